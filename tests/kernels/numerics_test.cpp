@@ -111,6 +111,30 @@ TEST(Numerics, GeluHasASlopeOverItsWholeRange) {
               near({0, -0.011946, 0.5, 1.083315, 1}, 3e-6));
 }
 
+TEST(Numerics, GeluAndItsSlopeAreAccurateThroughout) {
+  Floats values;
+  for (int step = -800; step <= 800; ++step) {
+    values.push_back(step * 0.01F);
+  }
+  const at::Tensor x = row(values).to(c10::kDouble);
+  const at::Tensor cdf = x.mul(-std::sqrt(0.5)).erfc().div(2);
+  const at::Tensor density = x.square().div(-2).exp().div(std::sqrt(2 * M_PI));
+  const compiler::Graph graph = graphOf(setupBiasGelu, kFloat);
+  const Tensors inputs{row(values), row(values)[0].zero_()};
+  EXPECT_TRUE(runFused(graph, inputs)[0].to(c10::kDouble).allclose(x.mul(cdf), 1e-6, 4e-6));
+  const Tensors gradients =
+      runFused(Operation(graph, /*isBackward=*/true), {inputs[0], inputs[1], row(values).fill_(1)});
+  EXPECT_TRUE(gradients[0].to(c10::kDouble).allclose(cdf.addcmul(x, density), 0, 2e-6));
+}
+
+TEST(Numerics, AnOutlierInFrontSpoilsNoVariance) {
+  for (const int64_t hidden : {128, 8192}) {
+    const Tensors inputs{randomTensor({2, hidden}), randomTensor({hidden}), randomTensor({hidden})};
+    inputs[0].select(1, 0).fill_(1e4);
+    EXPECT_TRUE(matchesReference(graphOf(setupLayerNorm, kFloat), inputs));
+  }
+}
+
 TEST(Numerics, AnOddWidth) {
   EXPECT_THAT(valuesOf(softmaxOf(randomTensor({2, 513}).zero_())),
               Each(testing::FloatEq(1.0F / 513)));

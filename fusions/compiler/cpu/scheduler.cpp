@@ -1,5 +1,6 @@
 #include "fusions/compiler/cpu/scheduler.h"
 
+#include <functional>
 #include <numeric>
 
 #include "fusions/compiler/support/algorithms.h"
@@ -182,12 +183,20 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
                        tripCount(nest.kept) * tripCount(nest.outer) == 1;
   const bool streams = aligned && work.bytesWritten > work.workers * cpu.coreCacheBytes;
   const bool heldFarAway = result.holdsSlice && heldBytes > cpu.coreCacheBytes / 2;
+  if (heldFarAway && result.columns && !kernel.kept.empty()) {
+    return std::nullopt;  // without the kept values, a nearer cache may hold a band
+  }
   const bool middleFetches =
       !result.columns && result.holdsSlice && !heldFarAway && kernel.stages.size() > 2;
   if (middleFetches) {
     tiling.lookahead = roundUp(tiling.lookahead, tiles.steps);
   }
+  // The generator's keys leave too few registers for two stages at once.
+  const bool overlaps =
+      kernel.stages.size() > 2 || !anyOf(kernel.tensors, std::mem_fn(&KernelTensor::random));
   result.constants = {{"kSplit", tiling.splits > 1},
+                      {"kOverlaps", overlaps && tiling.splits == 1},
+                      {"kHeldInPlace", !result.columns && tripCount(nest.outer) == 1},
                       {"kStreamsStores", streams},
                       {"kHeldFarAway", heldFarAway},
                       {"kMiddleFetches", middleFetches}};

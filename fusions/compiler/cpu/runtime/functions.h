@@ -3,6 +3,9 @@
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/value.h"
+#ifdef NVFUSER_AVX512
+#include "fusions/compiler/cpu/runtime/normal_tables.h"
+#endif
 
 namespace nvfuser_bench::runtime {
 
@@ -54,6 +57,8 @@ inline Floats tanhFloats(Floats x) {
 inline Value log(Value x) { return map(logFloats, x); }
 inline Value tanh(Value x) { return map(tanhFloats, x); }
 
+#ifndef NVFUSER_AVX512
+
 // The next two have an absolute error of 1e-6. Their tails divide by a polynomial to the power 16,
 // which takes fewer operations than an exponential.
 
@@ -82,5 +87,7 @@ inline Value geluSlope(Value x) {
       polynomial(a, 0.0221019288f, -0.0966285303f, -0.106805953f, -0.539559494f, 0.5f);
   return reflected(x, top / toTheSixteenth(base));
 }
+
+#endif
 
 }  // namespace nvfuser_bench::runtime

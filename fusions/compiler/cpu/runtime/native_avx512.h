@@ -5,6 +5,8 @@
 
 #include "fusions/compiler/codegen/runtime/arguments.h"
 
+#define NVFUSER_AVX512
+
 namespace nvfuser_bench::runtime::native {
 
 constexpr int kWidth = 16;
@@ -19,6 +21,12 @@ inline Floats fromHalf(Shorts bits) { return _mm512_cvtph_ps((__m256i)bits); }
 inline Shorts toHalf(Floats x) { return (Shorts)_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT); }
 inline Words extend(Shorts bits) { return (Words)_mm512_cvtepu16_epi32((__m256i)bits); }
 inline Words extend(Bytes bits) { return (Words)_mm512_cvtepu8_epi32((__m128i)bits); }
+// Into the upper half of each word, in one instruction.
+inline Words extendHigh(Shorts bits) {
+  const Words from = Words{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} << 16;
+  return (Words)_mm512_maskz_permutexvar_epi16(0xaaaaaaaa, (__m512i)from,
+                                               _mm512_castsi256_si512((__m256i)bits));
+}
 inline Shorts toShorts(Words bits) { return (Shorts)_mm512_cvtepi32_epi16((__m512i)bits); }
 inline Bytes toBytes(Words bits) { return (Bytes)_mm512_cvtepi32_epi8((__m512i)bits); }
 
@@ -29,6 +37,14 @@ inline Floats larger(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 inline Floats lesser(Floats a, Floats b) { return _mm512_min_ps(a, b); }
 // x - floor(x), and 0 for an infinity.
 inline Floats fractionOf(Floats x) { return _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF); }
+inline Ints nearestInts(Floats x) { return (Ints)_mm512_cvtps_epi32(x); }
+inline Floats distanceFromNearest(Floats x) {
+  return _mm512_reduce_ps(x, _MM_FROUND_CUR_DIRECTION);
+}
+inline Floats lookUp(const float (&table)[2 * kWidth], Ints index) {
+  return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)index,
+                                _mm512_loadu_ps(table + kWidth));
+}
 // 0 for a power below -126.
 inline Floats timesTwoToFloorOf(Floats x, Floats power) {
   return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(power, _mm512_set1_ps(-126), _CMP_NLT_UQ), x,

@@ -103,6 +103,8 @@ inline void finishStreaming() {}
 
 #endif
 
+inline Words extendHigh(Shorts bits) { return extend(bits) << 16; }
+
 // At these ends, a power of two is 0 or infinite.
 inline Floats boundedPower(Floats x) { return larger(Floats{} - 127, lesser(Floats{} + 128, x)); }
 inline Floats fractionOf(Floats x) { return boundedPower(x) - floor(boundedPower(x)); }

@@ -121,28 +121,29 @@ class HeldValues {
   Packet<T>* packets_;
 };
 
-// A held input is copied to a dense buffer as it is first read. In place, its runs would be far
-// apart and would crowd into a few cache sets.
+// A held input of several runs is copied to a dense buffer as it is first read. In place, they
+// would be far apart and would crowd into a few cache sets.
 template <class Tile, int kTensor, class T, Access kAccess, Reuse kReuse, int kFirstStage>
 class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
  public:
-  explicit Input(Tile& tile) : ElementTensor<Tile, kTensor, T, kAccess>(tile), held_(tile, kHeld) {}
+  explicit Input(Tile& tile)
+      : ElementTensor<Tile, kTensor, T, kAccess>(tile), held_(tile, kCopied) {}
 
   template <class At>
   void prefetch(At at) const {
     if constexpr (kAccess == Access::Contiguous && kReuse != Reuse::Shared &&
-                  !(kHeld && At::kStage > kFirstStage)) {
+                  !(kReuse == Reuse::Held && At::kStage > kFirstStage)) {
       this->prefetchAhead(at);
     }
   }
 
   template <class At>
   Value load(At at) {
-    if constexpr (kHeld && At::kStage > kFirstStage) {
+    if constexpr (kCopied && At::kStage > kFirstStage) {
       return held_.read(at);
     } else {
       const Packet<T> packet = read(at);
-      if constexpr (kHeld) {
+      if constexpr (kCopied) {
         held_.write(at, packet);
       }
       return packet.decode();
@@ -150,7 +151,8 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   }
 
  private:
-  static constexpr bool kHeld = kReuse == Reuse::Held && kAccess != Access::Repeated;
+  static constexpr bool kCopied = kReuse == Reuse::Held && kAccess != Access::Repeated &&
+                                  !(Tile::Plan::kHeldInPlace && kAccess == Access::Contiguous);
 
   template <class At>
   Packet<T> read(At at) const {

@@ -37,7 +37,7 @@ template <>
 struct Encoding<BFloat16> {
   using Vector = native::Shorts;
   using Scalar = unsigned short;
-  static Floats decode(Vector bits) { return (Floats)(native::extend(bits) << 16); }
+  static Floats decode(Vector bits) { return (Floats)native::extendHigh(bits); }
   static Vector encode(Floats x) {
 #if defined(__AVX512BF16__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
     return (Vector)_mm512_cvtneps_pbh(x);

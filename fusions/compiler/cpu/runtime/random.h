@@ -15,7 +15,10 @@ class Random : public Operand {
  public:
   explicit Random(Tile& tile) : tile_(tile) {
     for (int round = 0; round < kPhiloxRounds; ++round) {
-      roundKeys_[round] = (Words)pairs(roundKey0(key(), round), roundKey1(key(), round));
+      const unsigned first = roundKey0(key(), round);
+      const unsigned second = roundKey1(key(), round);
+      roundKeys_[round] =
+          (Words)(isSwapped(round + 1) ? pairs(second, first) : pairs(first, second));
     }
   }
 
@@ -45,23 +48,37 @@ class Random : public Operand {
   const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
   Bits64 key() const { return reinterpret_cast<Bits64>(tensor().data); }
 
-  // The two halves of each block, with `first` growing by `step` from block to block.
+  // The two halves of each block, with `second` growing by `step` from block to block.
   static Longs pairs(Bits64 first, Bits64 second, Bits64 step = 0) {
     Longs all{};
 #pragma GCC unroll 8
     for (int lane = 0; lane < native::kWidth / 2; ++lane) {
-      all[lane] = lane % 2 == 0 ? first + lane / 2 * step : second;
+      all[lane] = lane % 2 == 0 ? first : second + lane / 2 * step;
     }
     return all;
   }
 
+  // A round takes the high word of each product and the low word of one from the round before.
+  // Where the two halves of a block change places every second round, those meet without a move.
+  static constexpr bool isSwapped(int round) { return round % 4 < 2; }
+  static_assert(!isSwapped(kPhiloxRounds - 1) && !isSwapped(kPhiloxRounds));
+
   Words blocksFrom(Bits64 counter) const {
-    auto state = (Words)((counter & pairs(~0ULL, 0)) + pairs(0, 0, 1));
+    const Longs counters = (counter & pairs(0, ~0ULL)) + pairs(0, 0, 1);
+    auto state = (Words)counters;
+    auto earlier = (Words)(counters >> 32);
 #pragma GCC unroll 10
-    for (const Words& roundKey : roundKeys_) {
-      const Words products =
-          native::multiplyEven(state, (Words)pairs(kPhiloxMultiplier0, kPhiloxMultiplier1));
-      state = native::reverseFours(products) ^ (Words)((Longs)state >> 32) ^ roundKey;
+    for (int round = 0; round < kPhiloxRounds; ++round) {
+      const Words products = native::multiplyEven(
+          state, (Words)(isSwapped(round) ? pairs(kPhiloxMultiplier1, kPhiloxMultiplier0)
+                                          : pairs(kPhiloxMultiplier0, kPhiloxMultiplier1)));
+      if (round + 1 == kPhiloxRounds) {
+        earlier = (Words)((Longs)earlier & 0xffffffff);
+      }
+      const Words high = isSwapped(round) == isSwapped(round + 1) ? native::reverseFours(products)
+                                                                  : (Words)((Longs)products >> 32);
+      state = high ^ earlier ^ roundKeys_[round];
+      earlier = products;
     }
     return state;
   }

@@ -140,7 +140,7 @@ void runOverlapped(Tile& tile, Kernel& kernel) {
 template <class Tile, class Kernel>
 void run(Tile& tile, Kernel& kernel) {
   using Plan = typename Tile::Plan;
-  if constexpr (!Plan::kSplit && Plan::kStages > 1 && Plan::kSweeps == Plan::kStages) {
+  if constexpr (Plan::kOverlaps && Plan::kStages > 1 && Plan::kSweeps == Plan::kStages) {
     runOverlapped(tile, kernel);
   } else {
     const Size splits = Plan::kSplit ? tile.arguments.tiling.splits : 1;
