@@ -7,6 +7,7 @@
 
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
+#include "utils/cases/input_layout.h"
 #include "utils/check/checker.h"
 #include "utils/check/chunking.h"
 #include "utils/interrupt.h"
@@ -129,6 +130,11 @@ void CaseRun::probeCallTime() {
     if (const Axes& own = graph[graph.inputs[i]].axes; contains(own, axes[0])) {
       descriptions[i].sizes[indexOf(own, axes[0])] = width;
     }
+  }
+  try {
+    extentsOf(graph, descriptions);
+  } catch (const Error&) {
+    return;  // the fusion refuses so small a part; warming up will time the whole
   }
   const Tensors inputs = bench_.inputPool.make(*case_.operation, descriptions);
   forLiveRows([&](const Row& row) {

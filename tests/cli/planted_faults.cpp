@@ -63,6 +63,20 @@ const auto kDouble = Family(setupDouble, [](const Shape& shape) {
                          return Tensors{x[0].mul(2.1)};
                        }).reference([](const Tensors& x) { return Tensors{x[0].mul(2)}; });
 
+// Too long a row for the harness to try a part of it first.
+void setupLongRow(Fusion& fusion, DataType dtype) {
+  const Value x = fusion.input("x", dtype, {"i"});
+  requireCount(x, {"i"}, 1 << 23, "the row is too short");
+  fusion.output("y", cast(x * 2, dtype));
+}
+
+const auto kLongRow = Family(setupLongRow, [](const Shape& shape) {
+                        return std::vector{normal(shape)};
+                      }).baseline([](const Tensors& x) { return Tensors{x[0].mul(2)}; });
+
+NVFUSER_BENCHMARK_DEFINE(LongRow_fp32, kLongRow, DataType::Float);
+NVFUSER_BENCHMARK_RUN(LongRow_fp32)->Arg(1 << 23);
+
 NVFUSER_BENCHMARK_DEFINE(Double_fp32, kDouble, DataType::Float);
 NVFUSER_BENCHMARK_RUN(Double_fp32)->Arg(1000)->Unit(benchmark::kMicrosecond)->UseManualTime();
 

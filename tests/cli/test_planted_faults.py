@@ -68,6 +68,10 @@ class PlantedFaults(ProgramTest):
         self.assertEqual(baseline["label"], "ATen (inaccurate)")
         self.assertAlmostEqual(baseline["max_error"], 0.05, 4)
 
+    def test_a_fusion_may_refuse_shapes_smaller_than_its_own(self):
+        self.run_planted("LongRow", status=0)
+        self.assertEqual(len(self.results()["benchmarks"]), 2)
+
     def test_verify_false_skips_the_check(self):
         self.run_planted("^Zeros_BatchNorm_fp32", "--shapes=4x6x8", "--verify=false", status=0)
         self.assertEqual(len(self.results()["benchmarks"]), 1)

@@ -98,24 +98,12 @@ FusedVariant::FusedVariant(const Operation& operation, compiler::Backend& backen
   }
 }
 
-Tensors FusedVariant::backwardInputs(const Tensors& inputs, compiler::Seed seed) {
-  using Kind = compiler::Origin::Kind;
-  const compiler::Derivative& derivative = operation_.derivative.value();
-  const Tensors outputs = forward_->run(forwardInputs(operation_.fusion, inputs), seed);
-  Tensors needed;
-  for (const auto& [kind, index] : derivative.origins) {
-    if (kind == Kind::Gradient) {
-      needed.push_back(inputs[operation_.fusion.inputs.size() + indexOf(derivative.seeded, index)]);
-    } else {
-      needed.push_back(kind == Kind::Input ? inputs[index] : outputs[index]);
-    }
-  }
-  return needed;
-}
-
 Binding FusedVariant::bind(const Tensors& inputs) {
   const compiler::Seed seed = compiler::drawSeed();
-  const Tensors arguments = forward_ ? backwardInputs(inputs, seed) : inputs;
+  const Tensors arguments =
+      forward_ ? operation_.backwardInputs(
+                     inputs, forward_->run(forwardInputs(operation_.fusion, inputs), seed))
+               : inputs;
   label_ = timed_.planFor(arguments).label();
   const auto callWithMasks = [=, this] {
     const Tensors masks = masks_ ? masks_->run(arguments, seed) : Tensors();  // before any update

@@ -28,8 +28,6 @@ class FusedVariant {
   const std::string& label() const { return label_; }
 
  private:
-  Tensors backwardInputs(const Tensors& inputs, compiler::Seed seed);
-
   const Operation& operation_;
   compiler::Executor timed_;
   std::optional<compiler::Executor> forward_;

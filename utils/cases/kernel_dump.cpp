@@ -32,18 +32,13 @@ compiler::Plan planCase(const Case& selected, const compiler::Target& target) {
   if (!operation.derivative) {
     return plan(compiler::lower(operation.fusion), layouts, target);
   }
-  using Kind = compiler::Origin::Kind;
   const compiler::Derivative& derivative = *operation.derivative;
   const auto inputs = std::ssize(operation.fusion.inputs);
   const compiler::Plan forward = plan(compiler::lower(derivative.forward),
                                       {layouts.begin(), layouts.begin() + inputs}, target);
-  std::vector<compiler::Layout> needed;
-  for (const auto& [kind, index] : derivative.origins) {
-    needed.push_back(kind == Kind::Gradient
-                         ? layouts[inputs + indexOf(derivative.seeded, index)]
-                         : forward.buffers[(kind == Kind::Input ? 0 : inputs) + index]);
-  }
-  return plan(compiler::lower(derivative.backward), needed, target);
+  const std::vector outputs(forward.buffers.begin() + inputs, forward.buffers.end());
+  return plan(compiler::lower(derivative.backward), operation.backwardInputs(layouts, outputs),
+              target);
 }
 
 void dumpKernels(const std::vector<Case>& cases, const compiler::Target& target,

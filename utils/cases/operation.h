@@ -2,6 +2,7 @@
 
 #include "fusions/compiler/ir/cost.h"
 #include "fusions/compiler/passes/differentiate.h"
+#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench {
 
@@ -22,6 +23,22 @@ struct Operation {
   // The outputs and then the updated inputs, or else the gradients.
   std::vector<TensorForm> results() const;
   std::vector<TensorForm> masks() const;
+
+  // What the backward graph takes: tensors, or their layouts. `given` is in the order of inputs().
+  template <class T>
+  std::vector<T> backwardInputs(const std::vector<T>& given,
+                                const std::vector<T>& forwardOutputs) const {
+    using Kind = compiler::Origin::Kind;
+    std::vector<T> needed;
+    for (const auto& [kind, index] : derivative.value().origins) {
+      if (kind == Kind::Gradient) {
+        needed.push_back(given[fusion.inputs.size() + indexOf(derivative->seeded, index)]);
+      } else {
+        needed.push_back(kind == Kind::Input ? given[index] : forwardOutputs[index]);
+      }
+    }
+    return needed;
+  }
 
   // Saved statistics earn no bytes, or saving more would look faster.
   compiler::Cost cost(const compiler::Extents& extents) const;
