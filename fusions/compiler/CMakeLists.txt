@@ -7,6 +7,8 @@ nvfuser_library(nvfuser_compiler
   cpu/host_compiler.cpp
   cpu/scheduler.cpp
   cuda/description.cpp
+  cuda/mapping.cpp
+  cuda/packets.cpp
   cuda/scheduler.cpp
   ir/adjoints.cpp
   ir/composites.cpp

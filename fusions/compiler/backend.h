@@ -7,7 +7,8 @@
 namespace nvfuser_bench::compiler {
 
 struct LoadedKernel {
-  std::function<void(ArgumentWords& arguments, int64_t blocks)> launch;
+  // `follows` says that the last work queued is a launch of the same fusion.
+  std::function<void(ArgumentWords& arguments, int64_t blocks, bool follows)> launch;
   int64_t workspaceBytes;
 };
 

@@ -6,6 +6,7 @@
 #include <ATen/ops/empty_strided.h>
 
 #include <numeric>
+#include <utility>
 
 #include "fusions/compiler/support/errors.h"
 #include "fusions/compiler/torch_types.h"
@@ -103,6 +104,7 @@ std::vector<at::Tensor> Executor::run(const std::vector<at::Tensor>& inputs,
       seed = drawSeed();
     }
   }
+  bool follows = false;
   for (Step& step : prepared.steps) {
     for (size_t tensor = 0; tensor < step.kernel.buffers.size(); ++tensor) {
       const size_t buffer = step.kernel.buffers[tensor];
@@ -121,7 +123,7 @@ std::vector<at::Tensor> Executor::run(const std::vector<at::Tensor>& inputs,
     }
     for (const Launch& launch : step.kernel.schedule.launches) {
       step.arguments.setTiling(launch.tiling);
-      step.loaded.launch(step.arguments, launch.blocks);
+      step.loaded.launch(step.arguments, launch.blocks, std::exchange(follows, true));
     }
   }
   made.resize(program_.graph.outputs.size());

@@ -1,12 +1,15 @@
-// LibTorch's names for our types and devices.
+// LibTorch's names for our types, devices and sizes.
 #pragma once
 
+#include <ATen/core/Tensor.h>
 #include <c10/core/Device.h>
 #include <c10/core/ScalarType.h>
 
 #include <array>
 
 #include "fusions/compiler/backend.h"
+#include "fusions/compiler/ir/extents.h"
+#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -18,6 +21,12 @@ inline c10::ScalarType scalarType(DataType dtype) {
 inline c10::Device deviceOf(const Backend& backend) {
   const auto index = static_cast<c10::DeviceIndex>(backend.cudaDevice());
   return index < 0 ? c10::Device(c10::kCPU) : c10::Device(c10::kCUDA, index);
+}
+
+// Tensors past the graph's inputs are ignored.
+inline Extents extentsOf(const Graph& graph, std::vector<at::Tensor> inputs) {
+  inputs.resize(graph.inputs.size());
+  return {graph, mapped(inputs, [](const at::Tensor& input) { return input.sizes().vec(); })};
 }
 
 }  // namespace nvfuser_bench::compiler

@@ -1,6 +1,5 @@
-// Every registered row compiles for real GPUs, within their limits and without spills. Only the
-// largest blocks are short of registers, so the targets share out the other kernels among them,
-// unless NVFUSER_BENCH_EVERY_KERNEL is set.
+// Every registered row compiles for real GPUs, within their limits and without spills. The targets
+// share out the kernels among them, unless NVFUSER_BENCH_EVERY_KERNEL is set.
 #include "fusions/compiler/cuda/nvrtc.h"
 
 #include <gtest/gtest.h>
@@ -16,7 +15,6 @@
 namespace nvfuser_bench::compiler {
 namespace {
 
-constexpr int kMaxRegistersPerThread = 255;
 const std::vector<std::string> kTargets{"sm_80", "sm_90", "sm_100"};
 
 class Nvrtc : public testing::TestWithParam<std::string> {
@@ -45,9 +43,9 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
       for (const Launch& launch : kernel.schedule.launches) {
         EXPECT_LE(launch.blocks, kMaxBlocks);
       }
-      const int threads = kernel.schedule.threadsPerBlock;
-      const bool isOurs = everyKernel || threads * kMaxRegistersPerThread > kRegistersPerBlock ||
-                          std::hash<std::string>()(kernel.source) % kTargets.size() == turn;
+      const int threads = kernel.schedule.block.threads;
+      const bool isOurs =
+          everyKernel || std::hash<std::string>()(kernel.source) % kTargets.size() == turn;
       if (!isOurs || !compiled.insert(kernel.source).second) {
         continue;
       }
@@ -56,7 +54,7 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
       EXPECT_GT(cubin.registers, 0);
       EXPECT_LE(threads, kMaxThreadsPerBlock);
       EXPECT_LE(threads * cubin.registers, kRegistersPerBlock);
-      EXPECT_LE(cubin.sharedBytes, kMaxStaticSharedBytes);
+      EXPECT_LE(kernel.schedule.block.sharedBytes, gpu.sharedBytes - kReservedSharedBytes);
     }
   }
 }

@@ -19,8 +19,8 @@ std::vector<std::string> sanitiserFlags() {
   return {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"};
 }
 
-EmulatedBackend::EmulatedBackend(const compiler::GpuDescription& gpu)
-    : gpu_(gpu), compiler_(sanitiserFlags(), compiler::KernelCache::standard()) {}
+EmulatedBackend::EmulatedBackend(compiler::GpuDescription description)
+    : gpu(std::move(description)), compiler_(sanitiserFlags(), compiler::KernelCache::standard()) {}
 
 EmulatedBackend::Kernel* EmulatedBackend::compile(const std::string& source,
                                                   const std::string& name) const {
@@ -29,14 +29,19 @@ EmulatedBackend::Kernel* EmulatedBackend::compile(const std::string& source,
 
 compiler::LoadedKernel EmulatedBackend::load(const compiler::KernelPlan& kernel) {
   if (refusesSpills && compiler::hasNvrtc() &&
-      compileCuda(kernel.source, gpu_.architecture, compiler::KernelCache::standard()).localBytes >
+      compileCuda(kernel.source, gpu.architecture, compiler::KernelCache::standard()).localBytes >
           0) {
     refuse("the kernel spills:\n", kernel.source);
   }
+  const compiler::BlockShape& shape = kernel.schedule.block;
+  if (shape.sharedBytes > gpu.sharedBytes - compiler::kReservedSharedBytes ||
+      shape.cluster > gpu.largestCluster()) {
+    refuse("the kernel's blocks do not fit the GPU:\n", kernel.source);
+  }
   const auto launch = [this, entry = compile(kernel.source, kernel.name),
-                       threads = kernel.schedule.threadsPerBlock](
-                          compiler::ArgumentWords& arguments, int64_t blocks) {
-    runGrid({entry, arguments.data(), arguments.bytes(), blocks, threads, order_,
+                       block = kernel.schedule.block](compiler::ArgumentWords& arguments,
+                                                      int64_t blocks, bool /*follows*/) {
+    runGrid({entry, arguments.data(), arguments.bytes(), blocks, block, order_,
              accesses_ ? &*accesses_ : nullptr});
   };
   return {launch, kernel.schedule.workspaceBytes};

@@ -16,14 +16,15 @@ struct Traffic {
 // It also has NVRTC compile each kernel for that GPU, and refuses one that spills.
 class EmulatedBackend : public compiler::Backend {
  public:
-  explicit EmulatedBackend(const compiler::GpuDescription& gpu);
+  explicit EmulatedBackend(compiler::GpuDescription description);
 
-  compiler::Target target() const override { return gpu_; }
+  compiler::Target target() const override { return gpu; }
   compiler::LoadedKernel load(const compiler::KernelPlan& kernel) override;
 
   using Kernel = void(const void* arguments);
   Kernel* compile(const std::string& source, const std::string& name) const;
 
+  compiler::GpuDescription gpu;
   bool refusesSpills = true;
 
   void setOrder(Order order) { order_ = order; }
@@ -34,7 +35,6 @@ class EmulatedBackend : public compiler::Backend {
   void stopCounting() { accesses_.reset(); }
 
  private:
-  compiler::GpuDescription gpu_;
   compiler::HostCompiler compiler_;
   Order order_ = Order::Forward;
   std::optional<std::vector<Access>> accesses_;

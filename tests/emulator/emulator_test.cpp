@@ -1,5 +1,6 @@
 // The emulator must catch what a GPU would punish, and count what a kernel moves.
 #include "fusions/batch_norm.h"
+#include "fusions/compiler/support/text.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench::emulator {
@@ -13,16 +14,23 @@ class Emulator : public testing::Test {
     }
   }
 
-  // Runs `body` in one block of 64 threads, with `data` at 64 floats.
-  static std::vector<float> run(const std::string& body, Order order = Order::Forward) {
+  // Runs `body` in one cluster of blocks of 64 threads, with `data` at 64 floats.
+  static std::vector<float> run(const std::string& body, Order order = Order::Forward,
+                                int cluster = 1) {
     const std::string source =
         "using namespace nvfuser_bench::runtime; using Data = float*;"
-        "NVFUSER_ENTRY(kernel, 64, Data, data) { const unsigned i = threadIndex();\n" +
+        "NVFUSER_ENTRY(kernel, 64, 1, Data, data) { const unsigned i = threadIndex();"
+        "auto* shared = (float*)sharedMemory();\n" +
         body + "}";
     std::vector<float> values(64);
     const float* data = values.data();
-    runGrid(
-        {testEmulator()->compile(source, "kernel"), &data, sizeof(data), 1, 64, order, nullptr});
+    runGrid({testEmulator()->compile(source, "kernel"),
+             &data,
+             sizeof(data),
+             cluster,
+             {64, 256, cluster},
+             order,
+             nullptr});
     return values;
   }
 };
@@ -41,9 +49,33 @@ TEST_F(Emulator, RefusesDivergenceAndMisalignment) {
 }
 
 TEST_F(Emulator, AMissingBarrierShowsInSomeOrder) {
-  const std::string write = "auto* shared = (float*)sharedMemory<16>(); if (i == 0) *shared = 7;";
+  const std::string write = "if (i == 0) *shared = 7;";
   EXPECT_EQ(run(write + "syncBlock(); data[i] = *shared;", Order::Backward)[63], 7);
   EXPECT_TRUE(std::isnan(run(write + "data[i] = *shared;", Order::Backward)[63]));
+}
+
+TEST_F(Emulator, ACopyLandsOnlyWhenAwaited) {
+  const std::string copy = "data[i] = 7; startCopy<4>(shared + i, data + i); endCopyGroup();";
+  EXPECT_EQ(run(copy + "awaitCopies<0>(); data[i] = shared[i] + 1;")[5], 8);
+  EXPECT_TRUE(
+      std::isnan(run(copy + "awaitCopies<1>(); data[i] = shared[i]; awaitCopies<0>();")[5]));
+  EXPECT_REFUSAL("nobody waited", run(copy));
+}
+
+TEST_F(Emulator, PassesMessagesWithinACluster) {
+  const auto exchange = [](const std::string& barrier, int bytes) {
+    return run(concat("if (i == 0) openCounter(shared); syncBlock();", barrier,
+                      "if (i == 0) { expectBytes(shared, ", bytes, ");",
+                      "sendToPeer(1 - blockIndex(), shared + 2, 5 + blockIndex(), shared); }",
+                      "awaitPhase(shared, 0); data[blockIndex()] = shared[2];"),
+               Order::Forward, /*cluster=*/2);
+  };
+  const std::string barrier = "arriveInCluster(); awaitCluster();";
+  const std::vector<float> values = exchange(barrier, 4);
+  EXPECT_EQ(values[0], 6);
+  EXPECT_EQ(values[1], 5);
+  EXPECT_REFUSAL("deadlock", exchange(barrier, 8));
+  EXPECT_REFUSAL("not open", exchange("", 4));
 }
 
 TEST_F(Emulator, TheSanitiserEndsAnAccessOutOfBounds) {

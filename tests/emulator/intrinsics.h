@@ -2,7 +2,7 @@
 #ifndef NVFUSER_CUDA_INTRINSICS
 #define NVFUSER_CUDA_INTRINSICS
 
-#define NVFUSER_ENTRY(name, threads, Type, parameter)                                  \
+#define NVFUSER_ENTRY(name, threads, residentBlocks, Type, parameter)                  \
   static void body(const Type& parameter);                                             \
   extern "C" __attribute__((visibility("default"))) void name(const void* arguments) { \
     emulatorCheckLaunch(threads, sizeof(Type));                                        \
@@ -17,8 +17,17 @@ unsigned emulatorThread();
 unsigned emulatorBlock();
 unsigned emulatorBlocks();
 void emulatorBarrier(int site);
-float emulatorShuffle(float x, int laneMask, int site);
-void emulatorUseShared(void* memory, int bytes);
+float emulatorShuffle(float x, int sourceLane, int site);
+char* emulatorShared();
+void emulatorStartCopy(void* to, const void* from, int bytes);
+void emulatorEndCopyGroup();
+void emulatorAwaitCopies(int pendingGroups);
+void emulatorArriveInCluster();
+void emulatorAwaitCluster();
+void emulatorOpenCounter(void* counter);
+void emulatorExpectBytes(void* counter, int bytes);
+void emulatorAwaitPhase(void* counter, int parity);
+void emulatorSend(int peer, float* to, float x, void* counter);
 void emulatorAccess(const void* address, int bytes, bool isStore);
 float emulatorFromHalf(unsigned short bits);
 unsigned short emulatorToHalf(float x);
@@ -33,14 +42,46 @@ inline unsigned blockCount() { return emulatorBlocks(); }
 inline void syncBlock(int site = __builtin_LINE()) { emulatorBarrier(site); }
 
 inline float shuffleXor(float x, int laneMask, int site = __builtin_LINE()) {
-  return emulatorShuffle(x, laneMask, site);
+  return emulatorShuffle(x, threadIndex() % 32 ^ laneMask, site);
+}
+
+inline float shuffleFirst(float x, int lanes, int site = __builtin_LINE()) {
+  return emulatorShuffle(x, threadIndex() % 32 / lanes * lanes, site);
+}
+
+inline void awaitEarlierLaunch() {}
+inline char* sharedMemory() { return emulatorShared(); }
+
+template <int kBytes>
+void startCopy(void* to, const void* from) {
+  static_assert(kBytes == 4 || kBytes == 8 || kBytes == 16);
+  emulatorAccess(from, kBytes, false);
+  char checkedBySanitiser[kBytes];
+  __builtin_memcpy(checkedBySanitiser, from, kBytes);
+  __builtin_memset(to, 0xff, kBytes);
+  emulatorStartCopy(to, checkedBySanitiser, kBytes);
+}
+
+inline void endCopyGroup() { emulatorEndCopyGroup(); }
+
+template <int kPendingGroups>
+void awaitCopies() {
+  emulatorAwaitCopies(kPendingGroups);
 }
 
 template <int kBytes>
-void* sharedMemory() {
-  alignas(16) static char memory[kBytes];
-  emulatorUseShared(memory, kBytes);
-  return memory;
+void loadShared(unsigned* words, const void* from) {
+  __builtin_memcpy(words, from, kBytes);
+}
+
+inline void arriveInCluster() { emulatorArriveInCluster(); }
+inline void awaitCluster() { emulatorAwaitCluster(); }
+inline void openCounter(void* counter) { emulatorOpenCounter(counter); }
+inline void expectBytes(void* counter, int bytes) { emulatorExpectBytes(counter, bytes); }
+inline void awaitPhase(void* counter, int parity) { emulatorAwaitPhase(counter, parity); }
+
+inline void sendToPeer(int peer, float* to, float x, void* counter) {
+  emulatorSend(peer, to, x, counter);
 }
 
 template <int kBytes>
@@ -62,16 +103,15 @@ void forget(T& /*x*/) {}
 inline float bitsToFloat(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned floatToBits(float x) { return __builtin_bit_cast(unsigned, x); }
 
-// Off by two units in the last place, as the hardware's may be.
+// These are a little off, as the hardware's may be.
 inline float roughQuotient(float a, float b) { return a / b * (1 + 0x1p-22f); }
+inline float twoToThe(float x) { return x < -126 ? 0 : __builtin_exp2f(x) * (1 + 0x1p-23f); }
 
 inline float maximum(float a, float b) { return a > b || __builtin_isnan(a) ? a : b; }
 inline float sqrtf(float x) { return __builtin_sqrtf(x); }
 inline float fabsf(float x) { return __builtin_fabsf(x); }
-inline float expf(float x) { return __builtin_expf(x); }
 inline float logf(float x) { return __builtin_logf(x); }
 inline float tanhf(float x) { return __builtin_tanhf(x); }
-inline float erff(float x) { return __builtin_erff(x); }
 inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 

@@ -36,7 +36,7 @@ class GpuTimer : public testing::Test {
         &dynamic_cast<compiler::CudaBackend&>(device->backend()).function(kSpin, "spin");
     return [kernel, nanoseconds = static_cast<unsigned long long>(seconds * 1e9)]() mutable {
       void* parameter = &nanoseconds;
-      kernel->launch(1, 1, &parameter);
+      kernel->launch(1, {.threads = 1}, &parameter);
     };
   }
 

@@ -8,6 +8,7 @@
 namespace nvfuser_bench {
 namespace {
 
+using std::string_literals::operator""s;
 using testing::FloatNear;
 using testing::Pointwise;
 
@@ -57,10 +58,21 @@ TEST(BatchNorm, TheShapesReachEveryKindOfSchedule) {
     labels +=
         labelOf(graphOf(setupBatchNorm, dtype), withParameters(activations(sizes, dtype))) + ';';
   }
-  for (const char* kind : {"rows", "channels, held", "channels, split", "columns, fold 49, held",
-                           "columns, fold 49, split"}) {
+  const std::string whenLong = testsClusters() ? "held, cluster" : "split";
+  for (const std::string& kind : {"rows"s, "channels, held"s, "channels, " + whenLong,
+                                  "columns, fold 49, held"s, "columns, fold 49, " + whenLong}) {
     EXPECT_THAT(labels, testing::HasSubstr(kind));
   }
+}
+
+TEST(BatchNorm, SplitsAChannelThatNoClusterHolds) {
+  if (!testsClusters()) {
+    GTEST_SKIP() << "smaller shapes are split here";
+  }
+  const compiler::Graph graph = graphOf(setupBatchNorm, DataType::Float);
+  const Tensors inputs = withParameters(activations({2, 1, 512, 512}, DataType::Float));
+  EXPECT_THAT(labelOf(graph, inputs), testing::HasSubstr("split"));
+  EXPECT_TRUE(matchesReference(graph, inputs, references::batchNorm));
 }
 
 TEST(BatchNorm, UpdatesRunningStatisticsWithTheUnbiasedVariance) {

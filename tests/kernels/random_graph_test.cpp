@@ -17,16 +17,12 @@ namespace {
 // False where rounding to float32 alone moves a result past half its tolerance, as in a sum that
 // cancels. No kernel could pass there. Every mask is taken as open.
 bool isWellConditioned(const Operation& operation, const Tensors& inputs) {
-  Tensors exact;
-  std::vector<compiler::Sizes> sizes;
-  for (const at::Tensor& input : inputs) {
-    exact.push_back(input.is_floating_point() ? input.to(c10::kDouble) : input);
-    sizes.push_back(input.sizes().vec());
-  }
-  sizes.resize(operation.fusion.inputs.size());
+  Tensors exact = mapped(inputs, [](const at::Tensor& input) {
+    return input.is_floating_point() ? input.to(c10::kDouble) : input;
+  });
+  const compiler::Extents extents = compiler::extentsOf(operation.fusion, inputs);
   for (const TensorForm& mask : operation.masks()) {
-    exact.push_back(inputs[0].new_ones(compiler::Extents(operation.fusion, sizes).sizes(mask.axes),
-                                       c10::kBool));
+    exact.push_back(inputs[0].new_ones(extents.sizes(mask.axes), c10::kBool));
   }
   const auto resultsWith = [&](double noise) {
     const auto reference = [&](const Tensors& given) {

@@ -20,22 +20,22 @@ struct RowFamily {
 
 void PrintTo(const RowFamily& family, std::ostream* out) { *out << family.name; }
 
+Tensors inputsOf(const compiler::Graph& graph, int64_t rows, int64_t hidden) {
+  Tensors inputs;
+  for (const compiler::NodeId id : graph.inputs) {
+    Shape sizes;
+    for (const std::string& axis : graph[id].axes) {
+      sizes.push_back(axis == "hidden" || axis == "key"  ? hidden
+                      : axis == "row" || axis == "query" ? rows
+                                                         : 1);
+    }
+    inputs.push_back(randomTensor(sizes, graph[id].dtype));
+  }
+  return inputs;
+}
+
 class RowFamilies : public testing::TestWithParam<RowFamily> {
  protected:
-  static Tensors inputsOf(const compiler::Graph& graph, int64_t rows, int64_t hidden) {
-    Tensors inputs;
-    for (const compiler::NodeId id : graph.inputs) {
-      Shape sizes;
-      for (const std::string& axis : graph[id].axes) {
-        sizes.push_back(axis == "hidden" || axis == "key"  ? hidden
-                        : axis == "row" || axis == "query" ? rows
-                                                           : 1);
-      }
-      inputs.push_back(randomTensor(sizes, graph[id].dtype));
-    }
-    return inputs;
-  }
-
   static testing::AssertionResult isRight(int64_t rows, int64_t hidden, DataType dtype) {
     const compiler::Graph graph = graphOf(GetParam().setup, dtype);
     return matchesBothWays(graph, inputsOf(graph, rows, hidden), GetParam().reference);
@@ -76,7 +76,7 @@ TEST_P(RowFamilies, ShortRows) {
 }
 
 TEST_P(RowFamilies, OddRows) { EXPECT_TRUE(isRight(41, 1023, DataType::BFloat16)); }
-TEST_P(RowFamilies, SplitRows) { EXPECT_TRUE(isRight(1, 70'000, DataType::Float)); }
+TEST_P(RowFamilies, LongRows) { EXPECT_TRUE(isRight(1, 70'000, DataType::Float)); }
 
 TEST_P(RowFamilies, ReadAndWriteOnceAndWideUpTo16384) {
   if (testEmulator() == nullptr || GetParam().setup == setupSoftmaxOuter) {
@@ -91,6 +91,24 @@ TEST_P(RowFamilies, ReadAndWriteOnceAndWideUpTo16384) {
     }
     EXPECT_TRUE(isRight(5, hidden, dtype));
   }
+}
+
+// On so small a GPU, one cluster takes every row in turn, and its mailboxes are used again.
+TEST(PartialSums, AClusterStaysForManyRows) {
+  if (testEmulator() == nullptr || !testsClusters()) {
+    GTEST_SKIP() << "for emulated clusters";
+  }
+  const compiler::GpuDescription whole = testEmulator()->gpu;
+  testEmulator()->gpu.multiprocessors = 4;
+  testEmulator()->gpu.clusterCoverage = {4, 4};
+  const Operation backward(graphOf(setupBiasDropoutAddLayerNorm, DataType::Float),
+                           /*isBackward=*/true);
+  const Tensors inputs = withRandomGradients(backward, inputsOf(backward.fusion, 9, 16384));
+  FusedVariant fused(backward, testBackend());
+  fused.bind(inputs);
+  EXPECT_THAT(fused.label(), testing::HasSubstr("rows and columns, held, cluster"));
+  EXPECT_TRUE(matchesReference(backward, inputs, references::biasDropoutAddLayerNorm));
+  testEmulator()->gpu = whole;
 }
 
 const std::vector<RowFamily> kFamilies{

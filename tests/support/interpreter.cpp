@@ -44,9 +44,7 @@ const std::vector<std::string> kExactOps{"greater", "equal", "where", "maximum",
 class Interpreter {
  public:
   Interpreter(const compiler::Graph& graph, const Tensors& inputs, double noise)
-      : graph_(graph),
-        inputs_(inputs),
-        extents_(graph, sizesOf({inputs.begin(), inputs.begin() + std::ssize(graph.inputs)})) {
+      : graph_(graph), inputs_(inputs), extents_(compiler::extentsOf(graph, inputs)) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       const std::optional<at::Tensor> given = masked(id);
       values_.push_back(given ? *given : evaluate(id));
@@ -76,14 +74,6 @@ class Interpreter {
   }
 
  private:
-  static std::vector<compiler::Sizes> sizesOf(const Tensors& tensors) {
-    std::vector<compiler::Sizes> sizes;
-    for (const at::Tensor& tensor : tensors) {
-      sizes.push_back(tensor.sizes().vec());
-    }
-    return sizes;
-  }
-
   at::Tensor number(double value) const { return inputs_[0].new_full({}, value, c10::kDouble); }
 
   at::Tensor reduce(const Node& node) const {

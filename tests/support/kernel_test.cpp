@@ -46,7 +46,8 @@ std::unique_ptr<compiler::Backend> makeHostBackend(const std::string& name) {
     return std::make_unique<emulator::EmulatedBackend>(compiler::describeArchitecture("sm_90"));
   }
   if (name == "emulated-small") {
-    return std::make_unique<emulator::EmulatedBackend>(compiler::GpuDescription{80, 1});
+    return std::make_unique<emulator::EmulatedBackend>(
+        compiler::GpuDescription{80, 1, 164 << 10, 2048});
   }
   const bool native = name == "cpu";
   return std::make_unique<compiler::CpuBackend>(
@@ -80,6 +81,11 @@ void reseed(uint64_t seed) {
 }
 
 bool testsCudaSource() { return gpu || testEmulator() != nullptr; }
+
+bool testsClusters() {
+  const compiler::Target target = testBackend().target();
+  return testsCudaSource() && std::get<compiler::GpuDescription>(target).largestCluster() > 1;
+}
 
 at::Tensor randomTensor(c10::IntArrayRef sizes, DataType dtype) {
   const at::Tensor values = at::empty(sizes).normal_();
@@ -118,11 +124,7 @@ std::string labelOf(const compiler::Graph& graph, const Tensors& inputs) {
 }
 
 Tensors withRandomGradients(const Operation& operation, Tensors inputs) {
-  std::vector<compiler::Sizes> sizes;
-  for (const at::Tensor& input : inputs) {
-    sizes.push_back(input.sizes().vec());
-  }
-  const compiler::Extents extents(operation.fusion, sizes);
+  const compiler::Extents extents = compiler::extentsOf(operation.fusion, inputs);
   for (const auto forms = operation.inputs(); inputs.size() < forms.size();) {
     const TensorForm& form = forms[inputs.size()];
     inputs.push_back(randomTensor(extents.sizes(form.axes), form.dtype));

@@ -16,6 +16,7 @@ compiler::Backend& testBackend();
 emulator::EmulatedBackend* testEmulator();
 
 bool testsCudaSource();
+bool testsClusters();
 
 void reseed(uint64_t seed);
 

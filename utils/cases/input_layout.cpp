@@ -1,16 +1,12 @@
 #include "utils/cases/input_layout.h"
+#include "fusions/compiler/support/algorithms.h"
 
 #include <numeric>
 
 namespace nvfuser_bench {
 
 compiler::Extents extentsOf(const compiler::Graph& graph, const std::vector<Input>& inputs) {
-  std::vector<compiler::Sizes> sizes;
-  sizes.reserve(inputs.size());
-  for (const Input& input : inputs) {
-    sizes.push_back(input.sizes);
-  }
-  return {graph, sizes};
+  return {graph, mapped(inputs, [](const Input& input) { return input.sizes; })};
 }
 
 compiler::Layout layoutOf(const Input& input) {

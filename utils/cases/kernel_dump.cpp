@@ -73,9 +73,10 @@ void printGpuResources(const std::vector<Case>& cases, const compiler::GpuDescri
       const auto blocks = [](const compiler::Launch& launch) { return launch.blocks; };
       out << selected.rows[0].name << ": " << kernel.schedule.label << "; "
           << join(kernel.schedule.launches, " + ", blocks) << " blocks of "
-          << kernel.schedule.threadsPerBlock << " threads, " << cubin.registers << " registers, "
-          << cubin.sharedBytes << " shared bytes, " << cubin.localBytes << " spilled bytes"
-          << std::endl;
+          << kernel.schedule.block.threads << " threads, " << cubin.registers << " registers, "
+          << kernel.schedule.block.sharedBytes << " shared bytes, " << cubin.localBytes
+          << " spilled bytes\n"
+          << std::flush;
     }
   }
 }

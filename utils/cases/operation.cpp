@@ -1,5 +1,6 @@
 #include "utils/cases/operation.h"
 
+#include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench {
@@ -23,10 +24,8 @@ Operation::Operation(Graph graph, bool isBackward) : fusion(std::move(graph)) {
 }
 
 std::vector<TensorForm> Operation::inputs() const {
-  std::vector<TensorForm> forms;
-  for (const NodeId id : fusion.inputs) {
-    forms.push_back(formOf(fusion, id, fusion[id].name));
-  }
+  auto forms =
+      mapped(fusion.inputs, [&](NodeId id) { return formOf(fusion, id, fusion[id].name); });
   for (const int index : derivative ? derivative->seeded : std::vector<int>()) {
     const auto& [name, id] = fusion.outputs[index];
     forms.push_back(formOf(fusion, id, "grad_" + name));
@@ -36,10 +35,8 @@ std::vector<TensorForm> Operation::inputs() const {
 
 std::vector<TensorForm> Operation::results() const {
   const Graph& graph = timedGraph();
-  std::vector<TensorForm> forms;
-  for (const auto& [name, id] : graph.outputs) {
-    forms.push_back(formOf(graph, id, name));
-  }
+  auto forms = mapped(graph.outputs,
+                      [&](const auto& output) { return formOf(graph, output.value, output.name); });
   for (const compiler::Update& update : graph.updates) {
     forms.push_back(formOf(graph, update.input, graph[update.input].name));
   }
@@ -48,6 +45,7 @@ std::vector<TensorForm> Operation::results() const {
 
 std::vector<TensorForm> Operation::masks() const {
   std::vector<TensorForm> forms;
+  forms.reserve(fusion.masks.size());
   for (const compiler::Mask& mask : fusion.masks) {
     forms.push_back({concat(mask.keepRate ? "dropout" : "relu", "_mask_", forms.size()),
                      DataType::Bool, fusion[mask.passes].axes});

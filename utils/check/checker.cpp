@@ -21,14 +21,6 @@ constexpr double kSavedValueAllowance = 4;
 // Among many slices this short, some have almost no spread, and so gradients far above the rest.
 constexpr int64_t kShortSlice = 64;
 
-std::vector<compiler::Sizes> sizesOf(const Tensors& tensors, size_t count) {
-  std::vector<compiler::Sizes> sizes;
-  for (size_t i = 0; i < count; ++i) {
-    sizes.push_back(tensors.at(i).sizes().vec());
-  }
-  return sizes;
-}
-
 // The wrapping sum of all whole words in the tensor's storage.
 int64_t checksum(const at::Tensor& tensor) {
   const auto words = static_cast<int64_t>(tensor.storage().nbytes() / sizeof(int64_t));
@@ -60,7 +52,7 @@ Checker::Checker(const Operation& operation, const Tensors& inputs)
       inputForms_(operation.inputs()),
       forms_(operation.results()),
       resultCount_(forms_.size()),
-      extents_(operation.fusion, sizesOf(inputs, operation.fusion.inputs.size())),
+      extents_(compiler::extentsOf(operation.fusion, inputs)),
       checksums_(checksums()) {
   for (const TensorForm& mask : operation.masks()) {
     forms_.push_back(mask);

@@ -135,7 +135,7 @@ class CudaDevice final : public Device {
     const Call byKernel = [kernel, to, from, packets = bytes / 16]() mutable {
       constexpr int kThreads = 256;
       std::array<void*, 3> parameters{&to, &from, &packets};
-      kernel->launch(ceilDiv(packets + 1, int64_t{4} * kThreads), kThreads, parameters.data());
+      kernel->launch(ceilDiv(packets + 1, int64_t{4} * kThreads), {kThreads}, parameters.data());
     };
     return {byRuntime, byKernel};
   }

@@ -44,7 +44,7 @@ void CudaTimingStream::flushCache() {
   void* buffer = flushBuffer_.get();
   unsigned long long packets = flushBytes_ / 16;
   std::array<void*, 2> parameters{&buffer, &packets};
-  flush_.launch(flushBlocks_, 256, parameters.data());
+  flush_.launch(flushBlocks_, {.threads = 256}, parameters.data());
 }
 
 void CudaTimingStream::closeGate(double timeoutSeconds) {
@@ -55,7 +55,7 @@ void CudaTimingStream::closeGate(double timeoutSeconds) {
   volatile int* timedOut = &flagsOnDevice_->timedOut;
   auto nanoseconds = static_cast<unsigned long long>(timeoutSeconds * 1e9);
   std::array<void*, 3> parameters{&open, &timedOut, &nanoseconds};
-  gate_.launch(1, 1, parameters.data());
+  gate_.launch(1, {.threads = 1}, parameters.data());
 }
 
 void CudaTimingStream::recordStart() { C10_CUDA_CHECK(cudaEventRecord(start_.get(), stream())); }

@@ -19,7 +19,8 @@ constexpr unsigned long long kPowerBrake = 0x80;
 
 }  // namespace
 
-Nvml::Nvml(const std::string& pciBusId, const std::string& library) : library_(library) {
+Nvml::Nvml(const std::string& pciBusId, const std::string& library)
+    : library_(library), shutDown_(library_.function<int()>("nvmlShutdown")) {
   if (const int status = library_.function<int()>("nvmlInit_v2")(); status != kSuccess) {
     refuse("nvmlInit failed with status ", status);
   }
@@ -27,12 +28,12 @@ Nvml::Nvml(const std::string& pciBusId, const std::string& library) : library_(l
   const int status = library_.function<int(const char*, void**)>(
       "nvmlDeviceGetHandleByPciBusId_v2")(pciBusId.c_str(), &device_);
   if (status != kSuccess) {
-    library_.function<int()>("nvmlShutdown")();
+    shutDown_();
     refuse("NVML cannot find the GPU at ", pciBusId, ": status ", status);
   }
 }
 
-Nvml::~Nvml() { library_.function<int()>("nvmlShutdown")(); }
+Nvml::~Nvml() { shutDown_(); }
 
 std::string Nvml::driverVersion() const {
   std::array<char, 96> text{};

@@ -22,6 +22,7 @@ class Nvml {
 
  private:
   SharedLibrary library_;
+  int (*shutDown_)();
   void* device_ = nullptr;
 };
 

@@ -45,6 +45,9 @@ class KernelWriter {
     for (size_t index = 0; index < kernel_.stages.size(); ++index) {
       writeStage(index);
     }
+    if (cuda_) {
+      listSliceInputs();
+    }
     out_.close("};");
     out_.line();
     out_.line("NVFUSER_KERNEL(", kernelName(program_, kernel_, schedule_), ")");
@@ -122,9 +125,10 @@ class KernelWriter {
     } else if (tensor.partialSums) {
       type = concat("PartialSums<Tile, ", index, ">");
     } else if (tensor.perElement) {
-      type = tensor.written ? concat("Output<", common, ", ", access, ">")
-                            : concat("Input<", common, ", ", access, ", ", reuse(tensor), ", ",
-                                     tensor.firstStage, ">");
+      type = tensor.written
+                 ? concat("Output<", common, ", ", access, ">")
+                 : concat("Input<", common, ", ", access, ", ", reuse(tensor), ", ",
+                          tensor.firstStage, cuda_ ? concat(", ", tensor.lastStage) : "", ">");
     }
     out_.line(type, ' ', tensorName(index), "{tile};");
   }
@@ -240,6 +244,17 @@ class KernelWriter {
     return operands;
   }
 
+  void listSliceInputs() {
+    out_.line();
+    out_.open("void forSliceInputs(auto visit) {");
+    for (const auto& [id, index] : kernel_.loads) {
+      if (!kernel_.tensors[index].perElement && !kernel_.tensors[index].random) {
+        out_.line("visit(", tensorName(index), ");");
+      }
+    }
+    out_.close("}");
+  }
+
   void writeStage(size_t index) {
     stage_ = static_cast<int>(index);
     const Stage& stage = kernel_.stages[index];
@@ -258,10 +273,8 @@ class KernelWriter {
     for (const NodeId slot : stage.slots) {
       out_.line("const Value ", name(slot), " = ", slotName(slot, index), ".get(at);");
     }
-    std::vector<NodeId> accumulated;
-    for (const Accumulator& accumulator : stage.accumulators) {
-      accumulated.push_back(accumulator.operand);
-    }
+    auto accumulated =
+        mapped(stage.accumulators, [](const Accumulator& each) { return each.operand; });
     writeBlock(stage.perElement, accumulated);
     for (const Accumulator& accumulator : stage.accumulators) {
       out_.line(accumulatorName(accumulator), ".add(at, ", name(accumulator.operand), ");");

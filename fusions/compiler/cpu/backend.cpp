@@ -27,7 +27,7 @@ LoadedKernel CpuBackend::load(const KernelPlan& kernel) {
   withoutWorkspace.setTiling(first.tiling);
   const int64_t workspaceBytes = entry(withoutWorkspace.data(), 0, first.blocks);
 
-  const auto launch = [entry](ArgumentWords& arguments, int64_t workers) {
+  const auto launch = [entry](ArgumentWords& arguments, int64_t workers, bool /*follows*/) {
     at::parallel_for(0, workers, 1, [&](int64_t begin, int64_t end) {
       for (int64_t worker = begin; worker < end; ++worker) {
         entry(arguments.data(), worker, workers);

@@ -6,17 +6,31 @@
 
 namespace nvfuser_bench::compiler {
 
-namespace {
-
-GpuDescription describeGpu(int device) {
+CudaBackend::CudaBackend(int device) : device_(device) {
   cudaDeviceProp properties{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, device));
-  return {10 * properties.major + properties.minor, properties.multiProcessorCount};
+  gpu_ = {10 * properties.major + properties.minor, properties.multiProcessorCount,
+          static_cast<int>(properties.sharedMemPerMultiprocessor),
+          properties.maxThreadsPerMultiProcessor};
+  if (properties.clusterLaunch != 0) {
+    measureClusterCoverage();
+  }
 }
 
-}  // namespace
-
-CudaBackend::CudaBackend(int device) : device_(device), gpu_(describeGpu(device)) {}
+// With blocks so large that a multiprocessor takes only one.
+void CudaBackend::measureClusterCoverage() {
+  constexpr int kLargestCluster = 16;
+  const CudaFunction& probe = function("extern \"C\" __global__ void probe() {}", "probe");
+  for (int cluster = 2; cluster <= kLargestCluster; cluster *= 2) {
+    const BlockShape block{kMaxThreadsPerBlock, gpu_.sharedBytes - kReservedSharedBytes, cluster};
+    probe.allow(block);
+    const int clusters = probe.residentClusters(block);
+    if (clusters == 0) {
+      return;
+    }
+    gpu_.clusterCoverage.push_back(clusters * cluster);
+  }
+}
 
 const CudaFunction& CudaBackend::function(const std::string& source, const std::string& name) {
   std::unique_ptr<CudaFunction>& function = functions_[name + source];
@@ -29,10 +43,12 @@ const CudaFunction& CudaBackend::function(const std::string& source, const std::
 
 LoadedKernel CudaBackend::load(const KernelPlan& kernel) {
   const CudaFunction* loaded = &function(kernel.source, kernel.name);
-  const int threads = kernel.schedule.threadsPerBlock;
-  const auto launch = [loaded, threads](ArgumentWords& arguments, int64_t blocks) {
+  loaded->allow(kernel.schedule.block);
+  const auto launch = [loaded, block = kernel.schedule.block,
+                       startsEarly = gpu_.overlapsLaunches()](ArgumentWords& arguments,
+                                                              int64_t blocks, bool follows) {
     void* parameter = arguments.data();
-    loaded->launch(blocks, threads, &parameter);
+    loaded->launch(blocks, block, &parameter, startsEarly && follows);
   };
   return {launch, kernel.schedule.workspaceBytes};
 }

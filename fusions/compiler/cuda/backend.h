@@ -20,8 +20,10 @@ class CudaBackend : public Backend {
   const CudaFunction& function(const std::string& source, const std::string& name);
 
  private:
+  void measureClusterCoverage();
+
   int device_;
-  GpuDescription gpu_;
+  GpuDescription gpu_{};
   std::map<std::string, std::unique_ptr<CudaFunction>> functions_;
 };
 

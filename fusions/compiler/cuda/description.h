@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace nvfuser_bench::compiler {
 
@@ -9,12 +10,28 @@ namespace nvfuser_bench::compiler {
 struct GpuDescription {
   int architecture;  // 90 for sm_90
   int multiprocessors;
+  int sharedBytes = 64 * 1024;  // of a multiprocessor, as are the threads
+  int threads = 1024;
+  // For clusters of 2, 4, ... blocks, the multiprocessors that they can cover. A cluster must lie
+  // within one of the chip's groups, whose sizes differ.
+  std::vector<int> clusterCoverage{};
+
+  bool copiesToShared() const { return architecture >= 80; }
+  bool overlapsLaunches() const { return architecture >= 90; }
+  int largestCluster() const { return 1 << clusterCoverage.size(); }
+};
+
+// What is the same for all launches of a kernel.
+struct BlockShape {
+  int threads = 1;
+  int sharedBytes = 0;
+  int cluster = 1;
 };
 
 // The same on every GPU from sm_75 on.
 constexpr int kMaxThreadsPerBlock = 1024;
 constexpr int kRegistersPerBlock = 65536;
-constexpr int kMaxStaticSharedBytes = 48 * 1024;
+constexpr int kReservedSharedBytes = 1024;  // at most, for each block
 constexpr int64_t kMaxBlocks = (int64_t{1} << 31) - 1;
 
 // A typical card of an architecture such as "sm_90".

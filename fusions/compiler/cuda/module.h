@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "fusions/compiler/cuda/description.h"
+
 struct CUmod_st;
 struct CUfunc_st;
 
@@ -16,8 +18,15 @@ class CudaFunction {
   CudaFunction(const CudaFunction&) = delete;
   CudaFunction& operator=(const CudaFunction&) = delete;
 
-  // `parameters` has the address of each of the kernel's parameters. They are copied at once.
-  void launch(int64_t blocks, int threads, void** parameters) const;
+  // Opts in to whatever such blocks need beyond CUDA's defaults.
+  void allow(const BlockShape& block) const;
+
+  // `parameters` has the address of each of the kernel's parameters. They are copied at once. An
+  // `early` launch may start before the one in front of it ends, so its kernel must wait for that.
+  void launch(int64_t blocks, const BlockShape& block, void** parameters, bool early = false) const;
+
+  // How many clusters of such blocks the GPU runs at once.
+  int residentClusters(const BlockShape& block) const;
 
  private:
   int device_;

@@ -105,7 +105,6 @@ Cubin compileCuda(const std::string& source, int architecture, KernelCache& cach
   });
   const std::string report = entry.substr(0, entry.find('\0'));
   return {entry.substr(report.size() + 1), largestFigure(report, "registers"),
-          largestFigure(report, "bytes smem"),
           largestFigure(report, "bytes (stack frame|spill stores)")};
 }
 

@@ -10,7 +10,6 @@ struct Cubin {
   std::string image;
   // From the assembler's report, each the largest over the source's kernels.
   int registers = 0;
-  int sharedBytes = 0;
   int localBytes = 0;  // spills, and arrays that could not stay in registers
 };
 

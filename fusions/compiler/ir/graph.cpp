@@ -2,15 +2,13 @@
 
 #include <array>
 
+#include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 
 std::vector<NodeId> Graph::results() const {
-  std::vector<NodeId> values;
-  for (const Output& output : outputs) {
-    values.push_back(output.value);
-  }
+  auto values = mapped(outputs, [](const Output& output) { return output.value; });
   for (const Update& update : updates) {
     values.push_back(update.value);
   }

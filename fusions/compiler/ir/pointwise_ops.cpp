@@ -36,7 +36,7 @@ const PointwiseOp& pointwiseOp(std::string_view name) {
        [](At s) { return Gradients{-0.5 * s.dy * s.y * square(s.y)}; }, kCostly},
       {"abs", 1, "abs($0)", "fabsf($0)",
        [](At s) { return Gradients{s.dy * ((s.x[0] > 0) - (0 > s.x[0]))}; }},
-      {"exp", 1, "exp($0)", "expf($0)", [](At s) { return Gradients{s.dy * s.y}; }, kCostly},
+      {"exp", 1, "exp($0)", "exponential($0)", [](At s) { return Gradients{s.dy * s.y}; }, kCostly},
       {"log", 1, "log($0)", "logf($0)", [](At s) { return Gradients{s.dy / s.x[0]}; }, kCostly},
       {"tanh", 1, "tanh($0)", "tanhf($0)",
        [](At s) { return Gradients{s.dy * (1 - square(s.y))}; }, kCostly},

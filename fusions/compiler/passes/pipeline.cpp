@@ -8,6 +8,7 @@
 #include "fusions/compiler/passes/partial_sums.h"
 #include "fusions/compiler/passes/segment.h"
 #include "fusions/compiler/passes/simplify.h"
+#include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench::compiler {
@@ -57,12 +58,7 @@ std::optional<KernelPlan> planKernel(const Program& program, const Segment& segm
 
 std::optional<Plan> planProgram(const std::shared_ptr<const Program>& program,
                                 const std::vector<Layout>& inputs, const Target& target) {
-  std::vector<Sizes> sizes;
-  sizes.reserve(inputs.size());
-  for (const Layout& input : inputs) {
-    sizes.push_back(input.sizes);
-  }
-  Extents extents(program->graph, sizes);
+  Extents extents(program->graph, mapped(inputs, [](const Layout& input) { return input.sizes; }));
 
   Plan result{program, inputs, {}};
   result.buffers.resize(program->buffers.size());

@@ -19,6 +19,9 @@ std::string describeSchedule(const StagedKernel& kernel, const Schedule& schedul
   if (schedule.holdsSlice) {
     parts.emplace_back("held");
   }
+  if (schedule.block.cluster > 1) {
+    parts.push_back(concat("cluster ", schedule.block.cluster));
+  }
   if (splits > 1) {
     parts.push_back(concat("split ", splits));
   }

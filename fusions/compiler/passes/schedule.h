@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/passes/loops.h"
 
 namespace nvfuser_bench::compiler {
@@ -18,7 +19,7 @@ struct Schedule {
   // What the source is specialised on, beside the number of loops and the kinds of access.
   std::vector<std::pair<std::string, int64_t>> constants{};
   std::vector<Launch> launches{};
-  int threadsPerBlock = 1;
+  BlockShape block{};          // on CUDA
   int64_t parts = 1;           // the rows of each tensor of partial sums
   int64_t workspaceBytes = 0;  // on CUDA; a CPU kernel reports its own
   std::string label{};

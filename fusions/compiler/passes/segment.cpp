@@ -93,10 +93,7 @@ class Segmenter {
   }
 
   std::vector<NodeId> roots(const Segment& segment, bool elementsOnly) const {
-    std::vector<NodeId> values;
-    for (const NodeId reduction : segment.reductions) {
-      values.push_back(graph()[reduction].operands[0]);
-    }
+    auto values = mapped(segment.reductions, [&](NodeId id) { return graph()[id].operands[0]; });
     for (const Store& store : segment.stores) {
       if (!elementsOnly || intersects(graph()[store.value].axes, segment.elementAxes())) {
         values.push_back(store.value);

@@ -28,6 +28,16 @@ bool allOf(const Range& items, Predicate predicate) {
   return std::all_of(items.begin(), items.end(), predicate);
 }
 
+template <class Range, class Function>
+auto mapped(const Range& items, Function function) {
+  std::vector<std::decay_t<decltype(function(*items.begin()))>> results;
+  results.reserve(items.size());
+  for (const auto& item : items) {
+    results.push_back(function(item));
+  }
+  return results;
+}
+
 template <class T>
 int indexOf(const std::vector<T>& items, const T& item) {
   return static_cast<int>(std::find(items.begin(), items.end(), item) - items.begin());

@@ -4,6 +4,7 @@
 
 #include "fusions/batch_norm.h"
 #include "fusions/compiler/passes/pipeline.h"
+#include "fusions/compiler/support/algorithms.h"
 #include "fusions/layer_norm.h"
 #include "fusions/softmax.h"
 #include "tests/support/graphs.h"
@@ -20,11 +21,7 @@ Graph backwardOf(void (*setup)(Fusion&, DataType)) {
 }
 
 std::vector<std::string> inputsOf(const Graph& graph) {
-  std::vector<std::string> names;
-  for (const NodeId id : graph.inputs) {
-    names.push_back(graph[id].name);
-  }
-  return names;
+  return mapped(graph.inputs, [&](NodeId id) { return graph[id].name; });
 }
 
 TEST(Differentiate, SavesOnlyWhatTheBackwardPassNeeds) {

@@ -30,8 +30,9 @@ struct Tiling {
   Size stepLength = 1;   // CPU: elements of a row, or runs of a band of columns
   Size fold = 1;
   Size copies = 1;
-  Size parts = 1;       // of partial sums
+  Size parts = 1;       // CPU: of partial sums
   Size lookahead = 0;   // CPU: the steps by which prefetching leads
+  Size tiles = 0;       // CUDA
   Size onlyMerges = 0;  // CUDA: this launch merges the partials of `stage`, and does nothing else
 };
 

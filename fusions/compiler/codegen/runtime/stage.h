@@ -4,6 +4,8 @@
 //   perElement(stage, at)      the body of the stage's sweep
 //   forOperands(stage, visit)  visits all that perElement touches
 //
+// On CUDA, forSliceInputs(visit) also visits the tensors that any perSlice loads.
+//
 // Closures would say the same, but compilers then fail to keep the operands in registers.
 #pragma once
 

@@ -1,14 +1,11 @@
 // What both CUDA schedules share: a block's threads form groups of Plan::kSliceThreads, one group
-// for each slice of the tile. Groups merge reductions and compute per-slice values.
+// for each slice of the tile. The blocks of a cluster have the same tile, and each takes a split.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/packet.cuh"
-// The states are written in terms of Value.
-#include "fusions/compiler/codegen/runtime/reduction_states.h"
+#include "fusions/compiler/cuda/runtime/shared_layout.h"
 
 namespace nvfuser_bench::runtime {
-
-constexpr int kWarpThreads = 32;
 
 template <bool kWide>
 struct IndexType {
@@ -22,18 +19,6 @@ struct IndexType<true> {
   using Unsigned = unsigned long long;
 };
 
-// Leaves the merged state in each of kThreads neighbouring threads of a warp.
-template <int kThreads, class State>
-State mergeInWarp(State state) {
-#pragma unroll
-  for (int distance = kThreads / 2; distance > 0; distance /= 2) {
-    State other;
-    other.forFields(state, [&](float& theirs, float ours) { theirs = shuffleXor(ours, distance); });
-    state.merge(other);
-  }
-  return state;
-}
-
 // kStates is the number of reduction states that a thread keeps while it sweeps.
 template <class PlanType, int kStatesPerThread>
 class Block {
@@ -43,43 +28,43 @@ class Block {
   using Place = Position<Plan, Index>;
   static constexpr int kInner = Arguments<Plan>::kInner;
   static constexpr int kStates = kStatesPerThread;
+  static constexpr int kGroups = Plan::kThreads / Plan::kSliceThreads;
 
   explicit Block(const Arguments<Plan>& kernelArguments) : arguments(kernelArguments) {
-    // Every other stage runs backwards, and so starts on what the stage before left in L2.
-    const bool backwards = Plan::kSplit && arguments.tiling.stage % 2 == 1;
-    const unsigned block = backwards ? blockCount() - 1 - blockIndex() : blockIndex();
-    const auto splits = static_cast<unsigned>(Plan::kSplit ? arguments.tiling.splits : 1);
-    const unsigned tiles = blockCount() / splits;
-    tileIndex = Plan::kSplit ? block % tiles : block;
-    split = Plan::kSplit ? block / tiles : 0;
+    if constexpr (Plan::kSplit) {
+      // Every other stage runs backwards, and so starts on what the stage before left in L2.
+      const bool backwards = arguments.tiling.stage % 2 == 1;
+      const unsigned block = backwards ? blockCount() - 1 - blockIndex() : blockIndex();
+      const auto tiles = static_cast<unsigned>(arguments.tiling.tiles);
+      tileIndex = block % tiles;
+      split = block / tiles;
+    } else {
+      tileIndex = blockIndex() / Plan::kCluster;
+      split = blockIndex() % Plan::kCluster;
+    }
   }
+
+  static constexpr SharedLayout layout() { return {Plan::kMailboxBytes, Plan::kScratchBytes, 0}; }
 
   float count(int index) const { return static_cast<float>(arguments.count[index]); }
 
-  static int group() { return threadIndex() / Plan::kSliceThreads; }
+  static int group() { return kGroups == 1 ? 0 : threadIndex() / Plan::kSliceThreads; }
   static int rankInGroup() { return threadIndex() % Plan::kSliceThreads; }
   bool leadsGroup() const { return hasSlice && rankInGroup() == 0; }
+  bool hasTile() const { return tileIndex < static_cast<Index>(arguments.tiling.tiles); }
+  bool sweeps(Index packet) const { return Plan::kExact || packet < end; }
 
-  // One buffer serves every exchange, so a barrier must come before each round of writes.
+  // One buffer serves every use, so a barrier must come before each round of writes.
   template <class T>
-  static T* shared() {
-    return static_cast<T*>(sharedMemory<Plan::kThreads * kStates * kMaxStateFloats * 4>());
+  static T* scratch() {
+    return reinterpret_cast<T*>(sharedMemory() + layout().scratch());
   }
 
-  // Every thread of the block must call this.
-  template <class State>
-  static State mergeInGroup(State state) {
-    constexpr int kWarps = Plan::kSliceThreads / kWarpThreads;
-    state = mergeInWarp<smaller(Plan::kSliceThreads, kWarpThreads)>(state);
-    if constexpr (kWarps > 1) {
-      syncBlock();
-      if (threadIndex() % kWarpThreads == 0) {
-        shared<State>()[threadIndex() / kWarpThreads] = state;
-      }
-      syncBlock();
-      state = mergeInWarp<kWarps>(shared<State>()[group() * kWarps + threadIndex() % kWarps]);
-    }
-    return state;
+  // Sets aside `bytes` of shared memory for each item of each thread, and returns this thread's.
+  char* reserveStaging(int bytes) {
+    char* first = sharedMemory() + layout().staged() + stagedBytes_ + threadIndex() * bytes;
+    stagedBytes_ += Plan::kItems * Plan::kThreads * bytes;
+    return first;
   }
 
   const Arguments<Plan>& arguments;
@@ -103,6 +88,9 @@ class Block {
     begin = split * length + first;
     end = takesPart ? smaller<Index>(packets, (split + 1) * length) : 0;
   }
+
+ private:
+  int stagedBytes_ = 0;
 };
 
 // Where a packet starts: at `place`, and then `column` lanes further.

@@ -55,7 +55,7 @@ class Columns : public Block<Plan, Plan::kLanes> {
 
   // Every thread of the block must call this.
   void spread(float value, float (&lanes)[kLanes]) const {
-    float* slices = Base::template shared<float>();
+    float* slices = Base::template scratch<float>();
     syncBlock();
     if (this->leadsGroup()) {
       slices[Base::group()] = value;
@@ -71,7 +71,7 @@ class Columns : public Block<Plan, Plan::kLanes> {
   template <class State>
   State collect(const State (&lanes)[kLanes]) const {
     // By lane first, so that a warp writes to distinct banks.
-    State* states = Base::template shared<State>();
+    State* states = Base::template scratch<State>();
     syncBlock();
 #pragma unroll
     for (int lane = 0; lane < kLanes; ++lane) {

@@ -3,8 +3,8 @@
 #ifndef NVFUSER_CUDA_INTRINSICS
 #define NVFUSER_CUDA_INTRINSICS
 
-#define NVFUSER_ENTRY(name, threads, Type, parameter)      \
-  extern "C" __global__ void __launch_bounds__(threads, 1) \
+#define NVFUSER_ENTRY(name, threads, residentBlocks, Type, parameter)   \
+  extern "C" __global__ void __launch_bounds__(threads, residentBlocks) \
       name(const __grid_constant__ Type parameter)
 
 namespace nvfuser_bench::runtime {
@@ -14,11 +14,101 @@ inline unsigned blockIndex() { return blockIdx.x; }
 inline unsigned blockCount() { return gridDim.x; }
 inline void syncBlock() { __syncthreads(); }
 inline float shuffleXor(float x, int laneMask) { return __shfl_xor_sync(0xffffffff, x, laneMask); }
+// From the first of each `lanes` neighbours.
+inline float shuffleFirst(float x, int lanes) { return __shfl_sync(0xffffffff, x, 0, lanes); }
 
+// A launch may start before the one it follows has ended, and must call this before any access.
+inline void awaitEarlierLaunch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+inline char* sharedMemory() {
+  extern __shared__ uint4 memory[];
+  return reinterpret_cast<char*>(memory);
+}
+
+inline unsigned sharedAddress(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
+// From sm_80 on: copies to shared memory that bypass the registers. kBytes is 4, 8 or 16.
 template <int kBytes>
-void* sharedMemory() {
-  __shared__ uint4 memory[kBytes / 16];
-  return memory;
+void startCopy(void* to, const void* from) {
+  if constexpr (kBytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(to)), "l"(from)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(sharedAddress(to)), "l"(from),
+                 "n"(kBytes)
+                 : "memory");
+  }
+}
+
+inline void endCopyGroup() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+// Waits for all of this thread's copies but those of the latest kPendingGroups.
+template <int kPendingGroups>
+void awaitCopies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(kPendingGroups) : "memory");
+}
+
+// Volatile, or the words would stay in registers from one sweep to the next.
+template <int kBytes>
+void loadShared(unsigned* words, const void* from) {
+  if constexpr (kBytes == 16) {
+    asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(sharedAddress(from)));
+  } else if constexpr (kBytes == 8) {
+    asm volatile("ld.volatile.shared.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(words[0]), "=r"(words[1])
+                 : "r"(sharedAddress(from)));
+  } else {
+    asm volatile("ld.volatile.shared.u32 %0, [%1];" : "=r"(words[0]) : "r"(sharedAddress(from)));
+  }
+}
+
+// From sm_90 on: a barrier of a cluster's threads, which orders nothing but openCounter.
+inline void arriveInCluster() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
+inline void awaitCluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
+
+// From sm_90 on: 8 bytes of shared memory that count the bytes which a block has received. A phase
+// ends once one thread has said how many to expect, and they have all arrived.
+inline void openCounter(void* counter) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(
+                   sharedAddress(counter))
+               : "memory");
+}
+
+inline void expectBytes(void* counter, int bytes) {
+  asm volatile(
+      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(sharedAddress(counter)),
+      "r"(bytes)
+      : "memory");
+}
+
+inline void awaitPhase(void* counter, int parity) {
+  unsigned ended = 0;
+  while (ended == 0) {
+    asm volatile(
+        "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+        "selp.u32 %0, 1, 0, p; }"
+        : "=r"(ended)
+        : "r"(sharedAddress(counter)), "r"(parity)
+        : "memory");
+  }
+}
+
+// Both addresses are this block's, and stand for the same places in block `peer` of the cluster.
+inline void sendToPeer(int peer, float* to, float x, void* counter) {
+  asm volatile(
+      "{ .reg .u32 to, counter;"
+      "mapa.shared::cluster.u32 to, %1, %0; mapa.shared::cluster.u32 counter, %3, %0;"
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [to], %2, [counter]; }" ::"r"(
+          peer),
+      "r"(sharedAddress(to)), "r"(__float_as_uint(x)), "r"(sharedAddress(counter))
+      : "memory");
 }
 
 // One access of kBytes, which is a power of two up to 16. The address is aligned to it.
@@ -68,6 +158,13 @@ void forget(T& x) {
 inline float bitsToFloat(unsigned bits) { return __uint_as_float(bits); }
 inline unsigned floatToBits(float x) { return __float_as_uint(x); }
 inline float roughQuotient(float a, float b) { return __fdividef(a, b); }
+
+// Off by up to two units in the last place. Subnormal results become 0.
+inline float twoToThe(float x) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
+}
 
 // A NaN on either side wins.
 inline float maximum(float a, float b) {

@@ -1,4 +1,4 @@
-// The tensors and reductions that generated code names. Sweeps drive them through Operand's hooks.
+// The tensors that generated code names. Sweeps drive them through Operand's hooks.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/block.cuh"
@@ -25,6 +25,13 @@ struct Operand {
   void leave(int /*item*/, const Where& /*where*/) {}
   void endChunk() {}
   void close() {}
+  void post(auto& /*mailbox*/) {}
+  void receive(auto& /*mailbox*/) {}
+  // Starts to copy a packet to shared memory, once kStage has read the one that was there.
+  template <int kStage, class Where>
+  void refill(int /*item*/, const Where& /*where*/) {}
+  // After the block's last tile.
+  void finish() {}
   void savePartial() {}
   void mergePartials() {}
   void saveTotal() {}
@@ -52,27 +59,49 @@ class ElementTensor : public Operand {
   const Arguments<Plan>& arguments_;
 };
 
-template <class Tile, int kTensor, class T, Access kAccess, Reuse kReuse, int kFirstStage>
+// A staged input comes through shared memory, where each thread has places of its own.
+template <class Tile, int kTensor, class T, Access kAccess, Reuse kReuse, int kFirstStage,
+          int kLastStage>
 class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   using Plan = typename Tile::Plan;
   static constexpr int kLanes = kAccess == Access::Repeated ? 1 : Plan::kLanes;
+  static constexpr int kBytes = kLanes * sizeof(T);
+  static constexpr bool kStaged =
+      Plan::kStaged && kReuse != Reuse::Shared && kAccess == Access::Contiguous && kBytes >= 4;
+  static constexpr bool kStaysInShared = kStaged && Plan::kHoldsInShared;
+  static constexpr int kLastRead = kStaysInShared ? kLastStage : kFirstStage;
 
  public:
-  using ElementTensor<Tile, kTensor, T, kAccess>::ElementTensor;
+  explicit Input(Tile& tile)
+      : ElementTensor<Tile, kTensor, T, kAccess>(tile),
+        staging_(kStaged ? tile.reserveStaging(kBytes) : nullptr) {}
 
   template <int kStage, class Where>
   void fetch(int item, const Where& where) {
-    if constexpr (kReuse == Reuse::Held && kStage > kFirstStage) {
+    if constexpr (kStaysInShared) {
+      return;
+    } else if constexpr (kReuse == Reuse::Held && kStage > kFirstStage) {
       items_[item].forgetOrigin();
+    } else if constexpr (kStaged) {
+      items_[item].loadStaged(staged(item));
     } else if constexpr (kReuse != Reuse::Shared) {
       read(item, where);
     }
   }
 
-  // These hit in the caches, so fetching them early would only cost registers.
+  template <int kStage, class Where>
+  void refill(int item, const Where& where) {
+    if constexpr (kStaged && kStage == kLastRead) {
+      Packet<T, kLanes>::stage(staged(item), this->address(where));
+    }
+  }
+
+  // These are on chip, so fetching them early would only cost registers.
   template <class Where>
   void enter(int item, const Where& where) {
-    if constexpr (kReuse == Reuse::Shared) {
+    if constexpr (kStaysInShared) {
+      items_[item].loadStaged(staged(item));
+    } else if constexpr (kReuse == Reuse::Shared) {
       read(item, where);
     }
   }
@@ -80,6 +109,8 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   float load(ElementAt at) const { return items_[at.item][at.lane % kLanes]; }
 
  private:
+  char* staged(int item) const { return staging_ + item * Plan::kThreads * kBytes; }
+
   template <class Where>
   void read(int item, const Where& where) {
     if constexpr (kAccess == Access::Strided) {
@@ -89,6 +120,7 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
     }
   }
 
+  char* staging_;
   Packet<T, kLanes> items_[Plan::kItems];
 };
 
@@ -180,129 +212,33 @@ class SliceTensor {
  public:
   explicit SliceTensor(Tile& tile) : tile_(tile) {}
 
-  float load(SliceAt /*at*/) const {
-    Packet<T, 1> packet;
-    packet.load(address());
-    return packet[0];
+  // A tile ahead of its use, or each stage would start by waiting for memory.
+  void fetchFor(const Tile& tile) {
+    if (tile.hasSlice) {
+      fetched_.load(address(tile));
+    }
   }
+
+  void takeFetched() { current_ = fetched_; }
+  float load(SliceAt /*at*/) const { return current_[0]; }
 
   void store(SliceAt /*at*/, float x) const {
     if (tile_.leadsGroup() && tile_.split == 0) {
       Packet<T, 1> packet;
       packet.set(&x);
-      packet.store(address());
+      packet.store(address(tile_));
     }
   }
 
  private:
-  T* address() const {
-    const auto& tensor = tile_.arguments.tensor[kTensor];
-    return static_cast<T*>(tensor.data) + tile_.slicePlace.offsetIn(tensor);
+  static T* address(const Tile& tile) {
+    const auto& tensor = tile.arguments.tensor[kTensor];
+    return static_cast<T*>(tensor.data) + tile.slicePlace.offsetIn(tensor);
   }
 
   Tile& tile_;
-};
-
-// Hands a per-slice value to the lanes that sweep that slice.
-template <class Tile>
-class Slot : public Operand {
- public:
-  explicit Slot(Tile& tile) : tile_(tile) {}
-
-  void set(SliceAt /*at*/, float x) { value_ = x; }
-  void open() { tile_.spread(value_, lanes_); }
-  float get(ElementAt at) const { return lanes_[at.lane % Tile::kStates]; }
-
- private:
-  Tile& tile_;
-  float value_ = 0;
-  float lanes_[Tile::kStates];
-};
-
-template <class Tile, class State>
-class Reduction : public Operand {
-  using Plan = typename Tile::Plan;
-  using Stored = Packet<float, kMaxStateFloats>;
-
- public:
-  explicit Reduction(Tile& tile) : tile_(tile), number_(tile.reductions++) {}
-
-  void open() {
-#pragma unroll
-    for (State& state : lanes_) {
-      state = State{};
-    }
-  }
-
-  void add(ElementAt at, float x) {
-    State& state = lanes_[at.lane % Tile::kStates];
-    if (at.item == 0 && at.lane < Tile::kStates) {
-      state.anchor(x);
-    }
-    state.add(x);
-  }
-
-  void endChunk() {
-#pragma unroll
-    for (State& state : lanes_) {
-      state.recentre();
-    }
-  }
-
-  void close() { total_ = Tile::mergeInGroup(tile_.collect(lanes_)); }
-  const State& total(SliceAt /*at*/) const { return total_; }
-
-  void savePartial() { save(tile_.split); }
-  void saveTotal() { save(partials()); }
-
-  void loadTotal() {
-    if (tile_.hasSlice) {
-      total_ = read(partials());
-    }
-  }
-
-  void mergePartials() {
-    State merged;
-    const int count = tile_.hasSlice ? partials() : 0;
-#pragma unroll 4
-    for (int split = Tile::rankInGroup(); split < count; split += Plan::kSliceThreads) {
-      merged.merge(read(split));
-    }
-    total_ = Tile::mergeInGroup(merged);
-  }
-
- private:
-  int partials() const { return static_cast<int>(tile_.arguments.tiling.partials); }
-
-  // The workspace holds, for each reduction and slice, its partials and then its total.
-  float* entry(Size index) const {
-    const Size slice = static_cast<Size>(number_) * tile_.slices + tile_.slice;
-    return static_cast<float*>(tile_.arguments.workspace) +
-           (slice * (partials() + 1) + index) * kMaxStateFloats;
-  }
-
-  void save(Size index) {
-    if (tile_.leadsGroup()) {
-      Stored stored{};
-      int field = 0;
-      total_.forFields(total_, [&](float x, float) { stored.word[field++] = floatToBits(x); });
-      stored.store(entry(index));
-    }
-  }
-
-  State read(Size index) const {
-    Stored stored;
-    stored.load(entry(index));
-    State state;
-    int field = 0;
-    state.forFields(state, [&](float& x, float) { x = stored[field++]; });
-    return state;
-  }
-
-  Tile& tile_;
-  int number_;
-  State lanes_[Tile::kStates];
-  State total_;
+  Packet<T, 1> fetched_{};
+  Packet<T, 1> current_{};
 };
 
 }  // namespace nvfuser_bench::runtime

@@ -75,6 +75,20 @@ struct Packet {
     }
   }
 
+  static void stage(char* to, const T* from) {
+#pragma unroll
+    for (int i = 0; i < kAccesses; ++i) {
+      startCopy<kAccessBytes>(to + i * kAccessBytes, from + i * kAccessBytes / kSize);
+    }
+  }
+
+  void loadStaged(const char* from) {
+#pragma unroll
+    for (int i = 0; i < kAccesses; ++i) {
+      loadShared<kAccessBytes>(word + 4 * i, from + i * kAccessBytes);
+    }
+  }
+
   void store(T* to) const {
 #pragma unroll
     for (int i = 0; i < kAccesses; ++i) {

@@ -2,6 +2,7 @@
 // A group of threads sweeps its own slice, taking the packets in turn.
 #pragma once
 
+#include "fusions/compiler/cuda/runtime/partial_sums.cuh"
 #include "fusions/compiler/cuda/runtime/run.cuh"
 
 namespace nvfuser_bench::runtime {
@@ -22,14 +23,16 @@ class Rows : public Block<Plan, 1> {
     select();
   }
 
-  // Each group of each block is one part of the partial sums, and takes every parts()-th slice.
-  Index parts() const { return static_cast<Index>(arguments.tiling.parts); }
-  static Index part() { return static_cast<Index>(blockIndex()) * kGroups + Base::group(); }
-
   bool selectNext() {
-    this->tileIndex += blockCount();
+    this->tileIndex += blockCount() / Plan::kCluster;
     select();
-    return this->tileIndex * kGroups < this->slices;
+    return this->hasTile();
+  }
+
+  // Where the sweeps of this thread end if its group has a slice.
+  Index endOfAnySlice() const {
+    const auto length = static_cast<Index>(arguments.tiling.splitLength);
+    return smaller<Index>(packets(), (this->split + 1) * length);
   }
 
   static Index stride() { return Plan::kSliceThreads; }
@@ -55,59 +58,19 @@ class Rows : public Block<Plan, 1> {
   }
 
  private:
-  static constexpr int kGroups = Plan::kThreads / Plan::kSliceThreads;
+  Index packets() const {
+    const auto runs = static_cast<Index>(tripCount<Plan::kKeptLoops, Plan::kOuterLoops>(arguments));
+    return Plan::kOneRun ? packetsPerRun_ : runs * packetsPerRun_;
+  }
 
   void select() {
-    this->slice = this->tileIndex * kGroups + Base::group();
+    this->slice = this->tileIndex * Base::kGroups + Base::group();
     this->hasSlice = this->slice < this->slices;
     this->slicePlace.template locate<0, Plan::kKeptLoops>(arguments, this->slice);
-    const auto runs = static_cast<Index>(tripCount<Plan::kKeptLoops, Plan::kOuterLoops>(arguments));
-    this->takeSplitOf(runs * packetsPerRun_, Base::rankInGroup(), this->hasSlice);
+    this->takeSplitOf(packets(), Base::rankInGroup(), this->hasSlice);
   }
 
   Index packetsPerRun_;
-};
-
-// Sums across slices. A thread meets the same columns in each slice, so it adds them up in
-// registers, or where those do not suffice, in its part's row, which stays in L2.
-template <class Tile, int kTensor>
-class PartialSums : public ElementTensor<Tile, kTensor, float, Access::Contiguous> {
-  using Plan = typename Tile::Plan;
-  static constexpr bool kInRegisters = Plan::kSumsInRegisters;
-  static constexpr int kWidth = smaller(Plan::kLanes, 4);  // one access
-  static constexpr int kPerItem = Plan::kLanes / kWidth;
-
- public:
-  explicit PartialSums(Tile& tile)
-      : ElementTensor<Tile, kTensor, float, Access::Contiguous>(tile), tile_(tile) {}
-
-  template <class Where>
-  void enter(int /*item*/, const Where& where) {
-    const Size length = tripCount<Plan::kKeptLoops, Plan::kOuterLoops + 1>(tile_.arguments);
-    row_ = this->address(Where{
-        where.place, where.column + Tile::part() * static_cast<typename Tile::Index>(length)});
-  }
-
-  void store(ElementAt at, float x) {
-    auto& sums = sums_[kInRegisters ? at.item * kPerItem + at.lane / kWidth : 0];
-    const int lane = at.lane % kWidth;
-    float* inRow = row_ + (at.lane - lane);
-    if (!kInRegisters && lane == 0) {
-      sums = {};
-      if (tile_.slice >= tile_.parts()) {
-        sums.load(inRow);
-      }
-    }
-    sums.word[lane] = floatToBits(sums[lane] + x);
-    if (lane == kWidth - 1 && (!kInRegisters || tile_.slice + tile_.parts() >= tile_.slices)) {
-      sums.store(inRow);
-    }
-  }
-
- private:
-  Tile& tile_;
-  float* row_ = nullptr;
-  Packet<float, kWidth> sums_[kInRegisters ? Plan::kItems * kPerItem : 1] = {};
 };
 
 }  // namespace nvfuser_bench::runtime

@@ -1,115 +1,214 @@
-// The order in which a thread runs the stages of its tile.
+// The order in which a thread runs the stages of its tiles.
 #pragma once
 
 #include "fusions/compiler/codegen/runtime/stage.h"
 #include "fusions/compiler/cuda/runtime/random.cuh"
+#include "fusions/compiler/cuda/runtime/reduction.cuh"
 
 namespace nvfuser_bench::runtime {
 
-// A chunk is Plan::kItems packets of one thread, loaded a batch at a time. It holds no barrier, so
-// threads may differ in how many they sweep.
-template <int kBegin = 0, class Tile, class Kernel, int kStage>
-void sweepChunk(const Tile& tile, Kernel& kernel, Stage<kStage> stage, typename Tile::Index first) {
+template <class Tile, class Kernel>
+class Run {
   using Plan = typename Tile::Plan;
-  constexpr int kEnd = smaller(kBegin + Plan::kBatch, Plan::kItems);
-#pragma unroll
-  for (int item = kBegin; item < kEnd; ++item) {
-    if (const auto packet = first + item * tile.stride(); packet < tile.end) {
-      const auto where = tile.locate(packet);
-      kernel.forOperands(stage, [&](auto& x) { x.template fetch<kStage>(item, where); });
+  using Index = typename Tile::Index;
+  // With partial sums, a block stays for many tiles, and loads each while it works on the last.
+  static constexpr bool kStays = Plan::kPartialSums > 0;
+
+ public:
+  Run(Tile& tile, Kernel& kernel) : tile_(tile), next_(tile), kernel_(kernel) {}
+
+  void allTiles() {
+    awaitEarlierLaunch();
+    if constexpr (Plan::kStaged) {
+      forStages<Plan::kSweeps>([&](auto stage) {
+        refill<0, Plan::kItems>(stage);
+        endCopyGroup();
+      });
+    }
+    kernel_.forSliceInputs([&](auto& input) { input.fetchFor(tile_); });
+    do {
+      kernel_.forSliceInputs([](auto& input) { input.takeFetched(); });
+      if constexpr (kStays) {
+        next_.selectNext();
+        kernel_.forSliceInputs([&](auto& input) { input.fetchFor(next_); });
+      }
+      forStages<Plan::kStages>([&](auto stage) {
+        if constexpr (Plan::kSplit) {
+          runSplit(stage);
+        } else {
+          run(stage);
+        }
+      });
+    } while (selectNext());
+    forStages<Plan::kSweeps>(
+        [&](auto stage) { kernel_.forOperands(stage, [](auto& operand) { operand.finish(); }); });
+  }
+
+ private:
+  bool selectNext() {
+    if constexpr (kStays) {
+      return tile_.selectNext();
+    } else {
+      return false;
     }
   }
-  if constexpr (Plan::kItems > 4 || Plan::kPartialSums > 0) {
-    forget(first);  // so many addresses would not fit in registers
+
+  template <int kEnd, int kStage = 0>
+  static void forStages(auto visit) {
+    if constexpr (kStage < kEnd) {
+      visit(Stage<kStage>{});
+      forStages<kEnd, kStage + 1>(visit);
+    }
   }
+
+  template <int kBegin, int kEnd>
+  static void forPackets(const Tile& tile, Index first, auto visit) {
 #pragma unroll
-  for (int item = kBegin; item < kEnd; ++item) {
-    if (const auto packet = first + item * tile.stride(); packet < tile.end) {
-      const auto where = tile.locate(packet);
-      kernel.forOperands(stage, [&](auto& operand) { operand.enter(item, where); });
+    for (int item = kBegin; item < kEnd; ++item) {
+      if (const Index packet = first + item * tile.stride(); tile.sweeps(packet)) {
+        visit(item, tile.locate(packet));
+      }
+    }
+  }
+
+  template <int kBegin, int kEnd, int kStage>
+  void refill(Stage<kStage> stage) {
+    if (next_.hasTile()) {
+      forPackets<kBegin, kEnd>(next_, next_.begin, [&](int item, const auto& where) {
+        kernel_.forOperands(stage, [&](auto& x) { x.template refill<kStage>(item, where); });
+      });
+    }
+  }
+
+  // A chunk is Plan::kItems packets of one thread, loaded a batch at a time. It holds no barrier,
+  // so threads may differ in how many they sweep.
+  static constexpr int endOfBatch(int begin) { return smaller(begin + Plan::kBatch, Plan::kItems); }
+
+  template <int kBegin, int kStage>
+  void fetchBatch(Stage<kStage> stage, Index first) {
+    forPackets<kBegin, endOfBatch(kBegin)>(tile_, first, [&](int item, const auto& where) {
+      kernel_.forOperands(stage, [&](auto& x) { x.template fetch<kStage>(item, where); });
+    });
+    if constexpr (kStays && Plan::kStaged && !Plan::kHoldsInShared) {
+      refill<kBegin, endOfBatch(kBegin)>(stage);
+    }
+  }
+
+  template <int kBegin, int kStage>
+  void sweepFromFetched(Stage<kStage> stage, Index first) {
+    constexpr int kEnd = endOfBatch(kBegin);
+    if constexpr (Plan::kItems > 4 || Plan::kPartialSums > 0) {
+      forget(first);  // so many addresses would not fit in registers
+    }
+    forPackets<kBegin, kEnd>(tile_, first, [&](int item, const auto& where) {
+      kernel_.forOperands(stage, [&](auto& operand) { operand.enter(item, where); });
 #pragma unroll
       for (int lane = 0; lane < Plan::kLanes; ++lane) {
-        kernel.perElement(stage, ElementAt{item, lane});
+        kernel_.perElement(stage, ElementAt{item, lane});
       }
-      kernel.forOperands(stage, [&](auto& operand) { operand.leave(item, where); });
-    }
-  }
-  if constexpr (kEnd < Plan::kItems) {
-    sweepChunk<kEnd>(tile, kernel, stage, first);
-  }
-}
-
-template <class Tile, class Kernel, int kStage>
-void runStage(Tile& tile, Kernel& kernel, Stage<kStage> stage) {
-  using Plan = typename Tile::Plan;
-  if (tile.hasSlice) {
-    kernel.perSlice(stage, SliceAt{});
-  }
-  if constexpr (kStage < Plan::kSweeps) {
-    kernel.forOperands(stage, [](auto& operand) { operand.open(); });
-    if constexpr (Plan::kOneChunk) {
-      sweepChunk(tile, kernel, stage, tile.begin);
-    } else {
-#pragma unroll 1
-      for (auto first = tile.begin; first < tile.end; first += Plan::kItems * tile.stride()) {
-        sweepChunk(tile, kernel, stage, first);
-        kernel.forOperands(stage, [](auto& operand) { operand.endChunk(); });
-      }
-    }
-    kernel.forOperands(stage, [](auto& operand) { operand.close(); });
-  }
-}
-
-// Each launch runs one stage, on the partials that the launches before it left. Few partials are
-// merged by every block that needs them, and many by a launch of their own.
-template <class Tile, class Kernel, int kStage>
-void runSplitStage(Tile& tile, Kernel& kernel, Stage<kStage> stage) {
-  const Tiling& tiling = tile.arguments.tiling;
-  if (Tile::Plan::kMergeLaunch && tiling.onlyMerges) {
-    if (kStage == tiling.stage) {
-      kernel.forOperands(stage,
-                         [](auto& operand) { operand.mergePartials(), operand.saveTotal(); });
-    }
-  } else if (kStage == tiling.stage) {
-    runStage(tile, kernel, stage);
-    kernel.forOperands(stage, [](auto& operand) { operand.savePartial(); });
-  } else if (kStage < tiling.stage) {
-    kernel.forOperands(stage, [](auto& operand) {
-      Tile::Plan::kMergeLaunch ? operand.loadTotal() : operand.mergePartials();
+      kernel_.forOperands(stage, [&](auto& operand) { operand.leave(item, where); });
     });
+    if constexpr (kStays && Plan::kHoldsInShared) {
+      refill<kBegin, kEnd>(stage);
+    }
+    if constexpr (kEnd < Plan::kItems) {
+      fetchBatch<kEnd>(stage, first);
+      sweepFromFetched<kEnd>(stage, first);
+    }
   }
-}
 
-// Runs kStage and the stages after it.
-template <int kStage, class Tile, class Kernel>
-void run(Tile& tile, Kernel& kernel) {
-  if constexpr (Tile::Plan::kSplit) {
-    runSplitStage(tile, kernel, Stage<kStage>{});
-  } else {
-    runStage(tile, kernel, Stage<kStage>{});
+  void open(auto stage) {
+    kernel_.perSlice(stage, SliceAt{});
+    kernel_.forOperands(stage, [](auto& operand) { operand.open(); });
   }
-  if constexpr (kStage + 1 < Tile::Plan::kStages) {
-    run<kStage + 1>(tile, kernel);
-  }
-}
 
-// With partial sums, a block stays for many tiles. Otherwise it has one.
-template <class Tile, class Kernel>
-void runTiles(Tile& tile, Kernel& kernel) {
-  if constexpr (Tile::Plan::kPartialSums > 0) {
-    do {
-      run<0>(tile, kernel);
-    } while (tile.selectNext());
-  } else {
-    run<0>(tile, kernel);
+  // Each stage ends one group of copies, so an input's own is a whole round old. One that stays in
+  // shared memory is only refilled by the last stage.
+  template <int kStage>
+  void sweepOnlyChunk(Stage<kStage> stage) {
+    if constexpr (Plan::kStaged) {
+      awaitCopies<(kStage == 0 && Plan::kHoldsInShared ? 0 : Plan::kSweeps - 1)>();
+    }
+    fetchBatch<0>(stage, tile_.begin);
+    open(stage);
+    sweepFromFetched<0>(stage, tile_.begin);
+    if constexpr (Plan::kStaged && kStays) {
+      endCopyGroup();
+    }
   }
-}
+
+  void sweepChunks(auto stage) {
+    open(stage);
+#pragma unroll 1
+    for (Index first = tile_.begin; first < tile_.end; first += Plan::kItems * tile_.stride()) {
+      fetchBatch<0>(stage, first);
+      sweepFromFetched<0>(stage, first);
+      kernel_.forOperands(stage, [](auto& operand) { operand.endChunk(); });
+    }
+  }
+
+  template <int kStage>
+  void exchange(Stage<kStage> stage) {
+    if constexpr (kStage + 1 < Plan::kStages) {
+      mailbox_.awaitPeers();
+      kernel_.forOperands(stage, [&](auto& operand) { operand.post(mailbox_); });
+      mailbox_.deliver();
+      kernel_.forOperands(stage, [&](auto& operand) { operand.receive(mailbox_); });
+      mailbox_.endExchange();
+    }
+  }
+
+  template <int kStage>
+  void run(Stage<kStage> stage) {
+    if constexpr (kStage == Plan::kSweeps) {
+      open(stage);
+    } else {
+      if constexpr (Plan::kOneChunk) {
+        sweepOnlyChunk(stage);
+      } else {
+        sweepChunks(stage);
+      }
+      kernel_.forOperands(stage, [](auto& operand) { operand.close(); });
+      exchange(stage);
+    }
+  }
+
+  void mergePartials(auto stage) {
+    kernel_.forOperands(stage, [](auto& operand) { operand.mergePartials(); });
+    exchange(stage);
+  }
+
+  // Each launch runs one stage, on the partials that the launches before it left. Few partials are
+  // merged by every block that needs them, and many by a launch of their own.
+  template <int kStage>
+  void runSplit(Stage<kStage> stage) {
+    const Tiling& tiling = tile_.arguments.tiling;
+    if (Plan::kMergeLaunch && tiling.onlyMerges) {
+      if (kStage == tiling.stage) {
+        mergePartials(stage);
+        kernel_.forOperands(stage, [](auto& operand) { operand.saveTotal(); });
+      }
+    } else if (kStage == tiling.stage) {
+      run(stage);
+      kernel_.forOperands(stage, [](auto& operand) { operand.savePartial(); });
+    } else if (kStage < tiling.stage && Plan::kMergeLaunch) {
+      kernel_.forOperands(stage, [](auto& operand) { operand.loadTotal(); });
+    } else if (kStage < tiling.stage) {
+      mergePartials(stage);
+    }
+  }
+
+  Tile& tile_;
+  Tile next_;
+  Kernel& kernel_;
+  Mailbox<Tile> mailbox_;
+};
 
 }  // namespace nvfuser_bench::runtime
 
-#define NVFUSER_KERNEL(name)                                        \
-  NVFUSER_ENTRY(name, Plan::kThreads, Arguments<Plan>, arguments) { \
-    Tile tile(arguments);                                           \
-    Kernel kernel{tile};                                            \
-    runTiles(tile, kernel);                                         \
+#define NVFUSER_KERNEL(name)                                                               \
+  NVFUSER_ENTRY(name, Plan::kThreads, Plan::kResidentBlocks, Arguments<Plan>, arguments) { \
+    Tile tile(arguments);                                                                  \
+    Kernel kernel{tile};                                                                   \
+    Run<Tile, Kernel>(tile, kernel).allTiles();                                            \
   }

@@ -20,8 +20,24 @@ inline float where(float condition, float ifTrue, float ifFalse) {
   return condition != 0 ? ifTrue : ifFalse;
 }
 
-inline float normalCdf(float x) { return fmaf(erff(x * 0.70710678f), 0.5f, 0.5f); }
-inline float geluSlope(float x) { return fmaf(x * 0.39894228f, expf(-0.5f * x * x), normalCdf(x)); }
+// As accurate as the rounding of its operand, in two instructions where expf takes eight.
+inline float exponential(float x) { return twoToThe(x * 1.44269504f); }
+
+// The logarithm of the tail is a minimax polynomial. The absolute error is 1e-6; with erff, a
+// 16-bit GELU would wait for arithmetic and not for memory.
+inline float normalCdf(float x) {
+  const float a = fabsf(x);
+  float power = fmaf(-0.000502885147f, a, 0.00730075428f);
+  power = fmaf(power, a, -0.0523881918f);
+  power = fmaf(power, a, -0.459368105f);
+  power = fmaf(power, a, -1.15107018f);
+  const float tail = twoToThe(fmaf(power, a, -1.0f));
+  return x > 0 ? 1 - tail : tail;
+}
+
+inline float geluSlope(float x) {
+  return fmaf(x, twoToThe(fmaf(x * x, -0.72134752f, -1.32574806f)), normalCdf(x));
+}
 
 // About 1 / count, and finite for a count of zero.
 inline float roughInverse(float count) { return roughQuotient(1.0f, count + 1e-20f); }

@@ -1,0 +1,151 @@
+// Joins the reduction states of all threads that share a slice: by shuffles within a warp, and
+// through a mailbox in shared memory among warps and among the blocks of a cluster.
+#pragma once
+
+#include "fusions/compiler/cuda/runtime/block.cuh"
+// The states are written in terms of Value.
+#include "fusions/compiler/codegen/runtime/reduction_states.h"
+
+namespace nvfuser_bench::runtime {
+
+// Each leaves its result in all of kThreads neighbouring threads of a warp.
+
+template <int kThreads>
+float sumInWarp(float x) {
+#pragma unroll
+  for (int distance = kThreads / 2; distance > 0; distance /= 2) {
+    x += shuffleXor(x, distance);
+  }
+  return x;
+}
+
+template <int kThreads>
+Sum mergeInWarp(Sum state) {
+  return {sumInWarp<kThreads>(state.total)};
+}
+
+template <int kThreads>
+Max mergeInWarp(Max state) {
+#pragma unroll
+  for (int distance = kThreads / 2; distance > 0; distance /= 2) {
+    state.add(shuffleXor(state.largest, distance));
+  }
+  return state;
+}
+
+// The first thread has the largest share of the values, so its mean lies within 6 deviations.
+template <int kThreads>
+Moments mergeInWarp(Moments state) {
+  if constexpr (kThreads > 1) {
+    state.recentre();
+    state.moveTo(shuffleFirst(state.pivot, kThreads));
+    state = {sumInWarp<kThreads>(state.count), state.pivot, sumInWarp<kThreads>(state.offsets),
+             sumInWarp<kThreads>(state.squares)};
+  }
+  return state;
+}
+
+// All threads of a cluster post their states, deliver, and read them in the same order. Two boxes
+// take turns: whoever has ended the next exchange knows that all have read this one.
+template <class Tile>
+class Mailbox {
+  using Plan = typename Tile::Plan;
+  static constexpr int kLanes = smaller(Plan::kSliceThreads, kWarpThreads);
+  static constexpr int kSenders = sendersOf(Plan::kSliceThreads, Plan::kCluster);
+  static constexpr int kFieldFloats = Tile::kGroups * kSenders;
+
+ public:
+  Mailbox() {
+    if constexpr (Plan::kCluster > 1) {
+      if (threadIndex() < 2) {
+        openCounter(sharedMemory() + SharedLayout::counter(threadIndex()));
+      }
+      arriveInCluster();
+    }
+  }
+
+  // Before the first post, and after the first loads, which hide the wait.
+  void awaitPeers() const {
+    if constexpr (Plan::kCluster > 1) {
+      if (exchanges_ == 0) {
+        awaitCluster();
+      }
+    }
+  }
+
+  template <class State>
+  void post(State& state) {
+    state = mergeInWarp<kLanes>(state);
+    if constexpr (kSenders > 1) {
+      const int sender = blockIndex() % Plan::kCluster * (kSenders / Plan::kCluster) +
+                         Tile::rankInGroup() / kLanes;
+      state.forFields(state, [&](float x, float) { send(field(posted_++) + sender, x); });
+    }
+  }
+
+  void deliver() {
+    if constexpr (Plan::kCluster > 1) {
+      if (threadIndex() == 0) {
+        expectBytes(counter(), posted_ * kFieldFloats * sizeof(float));
+      }
+      awaitPhase(counter(), exchanges_ / 2 % 2);
+    } else if constexpr (kSenders > 1) {
+      syncBlock();
+    }
+  }
+
+  template <class State>
+  void read(State& state) {
+    if constexpr (kSenders > 1) {
+      constexpr int kReaders = smaller(kLanes, kSenders);
+      state = entry<State>(threadIndex() % kReaders);
+#pragma unroll
+      for (int sender = kReaders; sender < kSenders; sender += kReaders) {
+        state.merge(entry<State>(sender + threadIndex() % kReaders));
+      }
+      state = mergeInWarp<kReaders>(state);
+      read_ += sizeof(State) / sizeof(float);
+    }
+  }
+
+  void endExchange() {
+    ++exchanges_;
+    posted_ = read_ = 0;
+  }
+
+ private:
+  void* counter() const { return sharedMemory() + SharedLayout::counter(exchanges_ % 2); }
+
+  float* field(int number) const {
+    auto* box = reinterpret_cast<float*>(sharedMemory() + Tile::layout().mailbox(exchanges_ % 2));
+    return box + number * kFieldFloats + Tile::group() * kSenders;
+  }
+
+  void send(float* to, float x) const {
+    const int lane = threadIndex() % kLanes;
+    if constexpr (Plan::kCluster > 1) {
+#pragma unroll
+      for (int peer = 0; peer < Plan::kCluster; peer += kLanes) {
+        if (lane < Plan::kCluster) {
+          sendToPeer(peer + lane, to, x, counter());
+        }
+      }
+    } else if (lane == 0) {
+      *to = x;
+    }
+  }
+
+  template <class State>
+  State entry(int sender) const {
+    State state;
+    int number = read_;
+    state.forFields(state, [&](float& x, float) { x = field(number++)[sender]; });
+    return state;
+  }
+
+  unsigned exchanges_ = 0;
+  int posted_ = 0;  // fields, in this exchange
+  int read_ = 0;
+};
+
+}  // namespace nvfuser_bench::runtime
