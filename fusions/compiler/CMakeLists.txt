@@ -5,6 +5,7 @@ nvfuser_library(nvfuser_compiler
   codegen/runtime_headers.cpp
   cpu/description.cpp
   cpu/host_compiler.cpp
+  cpu/packed_rows.cpp
   cpu/scheduler.cpp
   cuda/description.cpp
   cuda/mapping.cpp

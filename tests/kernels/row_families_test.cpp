@@ -72,7 +72,7 @@ class RowFamilies : public testing::TestWithParam<RowFamily> {
 
 TEST_P(RowFamilies, ShortRows) {
   EXPECT_TRUE(isRight(108, 32, DataType::Half));
-  EXPECT_TRUE(isRight(1500, 4, DataType::Float));
+  EXPECT_TRUE(isRight(1501, 4, DataType::Float));
 }
 
 TEST_P(RowFamilies, OddRows) { EXPECT_TRUE(isRight(41, 1023, DataType::BFloat16)); }
@@ -91,6 +91,20 @@ TEST_P(RowFamilies, ReadAndWriteOnceAndWideUpTo16384) {
     }
     EXPECT_TRUE(isRight(5, hidden, dtype));
   }
+}
+
+TEST(ShortRows, OnTheCpuArePackedOrGathered) {
+  if (testsCudaSource()) {
+    GTEST_SKIP() << "for the CPU";
+  }
+  const compiler::Graph graph = graphOf(setupBiasDropoutAddLayerNorm, DataType::BFloat16);
+  for (const auto& [hidden, label] : {std::pair(8, "packed rows, held"), {5, "columns, held"}}) {
+    const Tensors inputs = inputsOf(graph, 9001, hidden);
+    EXPECT_EQ(labelOf(graph, inputs), label);
+    EXPECT_TRUE(matchesBothWays(graph, inputs, references::biasDropoutAddLayerNorm));
+  }
+  const compiler::Graph pairs = graphOf(setupSoftmaxInner, DataType::Half);
+  EXPECT_TRUE(matchesBothWays(pairs, inputsOf(pairs, 77, 2), references::softmaxInner));
 }
 
 // On so small a GPU, one cluster takes every row in turn, and its mailboxes are used again.

@@ -27,6 +27,17 @@ const char* spelling(runtime::Access access) {
   return kNames.at(static_cast<size_t>(access));
 }
 
+struct TileNames {
+  const char* type;
+  const char* header;
+};
+
+TileNames namesOf(TileKind tile) {
+  static constexpr std::array<TileNames, 3> kNames{
+      {{"Rows", "rows"}, {"Columns", "columns"}, {"PackedRows", "packed_rows"}}};
+  return kNames.at(static_cast<size_t>(tile));
+}
+
 class KernelWriter {
  public:
   KernelWriter(const Program& program, const StagedKernel& kernel, const Schedule& schedule,
@@ -83,7 +94,7 @@ class KernelWriter {
     out_.line("// A slice spans [", join(kernel_.elementAxes, ", "), "] of [",
               join(kernel_.domain, ", "), "].");
     out_.line("#include \"fusions/compiler/", cuda_ ? "cuda" : "cpu", "/runtime/",
-              schedule_.columns ? "columns" : "rows", cuda_ ? ".cuh\"" : ".h\"");
+              namesOf(schedule_.tile).header, cuda_ ? ".cuh\"" : ".h\"");
     out_.line();
     out_.line("using namespace nvfuser_bench::runtime;");
     out_.line();
@@ -102,7 +113,7 @@ class KernelWriter {
       constant(constantName, value);
     }
     out_.close("};");
-    out_.line("using Tile = ", schedule_.columns ? "Columns" : "Rows", "<Plan>;");
+    out_.line("using Tile = ", namesOf(schedule_.tile).type, "<Plan>;");
     out_.line();
   }
 
@@ -301,7 +312,7 @@ class KernelWriter {
 
 std::string kernelName(const Program& program, const StagedKernel& kernel,
                        const Schedule& schedule) {
-  std::string name = !kernel.reduces() ? "pointwise" : schedule.columns ? "columns" : "rows";
+  std::string name = !kernel.reduces() ? "pointwise" : namesOf(schedule.tile).header;
   for (const KernelTensor& tensor : kernel.tensors) {
     if (tensor.written) {
       name += '_' + program.buffers[tensor.buffer].name;

@@ -1,8 +1,8 @@
 #include "fusions/compiler/cpu/scheduler.h"
 
-#include <functional>
 #include <numeric>
 
+#include "fusions/compiler/cpu/packed_rows.h"
 #include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
@@ -116,6 +116,15 @@ int64_t splitsFor(const Tiles& tiles, int64_t workers) {
   return roundUp(std::max<int64_t>(1, ceilDiv(tiles.steps, kMaxStepsPerSplit)), toBalance);
 }
 
+// Any loop of a pointwise kernel may count as kept.
+Loops withRunsAsSlices(Loops loops, const StagedKernel& kernel) {
+  if (!kernel.reduces() && loops.reduced.size() > 1) {
+    loops.kept.assign(loops.reduced.begin(), loops.reduced.end() - 1);
+    loops.reduced = {loops.reduced.back()};
+  }
+  return loops;
+}
+
 // Nothing where lanes do better along the rows.
 std::optional<LoopNest> chooseColumns(Loops loops, const StagedKernel& kernel, const Work& work) {
   std::optional<LoopNest> folded = asColumns(loops, kernel);
@@ -129,10 +138,7 @@ std::optional<LoopNest> chooseColumns(Loops loops, const StagedKernel& kernel, c
       tripCount(folded->outer) >= kMinRunsToFold) {
     return folded;
   }
-  if (!kernel.reduces() && loops.reduced.size() > 1) {  // any of its loops may count as kept
-    loops.kept.assign(loops.reduced.begin(), loops.reduced.end() - 1);
-    loops.reduced = {loops.reduced.back()};
-  }
+  loops = withRunsAsSlices(loops, kernel);
   const bool gathers = tripCount(loops.reduced) <= kMaxGatheredRun && !loops.kept.empty() &&
                        loops.kept.back().extent >= kLanes;
   return gathers ? asColumns(loops, kernel, /*folds=*/false) : std::nullopt;
@@ -149,15 +155,35 @@ std::optional<int64_t> partsFor(const StagedKernel& kernel, const Loops& loops, 
   return ceilDiv(slices, ceilDiv(slices, parts));
 }
 
+// Each stage must have read a buffer of held values before the stage before it writes there again.
+bool canPipeline(const StagedKernel& kernel, const LoopNest& nest) {
+  for (int i = 0; i < std::ssize(kernel.tensors); ++i) {
+    if (kernel.tensors[i].isReread() && nest.access(i) == runtime::Access::Strided) {
+      return false;
+    }
+  }
+  const auto passesOneStage = [](const auto& entry) {
+    return entry.second.lastStage == entry.second.firstStage + 1;
+  };
+  return kernel.stages.size() == 3 && kernel.stages.back().sweeps() && kernel.partialSums() == 0 &&
+         allOf(kernel.kept, passesOneStage);
+}
+
 }  // namespace
 
 std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
                                  const CpuDescription& cpu) {
   const Work work = measure(kernel, loops, cpu);
+  // Output that the cores' caches can keep is more useful there than in memory.
+  const bool outgrowsCaches = work.bytesWritten > work.workers * cpu.coreCacheBytes;
+  if (auto packed = schedulePackedRows(kernel, withRunsAsSlices(loops, kernel), work.workers,
+                                       outgrowsCaches)) {
+    return packed;
+  }
   const std::optional<LoopNest> columns = chooseColumns(loops, kernel, work);
-  Schedule result{.columns = columns.has_value(), .nest = columns ? *columns : asRows(loops)};
-  const Tiles tiles =
-      result.columns ? tileColumns(result.nest, kernel, work, cpu) : tileRows(result.nest);
+  Schedule result{.tile = columns ? TileKind::Columns : TileKind::Rows,
+                  .nest = columns ? *columns : asRows(loops)};
+  const Tiles tiles = columns ? tileColumns(result.nest, kernel, work, cpu) : tileRows(result.nest);
 
   runtime::Tiling tiling{.tileWidth = tiles.width,
                          .stepLength = tiles.stepLength,
@@ -176,30 +202,22 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
 
   const int64_t heldBytes = tiles.steps * tiles.elementsPerStep * kernel.heldBytes();
   result.holdsSlice = tiling.splits == 1 && heldBytes > 0 && heldBytes <= work.holdLimit;
-  // Output that the cores' caches can keep is more useful there than in memory. Streaming also
-  // needs runs that start on a cache line.
+  // Streaming needs runs that start on a cache line.
   const LoopNest& nest = result.nest;
   const bool aligned = nest.inner.extent * nest.fold * nest.copies % kLanes == 0 ||
                        tripCount(nest.kept) * tripCount(nest.outer) == 1;
-  const bool streams = aligned && work.bytesWritten > work.workers * cpu.coreCacheBytes;
+  const bool streams = aligned && outgrowsCaches;
   const bool heldFarAway = result.holdsSlice && heldBytes > cpu.coreCacheBytes / 2;
-  if (heldFarAway && result.columns && !kernel.kept.empty()) {
+  if (heldFarAway && columns && !kernel.kept.empty()) {
     return std::nullopt;  // without the kept values, a nearer cache may hold a band
   }
-  const bool middleFetches =
-      !result.columns && result.holdsSlice && !heldFarAway && kernel.stages.size() > 2;
-  if (middleFetches) {
-    tiling.lookahead = roundUp(tiling.lookahead, tiles.steps);
-  }
-  // The generator's keys leave too few registers for two stages at once.
-  const bool overlaps =
-      kernel.stages.size() > 2 || !anyOf(kernel.tensors, std::mem_fn(&KernelTensor::random));
+  const bool inPlace = !columns && tripCount(nest.outer) == 1;
+  const bool pipelined = inPlace && result.holdsSlice && !heldFarAway && canPipeline(kernel, nest);
   result.constants = {{"kSplit", tiling.splits > 1},
-                      {"kOverlaps", overlaps && tiling.splits == 1},
-                      {"kHeldInPlace", !result.columns && tripCount(nest.outer) == 1},
+                      {"kPipelined", pipelined},
+                      {"kHeldInPlace", inPlace},
                       {"kStreamsStores", streams},
-                      {"kHeldFarAway", heldFarAway},
-                      {"kMiddleFetches", middleFetches}};
+                      {"kHeldFarAway", heldFarAway}};
   // Every launch has the same workers, because they lay out the workspace.
   const int64_t workers = std::min<int64_t>(work.workers, tiles.count * tiling.splits);
   result.launches = launchesFor(kernel, tiling, [&](int64_t) { return workers; });

@@ -119,7 +119,7 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
   const runtime::SharedLayout layout = sharedLayout(kernel, map);
   const int64_t resident = residentBlocks(kernel, map, gpu);
 
-  Schedule result{.columns = map.columns, .nest = map.nest};
+  Schedule result{.tile = map.columns ? TileKind::Columns : TileKind::Rows, .nest = map.nest};
   result.holdsSlice = map.fitsOneChunk() && kernel.heldBytes() > 0;
   result.block = {static_cast<int>(map.threads), layout.bytes(), static_cast<int>(map.cluster)};
   result.workspaceBytes = workspaceBytes(kernel, loops, tiling.splits);

@@ -9,7 +9,10 @@ std::string describeSchedule(const StagedKernel& kernel, const Schedule& schedul
     return "pointwise";
   }
   const bool severalRuns = tripCount(schedule.nest.outer) > 1;
-  std::vector<std::string> parts{schedule.columns ? "columns" : severalRuns ? "channels" : "rows"};
+  std::vector<std::string> parts{schedule.tile == TileKind::Columns      ? "columns"
+                                 : schedule.tile == TileKind::PackedRows ? "packed rows"
+                                 : severalRuns                           ? "channels"
+                                                                         : "rows"};
   if (schedule.nest.fold > 1) {
     parts.push_back(concat("fold ", schedule.nest.fold));
   }

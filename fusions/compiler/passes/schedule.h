@@ -10,9 +10,12 @@ struct Launch {
   int64_t blocks;  // CUDA blocks, or CPU workers
 };
 
+// Each is a class of the runtime headers.
+enum class TileKind { Rows, Columns, PackedRows };
+
 // How one kernel runs at given sizes on a given device.
 struct Schedule {
-  bool columns = false;
+  TileKind tile = TileKind::Rows;
   LoopNest nest{};
   // What several sweeps read stays on chip in between: in registers, or in the core's cache.
   bool holdsSlice = false;

@@ -14,10 +14,13 @@ constexpr T ceilDiv(T a, T b) {
   return (a + b - 1) / b;
 }
 
+// The loops here are unrolled early, so that GCC keeps their arrays in registers.
+
 // The number of positions of the loops [kFirst, kFirst + kCount).
 template <int kFirst, int kCount, class Plan>
 Size tripCount(const Arguments<Plan>& arguments) {
   Size count = 1;
+#pragma GCC unroll 16
   for (int loop = kFirst; loop < kFirst + kCount; ++loop) {
     count *= arguments.extent[loop];
   }
@@ -34,6 +37,7 @@ struct Position {
   // Moves the loops [kFirst, kFirst + kCount) to their position number `linear`.
   template <int kFirst, int kCount>
   void locate(const Arguments<Plan>& arguments, Index linear) {
+#pragma GCC unroll 16
     for (int loop = kFirst + kCount - 1; loop > kFirst; --loop) {
       const auto extent = static_cast<Index>(arguments.extent[loop]);
       index[loop] = linear % extent;
@@ -44,6 +48,7 @@ struct Position {
 
   Index offsetIn(const typename Arguments<Plan>::Tensor& tensor) const {
     Index offset = 0;
+#pragma GCC unroll 16
     for (int loop = 0; loop < kLoops; ++loop) {
       offset += index[loop] * static_cast<Index>(tensor.stride[loop]);
     }

@@ -17,6 +17,7 @@ class Columns : public Worker<Plan> {
   using Base::kRun;
   using typename Base::Place;
   static constexpr bool kSliceInEachLane = true;
+  static constexpr bool kSweepsAlongRuns = false;
 
   Columns(const Arguments<Plan>& kernelArguments, Size worker, Size workers)
       : Base(kernelArguments, worker, workers),

@@ -14,6 +14,9 @@ class Random : public Operand {
 
  public:
   explicit Random(Tile& tile) : tile_(tile) {
+    for (Stock& stock : stocks_) {
+      stock.words = tile.template allocatePrivate<Words>(kStockedValues);
+    }
     for (int round = 0; round < kPhiloxRounds; ++round) {
       const unsigned first = roundKey0(key(), round);
       const unsigned second = roundKey1(key(), round);
@@ -28,23 +31,32 @@ class Random : public Operand {
   }
 
   template <class At>
-  Value load(At at) const {
+  Value load(At at) {
     const Size stride = laneStride<kAccess>(tile_.arguments, kTensor);
     const Bits64 index =
         start_[At::kStage] + at.run * tensor().stride[Tile::kRun] + at.column * stride;
     if constexpr (kAccess == Access::Contiguous) {
-      return consecutive(index);
+      return Tile::kSweepsAlongRuns ? fromStock(index, stocks_[At::kStage]) : consecutive(index);
     } else {
       return spaced(index, stride, at.lanes);
     }
   }
 
-  Value load(SliceAt at) const {
+  Value load(SliceAt at) {
     const Size stride = Tile::kSliceInEachLane ? tensor().stride[Tile::kInner] : 0;
     return spaced(tile_.origin.offsetIn(tensor()) + at.first * stride, stride, at.lanes);
   }
 
  private:
+  static constexpr int kStockedValues = 16;
+  static constexpr int kChains = 4;
+
+  // The numbers of the next Values along a run, and of the rows that follow it.
+  struct Stock {
+    Bits64 first = 1ULL << 63;  // far from every element
+    Words* words;
+  };
+
   const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
   Bits64 key() const { return reinterpret_cast<Bits64>(tensor().data); }
 
@@ -63,24 +75,54 @@ class Random : public Operand {
   static constexpr bool isSwapped(int round) { return round % 4 < 2; }
   static_assert(!isSwapped(kPhiloxRounds - 1) && !isSwapped(kPhiloxRounds));
 
-  Words blocksFrom(Bits64 counter) const {
-    const Longs counters = (counter & pairs(0, ~0ULL)) + pairs(0, 0, 1);
-    auto state = (Words)counters;
-    auto earlier = (Words)(counters >> 32);
+  // A block's rounds are one long chain, so several run side by side.
+  template <int kCount>
+  void makeBlocks(Bits64 counter, Words* blocks) const {
+    Words state[kCount];
+    Words earlier[kCount];
+#pragma GCC unroll 8
+    for (int i = 0; i < kCount; ++i) {
+      const Longs counters =
+          (counter & pairs(0, ~0ULL)) + pairs(0, i * kLanes / kElementsPerCounter, 1);
+      state[i] = (Words)counters;
+      earlier[i] = (Words)(counters >> 32);
+    }
 #pragma GCC unroll 10
     for (int round = 0; round < kPhiloxRounds; ++round) {
-      const Words products = native::multiplyEven(
-          state, (Words)(isSwapped(round) ? pairs(kPhiloxMultiplier1, kPhiloxMultiplier0)
-                                          : pairs(kPhiloxMultiplier0, kPhiloxMultiplier1)));
-      if (round + 1 == kPhiloxRounds) {
-        earlier = (Words)((Longs)earlier & 0xffffffff);
+#pragma GCC unroll 8
+      for (int i = 0; i < kCount; ++i) {
+        advance(round, state[i], earlier[i]);
       }
-      const Words high = isSwapped(round) == isSwapped(round + 1) ? native::reverseFours(products)
-                                                                  : (Words)((Longs)products >> 32);
-      state = high ^ earlier ^ roundKeys_[round];
-      earlier = products;
     }
-    return state;
+#pragma GCC unroll 8
+    for (int i = 0; i < kCount; ++i) {
+      blocks[i] = state[i];
+    }
+  }
+
+  void advance(int round, Words& state, Words& earlier) const {
+    const Words products = native::multiplyEven(
+        state, (Words)(isSwapped(round) ? pairs(kPhiloxMultiplier1, kPhiloxMultiplier0)
+                                        : pairs(kPhiloxMultiplier0, kPhiloxMultiplier1)));
+    if (round + 1 == kPhiloxRounds) {
+      earlier = (Words)((Longs)earlier & 0xffffffff);
+    }
+    const Words high = isSwapped(round) == isSwapped(round + 1) ? native::reverseFours(products)
+                                                                : (Words)((Longs)products >> 32);
+    state = high ^ earlier ^ roundKeys_[round];
+    earlier = products;
+  }
+
+  Words blocksFrom(Bits64 counter) const {
+    Words blocks;
+    makeBlocks<1>(counter, &blocks);
+    return blocks;
+  }
+
+  void fill(Words* words, Bits64 counter) const {
+    for (int value = 0; value < kStockedValues; value += kChains) {
+      makeBlocks<kChains>(counter + value * kLanes / kElementsPerCounter, words + value);
+    }
   }
 
   static Value fromHalfwords(const Packet<Half>& packet) {
@@ -98,6 +140,15 @@ class Random : public Operand {
     const Words both[2] = {first, blocksFrom((index + kLanes) / kElementsPerCounter)};
     return fromHalfwords(
         Packet<Half>::load(reinterpret_cast<const Half*>(both) + index % kElementsPerCounter));
+  }
+
+  Value fromStock(Bits64 index, Stock& stock) const {
+    if (__builtin_expect(index - stock.first > (kStockedValues - 1) * kLanes, false)) {
+      stock.first = index / kElementsPerCounter * kElementsPerCounter;
+      fill(stock.words, index / kElementsPerCounter);
+    }
+    return fromHalfwords(
+        Packet<Half>::load(reinterpret_cast<const Half*>(stock.words) + (index - stock.first)));
   }
 
   Value spaced(Bits64 index, Size stride, int count) const {
@@ -122,6 +173,7 @@ class Random : public Operand {
 
   Tile& tile_;
   Words roundKeys_[kPhiloxRounds];
+  Stock stocks_[Tile::Plan::kStages];
   Size start_[Tile::Plan::kStages] = {};
 };
 

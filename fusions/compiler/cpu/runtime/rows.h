@@ -15,6 +15,7 @@ class Rows : public Worker<Plan> {
   using Base::kInner;
   using typename Base::Place;
   static constexpr bool kSliceInEachLane = false;
+  static constexpr bool kSweepsAlongRuns = true;
 
   Rows(const Arguments<Plan>& kernelArguments, Size worker, Size workers)
       : Base(kernelArguments, worker, workers),

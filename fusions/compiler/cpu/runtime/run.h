@@ -12,13 +12,11 @@ struct Flag {
   static constexpr bool kValue = kIsSet;
 };
 
-// One stage on one tile. A sweep drives one pass, or two in step.
+// One stage on one tile. A sweep drives one pass, or several in step.
 template <int kStage, class Plan>
 struct Pass {
   using Place = Position<Plan, Size>;
   static constexpr Stage<kStage> kTag{};
-  // A middle stage computes while memory is idle, so it can fetch the next tile for the first.
-  static constexpr int kServed = Plan::kMiddleFetches && kStage < 2 ? 1 - kStage : kStage;
 
   Place origin;
   bool active;
@@ -26,10 +24,6 @@ struct Pass {
   template <class Kernel>
   void seek(Kernel& kernel, const Place& here, const Place& ahead) const {
     kernel.forOperands(kTag, [&](auto& x) { x.template seek<kStage>(origin, here, ahead); });
-    if constexpr (kServed < kStage) {
-      kernel.forOperands(Stage<kServed>{},
-                         [&](auto& x) { x.template seek<kServed>(origin, here, ahead); });
-    }
   }
 
   template <class Kernel>
@@ -48,10 +42,8 @@ struct Pass {
 
   template <class Kernel>
   void prefetch(Kernel& kernel, Size run, Size column) const {
-    if constexpr (kServed <= kStage) {
-      const ElementAt<kServed, false> at{{run, column, kLanes, 0}};
-      kernel.forOperands(Stage<kServed>{}, [&](auto& operand) { operand.prefetch(at); });
-    }
+    const ElementAt<kStage, false> at{{run, column, kLanes, 0}};
+    kernel.forOperands(kTag, [&](auto& operand) { operand.prefetch(at); });
   }
 
   template <class Kernel>
@@ -137,10 +129,41 @@ void runOverlapped(Tile& tile, Kernel& kernel) {
   }
 }
 
+// One sweep runs all three stages, each on a tile of its own. The middle one then computes while
+// memory is busy, and the serial ends of two stages run side by side.
+template <class Tile, class Kernel>
+void runPipelined(Tile& tile, Kernel& kernel) {
+  using Plan = typename Tile::Plan;
+  Pass<0, Plan> first{};
+  Pass<1, Plan> middle{};
+  Pass<2, Plan> last{};
+  const auto handOn = [&]<int kStage>(const Pass<kStage, Plan>& from, Pass<kStage + 1, Plan>& to) {
+    to = {from.origin, from.active};
+    if (from.active) {
+      tile.origin = from.origin;
+      closeStage(kernel, from.kTag);
+      openStage(tile, kernel, to.kTag);
+    }
+  };
+  for (auto [next, end] = tile.shareOf(tile.tiles()); next < end || middle.active || last.active;) {
+    first.active = next < end;
+    if (first.active) {
+      tile.select(next++);
+      first.origin = tile.origin;
+      openStage(tile, kernel, first.kTag);
+    }
+    tile.sweep(kernel, last, middle, first);
+    handOn(middle, last);  // first, since it may need the totals of its own tile's first stage
+    handOn(first, middle);
+  }
+}
+
 template <class Tile, class Kernel>
 void run(Tile& tile, Kernel& kernel) {
   using Plan = typename Tile::Plan;
-  if constexpr (Plan::kOverlaps && Plan::kStages > 1 && Plan::kSweeps == Plan::kStages) {
+  if constexpr (Plan::kPipelined) {
+    runPipelined(tile, kernel);
+  } else if constexpr (!Plan::kSplit && Plan::kStages > 1 && Plan::kSweeps == Plan::kStages) {
     runOverlapped(tile, kernel);
   } else {
     const Size splits = Plan::kSplit ? tile.arguments.tiling.splits : 1;

@@ -56,6 +56,7 @@ class Worker {
   // Steps through the outer loops. Returns true on passing their end.
   bool advanceRun(Place& place, Size runs) const {
     place.index[kRun] += runs;
+#pragma GCC unroll 16
     for (int loop = kRun; loop >= Plan::kKeptLoops; --loop) {
       if (place.index[loop] < arguments.extent[loop]) {
         return false;

@@ -1,0 +1,58 @@
+#include "fusions/compiler/cpu/packed_rows.h"
+
+#include "fusions/compiler/support/algorithms.h"
+
+namespace nvfuser_bench::compiler {
+
+namespace {
+
+// So many rows of any of the lengths fill whole Values and cache lines.
+constexpr int64_t kRowGranule = 32;
+// Bounds the rounding error of partial sums.
+constexpr int64_t kMaxElementsPerPart = 32768;
+constexpr int64_t kPrefetchElements = 2048;
+
+bool canPack(const KernelTensor& tensor, int64_t rowStride, int64_t stride, int64_t length) {
+  if (!tensor.perElement) {
+    return !tensor.random && rowStride == 1;
+  }
+  if (tensor.partialSums || (!tensor.fullSize && !tensor.random && !tensor.written)) {
+    return rowStride == 0;
+  }
+  return rowStride == length && stride == 1;
+}
+
+}  // namespace
+
+std::optional<Schedule> schedulePackedRows(const StagedKernel& kernel, const Loops& loops,
+                                           int64_t workers, bool streamsStores) {
+  if (loops.kept.size() != 1 || loops.reduced.size() != 1 || loops.kept[0].extent == 0 ||
+      !contains(Sizes{2, 4, 8}, loops.reduced[0].extent)) {
+    return std::nullopt;
+  }
+  const auto& [rows, rowStrides] = loops.kept[0];
+  const auto& [length, strides] = loops.reduced[0];
+  for (size_t i = 0; i < kernel.tensors.size(); ++i) {
+    if (!canPack(kernel.tensors[i], rowStrides[i], strides[i], length)) {
+      return std::nullopt;
+    }
+  }
+  const int64_t wanted = roundUp(ceilDiv(rows * length, kMaxElementsPerPart), workers);
+  const int64_t rowsPerPart = roundUp(ceilDiv(rows, wanted), kRowGranule);
+  const runtime::Tiling tiling{.splitLength = rowsPerPart,
+                               .parts = ceilDiv(rows, rowsPerPart),
+                               .lookahead = kPrefetchElements / length};
+  Schedule result{.tile = TileKind::PackedRows,
+                  .nest = asRows(loops),
+                  .holdsSlice = kernel.heldBytes() > 0,
+                  .constants = {{"kRowLength", length},
+                                {"kHeldInPlace", true},
+                                {"kStreamsStores", streamsStores},
+                                {"kHeldFarAway", false}},
+                  .launches = {{tiling, std::min<int64_t>(workers, tiling.parts)}},
+                  .parts = tiling.parts};
+  result.label = describeSchedule(kernel, result, 1);
+  return result;
+}
+
+}  // namespace nvfuser_bench::compiler
