@@ -23,6 +23,7 @@ nvfuser_executable(harness_tests
   utils/check_test.cpp
   utils/devices_test.cpp
   utils/report_test.cpp
+  utils/roofline_test.cpp
   utils/timing_test.cpp)
 target_link_libraries(harness_tests PRIVATE
   nvfuser_harness nvfuser_fusions nvfuser_baselines GTest::gmock GTest::gtest_main)

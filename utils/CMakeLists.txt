@@ -44,7 +44,7 @@ else()
   target_sources(nvfuser_harness PRIVATE devices/cuda_absent.cpp)
 endif()
 
-nvfuser_embed(nvfuser_harness host_copy.inc ${CMAKE_CURRENT_SOURCE_DIR}/devices/kernels/host_copy.h)
+nvfuser_embed(nvfuser_harness host_roofline.inc ${CMAKE_CURRENT_SOURCE_DIR}/devices/kernels/host_roofline.h)
 nvfuser_embed(nvfuser_harness harness.inc ${CMAKE_CURRENT_SOURCE_DIR}/devices/kernels/harness.cuh)
 
 set(commit_file ${CMAKE_CURRENT_BINARY_DIR}/embedded/commit.inc)

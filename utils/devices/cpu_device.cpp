@@ -85,8 +85,8 @@ std::string processorName() {
 class CpuDevice final : public Device {
  public:
   CpuDevice()
-      : streamingCopy_(SharedLibrary(backend_.hostCompiler().compile(kHostCopy->text))
-                           .function<StreamingCopy>("streamingCopy")),
+      : kernels_(backend_.hostCompiler().compile(kHostRoofline->text)),
+        streamingCopy_(kernels_.function<StreamingCopy>("streamingCopy")),
         flushBytes_(2 * cacheBytes(std::get<compiler::CpuDescription>(backend_.target()))),
         flushBuffer_(allocator_.allocate(flushBytes_)) {
     c10::SetCPUAllocator(&allocator_, /*priority=*/1);
@@ -153,6 +153,16 @@ class CpuDevice final : public Device {
     return {inParts(std::memcpy), streaming(0), streaming(4 * kKiB)};
   }
 
+  std::function<double()> peakArithmetic() override {
+    return [multiplyAdds = kernels_.function<double(int, float)>("multiplyAdds")] {
+      std::atomic<double> count = 0;
+      at::parallel_for(0, at::get_num_threads(), 1, [&](int64_t begin, int64_t end) {
+        count += multiplyAdds(static_cast<int>(end - begin) * 100'000, 1);
+      });
+      return 2 * count;
+    };
+  }
+
  private:
   using StreamingCopy = void(void* to, const void* from, int64_t floats, int64_t prefetchAhead);
 
@@ -168,6 +178,7 @@ class CpuDevice final : public Device {
 
   PooledAllocator& allocator_ = PooledAllocator::instance();
   compiler::CpuBackend backend_;
+  SharedLibrary kernels_;
   StreamingCopy* streamingCopy_;
   int64_t flushBytes_;
   c10::DataPtr flushBuffer_;

@@ -5,8 +5,8 @@
 
 namespace nvfuser_bench {
 
-inline constexpr compiler::RuntimeHeader kHostCopy[]{
-#include "host_copy.inc"
+inline constexpr compiler::RuntimeHeader kHostRoofline[]{
+#include "host_roofline.inc"
 };
 
 inline constexpr compiler::RuntimeHeader kGpuHarness[]{

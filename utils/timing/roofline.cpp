@@ -16,6 +16,19 @@ double bestOfTwo(Device& device, const Call& call, const Protocol& protocol) {
   return std::min(device.time(call, protocol).seconds, device.time(call, protocol).seconds);
 }
 
+// A CPU's matrix library can be slower than a fused kernel, and would then be no floor.
+double peakRate(Device& device) {
+  constexpr int kTries = 20;
+  const std::function<double()> arithmetic = device.peakArithmetic();
+  double best = 0;
+  for (int tries = 0; arithmetic && tries < kTries; ++tries) {
+    double flops = 0;
+    const double seconds = device.time([&] { flops = arithmetic(); }, {.coldCache = false}).seconds;
+    best = std::max(best, flops / seconds);
+  }
+  return best;
+}
+
 }  // namespace
 
 double Roofline::copySeconds(int64_t bytes, const Protocol& protocol, const SamplingRule& rule) {
@@ -44,7 +57,7 @@ double Roofline::flopsPerSecond(DataType dtype) {
   if (!flopsPerSecond_.contains(dtype)) {
     const auto options =
         at::TensorOptions(compiler::deviceOf(device_.backend())).dtype(compiler::scalarType(dtype));
-    double best = 0;
+    double best = dtype == DataType::Float ? peakRate(device_) : 0;
     double seconds = 0;
     for (int64_t size = 128; size <= 8192 && seconds < 0.005; size *= 2) {
       const at::Tensor matrix = at::empty({size, size}, options).normal_();

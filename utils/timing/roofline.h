@@ -1,4 +1,4 @@
-// The least time that a case could take on a device, from measured copies and matrix products.
+// The least time that a case could take on a device, from measured copies and arithmetic.
 #pragma once
 
 #include <map>
