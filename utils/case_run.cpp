@@ -233,12 +233,15 @@ Measurement CaseRun::measure(const Row& row) {
     bench_.device.time(work, {.coldCache = false});
   } while (clock.now() < warmUntil);
 
-  const Statistics time = sampleByRule([&] { return bench_.device.time(work, findings_.protocol); },
-                                       samplingRule(row), clock);
+  Statistics time = sampleByRule([&] { return bench_.device.time(work, findings_.protocol); },
+                                 samplingRule(row), clock);
+  if (!bench_.options.statistics) {
+    time.times = std::vector<double>();
+  }
   const Verdict& verdict = findings_.verdicts[row.name];
   const std::string label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
   const compiler::Cost cost = case_.cost();
-  return {.time = time,
+  return {.time = std::move(time),
           .label = label + (verdict.isAccurate() ? "" : " (inaccurate)"),
           .bytes = cost.bytes(),
           .flops = cost.flops,

@@ -4,6 +4,7 @@ import csv
 import os
 import pty
 import signal
+import statistics
 import subprocess
 import unittest
 from pathlib import Path
@@ -69,6 +70,29 @@ class Results(ProgramTest):
         self.assertAlmostEqual(rows[4]["real_time"], sorted(r["real_time"] for r in rows[:3])[1])
         for row in rows:
             self.assertAlmostEqual(row["cpu_time"], row["real_time"], 4)
+
+    def test_statistics_describe_the_stored_samples(self):
+        flags = [*ONE_CASE, "--benchmark_repetitions=2", "--benchmark_time_unit=ms"]
+        self.run_program(*flags)
+        self.assertNotIn("samples", self.results())
+        self.assertIn("stddev_us=", self.run_program(*flags, "--statistics").stdout)
+        results = self.results()
+        samples = {(s["name"], s["repetition_index"]): s["times_us"] for s in results["samples"]}
+        rows = [row for row in results["benchmarks"] if row["run_type"] == "iteration"]
+        self.assertEqual((len(rows), len(samples)), (4, 4))
+        summaries = {
+            "min_us": min,
+            "mean_us": statistics.mean,
+            "median_us": statistics.median,
+            "stddev_us": statistics.stdev,
+            "max_us": max,
+        }
+        for row in rows:
+            times = samples[row["name"], row["repetition_index"]]
+            self.assertEqual(len(times), row["iterations"])
+            self.assertAlmostEqual(row["real_time"] * 1000, row["median_us"], 3)
+            for key, summary in summaries.items():
+                self.assertAlmostEqual(row[key], summary(times), 3)
 
     def test_csv_has_a_line_for_each_row(self):
         printed = self.run_program(*ONE_CASE, "--benchmark_format=csv").stdout

@@ -101,6 +101,8 @@ const std::vector<Flag>& allFlags() {
        [](Options& o, Text v) { o.threads = parseInteger(v, 1, 1024); }},
       {"verify", "", "checks each row against float64 first; default true",
        [](Options& o, Text v) { o.verify = parseBool(v); }},
+      {"statistics", "", "adds each row's least, mean, greatest and spread, and stores its samples",
+       [](Options& o, Text v) { o.statistics = parseBool(v); }},
       {"dump_kernels", "DIR", "writes the IR and the generated source of the selected rows",
        [](Options& o, Text v) { o.dumpDirectory = v; }},
       {"target", "sm_90", "with --dump_kernels: compiles for that GPU and times nothing",

@@ -36,6 +36,7 @@ struct Options {
   int repetitions = 1;
   bool dryRun = false;
 
+  bool statistics = false;
   std::string format = "console";
   std::string out;
   std::string outFormat = "json";

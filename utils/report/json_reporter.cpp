@@ -26,11 +26,30 @@ std::string jsonList(const std::vector<Absence>& rows) {
   return concat('[', join(rows, ",", entry), rows.empty() ? "]" : "\n  ]");
 }
 
+// Nothing unless the run kept its samples.
+std::string jsonSamples(const Ledger& ledger) {
+  std::vector<std::string> entries;
+  for (const auto& [name, repetitions] : ledger.measured()) {
+    for (size_t index = 0; index < repetitions.size(); ++index) {
+      if (const std::vector<double>& times = repetitions[index].time.times; !times.empty()) {
+        const auto microseconds = [](double seconds) {
+          return concat(std::setprecision(10), seconds * 1e6);
+        };
+        entries.push_back(concat("\n    {\"name\": ", jsonString(name),
+                                 ", \"repetition_index\": ", index, ", \"times_us\": [",
+                                 join(times, ", ", microseconds), "]}"));
+      }
+    }
+  }
+  return entries.empty() ? "" : concat(",\n  \"samples\": [", join(entries, ","), "\n  ]");
+}
+
 }  // namespace
 
 void JsonReporter::Finalize() {
   GetOutputStream() << "\n  ],\n  \"failures\": " << jsonList(ledger_.failures())
-                    << ",\n  \"skipped\": " << jsonList(ledger_.skipped()) << "\n}\n";
+                    << ",\n  \"skipped\": " << jsonList(ledger_.skipped()) << jsonSamples(ledger_)
+                    << "\n}\n";
 }
 
 }  // namespace nvfuser_bench

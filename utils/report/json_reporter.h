@@ -6,7 +6,8 @@
 
 namespace nvfuser_bench {
 
-// Google Benchmark's JSON, with the rows that have no time in `failures` and `skipped`.
+// Google Benchmark's JSON, with the rows that have no time in `failures` and `skipped`, and with
+// `samples` where they were kept.
 class JsonReporter final : public benchmark::JSONReporter {
  public:
   explicit JsonReporter(const Ledger& ledger) : ledger_(ledger) {}

@@ -48,6 +48,7 @@ class Ledger {
     return found == measured_.end() ? nullptr : &found->second;
   }
 
+  const std::map<std::string, std::vector<Measurement>>& measured() const { return measured_; }
   const std::vector<Absence>& failures() const { return failures_; }
   const std::vector<Absence>& skipped() const { return skipped_; }
 

@@ -114,6 +114,14 @@ void setCounters(benchmark::State& state, const Measurement& result, bool onCuda
        Counter(static_cast<double>(result.peakBytes), Counter::kDefaults, Counter::kIs1024)},
       {kHostSeconds, result.time.hostSeconds},
   };
+  if (!result.time.times.empty()) {
+    const Distribution times = distributionOf(result.time.times);
+    state.counters["min_us"] = times.least * 1e6;
+    state.counters["mean_us"] = times.mean * 1e6;
+    state.counters["median_us"] = result.time.seconds * 1e6;
+    state.counters["stddev_us"] = times.deviation * 1e6;
+    state.counters["max_us"] = times.most * 1e6;
+  }
   if (onCuda) {
     state.counters["gated"] = result.gated ? 1 : 0;
     state.counters["throttled"] = result.time.throttled ? 1 : 0;

@@ -1,6 +1,7 @@
 #include "utils/timing/statistics.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "fusions/compiler/support/algorithms.h"
 
@@ -35,6 +36,7 @@ Statistics summarise(const std::vector<Sample>& samples) {
   result.hostSeconds = quantile(sortedField(samples, &Sample::hostSeconds), 0.5);
   result.clockMHz = quantile(sortedField(samples, &Sample::clockMHz), 0.5);
   result.throttled = anyOf(samples, [](const Sample& sample) { return sample.throttled; });
+  result.times = mapped(samples, [](const Sample& sample) { return sample.seconds; });
 
   const auto spread = [&](double reach) {
     const double width = quantile(times, 0.5 + reach) - quantile(times, 0.5 - reach);
@@ -44,6 +46,17 @@ Statistics summarise(const std::vector<Sample>& samples) {
   // The count of samples below the true median is binomial, whatever their distribution.
   result.uncertainty = spread(1.96 * 0.5 / std::sqrt(samples.size())) / 2;
   return result;
+}
+
+Distribution distributionOf(const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  double squares = 0;
+  for (const double value : values) {
+    squares += (value - mean) * (value - mean);
+  }
+  const auto [least, most] = std::ranges::minmax(values);
+  return {least, mean, std::sqrt(squares / std::max(count - 1, 1.0)), most};
 }
 
 double median(std::vector<double> values) {
