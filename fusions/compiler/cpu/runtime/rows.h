@@ -155,36 +155,42 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
   Accumulator<State> lanes_;
 };
 
-// Sums across slices. Each part adds its slices to a row of its own, which stays in the cache.
+// Sums across slices. A part's slices are added up in a private row, which stays in the cache, and
+// its last slice takes the sums to the part's own row.
 template <class Tile, int kTensor>
 class PartialSums : public Operand {
   using Plan = typename Tile::Plan;
 
  public:
-  explicit PartialSums(Tile& tile) : tile_(tile) {}
+  explicit PartialSums(Tile& tile)
+      : tile_(tile),
+        length_(tripCount<Plan::kKeptLoops, Plan::kOuterLoops + 1>(tile.arguments)),
+        private_(tile.template allocatePrivate<float>(length_)) {}
 
   void open() {
-    if (slicesLeft_-- == 0) {
-      slicesLeft_ = tile_.tilesPerPart() - 1;
-      const Size length = tripCount<Plan::kKeptLoops, Plan::kOuterLoops + 1>(tile_.arguments);
-      row_ = static_cast<float*>(tensor().data) + tile_.tileIndex / tile_.tilesPerPart() * length;
-      __builtin_memset(row_, 0, length * sizeof(float));
+    if (slicesLeft_ == 0) {
+      slicesLeft_ = smaller(tile_.tilesPerPart(), tile_.tiles() - tile_.tileIndex);
+      __builtin_memset(private_, 0, length_ * sizeof(float));
     }
+    target_ = --slicesLeft_ > 0 ? private_
+                                : static_cast<float*>(tensor().data) +
+                                      tile_.tileIndex / tile_.tilesPerPart() * length_;
   }
 
   template <int kStage, class Place>
   void seek(const Place& /*origin*/, const Place& here, const Place& /*ahead*/) {
-    start_ = row_ + here.offsetIn(tensor());
+    start_ = here.offsetIn(tensor());
   }
 
   template <class At>
   void store(At at, Value x) const {
     using Floats32 = Packet<float>;
-    float* sums = start_ + at.column;
+    const float* from = private_ + start_ + at.column;
+    float* to = target_ + start_ + at.column;
     if constexpr (At::kPartial) {
-      Floats32::encode(Floats32::loadFirst(sums, at.lanes).decode() + x).storeFirst(sums, at.lanes);
+      Floats32::encode(Floats32::loadFirst(from, at.lanes).decode() + x).storeFirst(to, at.lanes);
     } else {
-      Floats32::encode(Floats32::load(sums).decode() + x).store(sums);
+      Floats32::encode(Floats32::load(from).decode() + x).store(to);
     }
   }
 
@@ -192,9 +198,11 @@ class PartialSums : public Operand {
   const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
 
   Tile& tile_;
+  Size length_;
+  float* private_;
   Size slicesLeft_ = 0;  // of the current part
-  float* row_ = nullptr;
-  float* start_ = nullptr;
+  float* target_ = nullptr;
+  Size start_ = 0;
 };
 
 }  // namespace nvfuser_bench::runtime

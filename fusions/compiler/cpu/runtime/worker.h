@@ -35,7 +35,7 @@ class Worker {
 
   template <class T>
   T* allocatePrivate(Size items) {
-    const Size bytes = padded(items * sizeof(T));
+    const Size bytes = padded(items * sizeof(T)) + (items > 0 ? kGapBytes : 0);
     char* all = take(bytes * workers_);
     return reinterpret_cast<T*>(onlyMeasures() ? nullptr : all + worker_ * bytes);
   }
@@ -70,6 +70,10 @@ class Worker {
   }
 
  private:
+  // Or one core's prefetcher runs on into lines that its neighbour writes, which can halve the
+  // speed.
+  static constexpr Size kGapBytes = 4096 + 128;
+
   // Two cache lines, since prefetchers fetch them in pairs.
   static Size padded(Size bytes) { return ceilDiv<Size>(bytes, 128) * 128; }
 
