@@ -68,10 +68,12 @@ TEST(Schedule, IndexesWithSixtyFourBitsOnlyPastTwoToThe31) {
   EXPECT_THAT(planBatchNorm(513, 64, 256, kH100).source, HasSubstr("kWideIndex = 1"));
 }
 
-TEST(Source, DoesNotDependOnSizes) {
+TEST(Source, DependsOnSizesOnlyThroughWhatAThreadHolds) {
   for (const Target& target : {Target(kCpu), Target(kH100)}) {
     EXPECT_EQ(planBatchNorm(256, 64, 56, target).source,
-              planBatchNorm(128, 128, 64, target).source);
+              planBatchNorm(254, 128, 56, target).source);
+    EXPECT_EQ(planBatchNorm(256, 64, 112, target).source,
+              planBatchNorm(128, 128, 160, target).source);
   }
 }
 
