@@ -134,6 +134,10 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
 
   template <class At>
   void add(At at, Value x) {
+    if (kLanes < kWidestLanes && lanes_.values == kValuesPerBlock) {
+      lanes_.endBlock();
+      lanes_.total.recentre();
+    }
     lanes_.add(at, x);
   }
 
@@ -150,6 +154,10 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
   // Short runs make many steps, and one long chain of additions would lose a sum's last digits.
   static constexpr bool kSettles = __is_same(State, Sum);
   static constexpr int kStepsPerStretch = 64;
+  // A step of the widest Values is one such block. Narrower ones would go on too long with a bad
+  // pivot.
+  static constexpr int kValuesPerBlock = 64;
+  static constexpr int kWidestLanes = 32;
 
   State settled_;
   Accumulator<State> lanes_;
