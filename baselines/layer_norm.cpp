@@ -29,11 +29,11 @@ Tensors baselines::biasDropoutAddLayerNorm(const Tensors& inputs) {
 
 Tensors references::rmsNorm(const Tensors& inputs) {
   const at::Tensor& x = inputs[0];
-  return {x.mul(x.square().mean(1, true).add(kEps).rsqrt()).mul(inputs[1])};
+  return {x.mul(x.square().mean(-1, true).add(kEps).rsqrt()).mul(inputs[1])};
 }
 
 Tensors references::layerNorm(const Tensors& inputs) {
-  return {rmsNorm({inputs[0].sub(inputs[0].mean(1, true)), inputs[1]})[0].add(inputs[2])};
+  return {rmsNorm({inputs[0].sub(inputs[0].mean(-1, true)), inputs[1]})[0].add(inputs[2])};
 }
 
 Tensors references::biasDropoutAddLayerNorm(const Tensors& inputs) {

@@ -1,4 +1,5 @@
 add_subdirectory(compiler)
 
-nvfuser_library(nvfuser_fusions batch_norm.cpp bias_gelu.cpp layer_norm.cpp softmax.cpp)
+nvfuser_library(nvfuser_fusions
+  attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp softmax.cpp transformer.cpp)
 target_link_libraries(nvfuser_fusions PUBLIC nvfuser_compiler)

@@ -10,6 +10,7 @@ function(nvfuser_test name)
 endfunction()
 
 nvfuser_executable(compiler_tests
+  fusions/compiler/attention_test.cpp
   fusions/compiler/differentiate_test.cpp
   fusions/compiler/ir_test.cpp
   fusions/compiler/kernel_cache_test.cpp
@@ -19,6 +20,7 @@ nvfuser_test(Compiler compiler_tests)
 
 add_library(fake_nvml MODULE utils/fake_nvml.cpp)
 nvfuser_executable(harness_tests
+  baselines/transformer_test.cpp
   utils/cases_test.cpp
   utils/check_test.cpp
   utils/devices_test.cpp
@@ -44,25 +46,30 @@ add_library(kernel_test_objects OBJECT
   emulator/emulator_test.cpp
   emulator/fibre.cpp
   emulator/grid.cpp
+  emulator/tensor_cores.cpp
+  kernels/attention_test.cpp
   kernels/batch_norm_test.cpp
   kernels/dropout_test.cpp
   kernels/graph_test.cpp
   kernels/numerics_test.cpp
+  kernels/product_test.cpp
   kernels/random_graph_test.cpp
   kernels/row_families_test.cpp
+  kernels/transformer_test.cpp
   support/interpreter.cpp
   support/kernel_test.cpp
   support/random_graph.cpp)
 nvfuser_configure(kernel_test_objects)
 nvfuser_embed(kernel_test_objects intrinsics.inc ${CMAKE_CURRENT_SOURCE_DIR}/emulator/intrinsics.h)
-set_source_files_properties(emulator/fibre.cpp emulator/grid.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(emulator/fibre.cpp emulator/grid.cpp emulator/tensor_cores.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(kernel_test_objects PUBLIC
   nvfuser_harness nvfuser_fusions nvfuser_baselines GTest::gmock)
 
 nvfuser_executable(kernel_tests)
 nvfuser_executable(sanitised_kernel_tests)
-target_link_libraries(kernel_tests PRIVATE kernel_test_objects)
-target_link_libraries(sanitised_kernel_tests PRIVATE kernel_test_objects)
+target_link_libraries(kernel_tests PRIVATE kernel_test_objects nvfuser_families)
+target_link_libraries(sanitised_kernel_tests PRIVATE kernel_test_objects nvfuser_families)
 target_link_options(sanitised_kernel_tests PRIVATE
   LINKER:--no-as-needed -fsanitize=address,undefined LINKER:--export-dynamic)
 nvfuser_test(Kernels.cpu kernel_tests cpu)
@@ -87,7 +94,7 @@ endif()
 nvfuser_executable(planted_faults cli/planted_backward_faults.cpp cli/planted_faults.cpp
   ${PROJECT_SOURCE_DIR}/docs/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
-foreach(module kernels planted_faults refusals results setup)
+foreach(module kernels planted_faults refusals results setup transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})

@@ -7,6 +7,7 @@ nvfuser_library(nvfuser_harness
   cases/kernel_dump.cpp
   cases/limits.cpp
   cases/operation.cpp
+  cases/probes.cpp
   cases/selection.cpp
   check/checker.cpp
   check/chunking.cpp

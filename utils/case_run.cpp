@@ -7,7 +7,7 @@
 
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
-#include "utils/cases/input_layout.h"
+#include "utils/cases/probes.h"
 #include "utils/check/checker.h"
 #include "utils/check/chunking.h"
 #include "utils/interrupt.h"
@@ -16,8 +16,15 @@ namespace nvfuser_bench {
 
 namespace {
 
-// Large enough to run at the whole case's rate, and small enough to be quick at any rate.
-constexpr int64_t kProbeElements = int64_t{1} << 21;
+// A probe that takes this long runs at about the whole case's rate.
+constexpr double kTellingSeconds = 0.05;
+// Small products can be this much faster than large ones, whose operands leave the caches.
+constexpr double kProbeMargin = 4;
+
+void allowCudnn(bool allowed) {
+  at::globalContext().setUserEnabledCuDNN(allowed);
+  at::globalContext().setSDPUseCuDNN(allowed);
+}
 
 }  // namespace
 
@@ -59,7 +66,10 @@ CaseRun::CaseRun(const Case& selected, Bench& bench, Findings& findings)
     inputs_ = bench_.inputPool.make(*case_.operation, case_.inputs());
   }
   if (hasLiveRows() && !findings_.complete && bench_.options.verify) {
-    check();
+    check(/*withoutDropout=*/false);
+    if (case_.withoutDropout) {
+      check(/*withoutDropout=*/true);
+    }
   }
   warmUp();
   if (hasLiveRows() && !findings_.complete) {
@@ -77,7 +87,7 @@ Binding CaseRun::bind(const Row& row, const Tensors& inputs) {
   if (row.kind == Row::Kind::Fused) {
     return fused_.bind(inputs);
   }
-  at::globalContext().setUserEnabledCuDNN(row.allowsCudnn);
+  allowCudnn(row.allowsCudnn);
   return bindLibTorch(*case_.operation, row.implementation, inputs);
 }
 
@@ -85,7 +95,7 @@ Call CaseRun::timedCall(const Row& row) {
   if (!bindings_.contains(row.name)) {
     bindings_[row.name] = bind(row, inputs_);
   }
-  at::globalContext().setUserEnabledCuDNN(row.allowsCudnn);
+  allowCudnn(row.allowsCudnn);
   return [&binding = bindings_[row.name]] { binding.call(); };
 }
 
@@ -109,63 +119,50 @@ void CaseRun::leaveOutIfSlow(double secondsPerCall) {
   }
 }
 
-// Times the baselines on a part of the case, since one whole call could take hours.
+// Times the baselines on parts of the case, since one whole call could take hours.
 void CaseRun::probeCallTime() {
-  const compiler::Graph& graph = case_.operation->fusion;
-  const compiler::Extents extents = case_.extents();
-  // Along the outermost axis, since a few channels of NHWC would run at another rate.
-  const Axes axes = graph.inputs.empty() ? Axes() : graph[graph.inputs[0]].axes;
-  if (std::isinf(bench_.limits.callSeconds(case_)) || axes.empty()) {
-    return;
-  }
-  const int64_t extent = extents[axes[0]];
-  // With fewer slices than threads, a part would run on a few of them only.
-  const int64_t width = std::max<int64_t>(
-      {2, at::get_num_threads(), kProbeElements / (extents.count(axes) / extent)});
-  if (4 * width > extent) {
-    return;
-  }
-  std::vector<Input> descriptions = case_.inputs();
-  for (size_t i = 0; i < descriptions.size(); ++i) {
-    if (const Axes& own = graph[graph.inputs[i]].axes; contains(own, axes[0])) {
-      descriptions[i].sizes[indexOf(own, axes[0])] = width;
-    }
-  }
-  try {
-    extentsOf(graph, descriptions);
-  } catch (const Error&) {
-    return;  // the fusion refuses so small a part; warming up will time the whole
-  }
-  const Tensors inputs = bench_.inputPool.make(*case_.operation, descriptions);
+  const double limit = bench_.limits.callSeconds(case_);
+  const std::vector<Probe> probes =
+      std::isinf(limit) ? std::vector<Probe>() : probesOf(case_, at::get_num_threads());
   forLiveRows([&](const Row& row) {
-    if (row.kind != Row::Kind::Baseline) {
-      return;
+    for (size_t i = 0; row.kind == Row::Kind::Baseline && i < probes.size(); ++i) {
+      const Binding binding = bind(row, bench_.inputPool.make(*case_.operation, probes[i].inputs));
+      // The best of three: the first call loads and tunes, and a stall must not cost a case.
+      double seconds = INFINITY;
+      for (int tries = 0; tries < 3 && seconds * probes[i].parts > limit; ++tries) {
+        seconds = std::min(
+            seconds, bench_.device.time([&] { binding.call(); }, {.coldCache = false}).seconds);
+      }
+      const double estimate = seconds * probes[i].parts;
+      if (seconds > kTellingSeconds || i + 1 == probes.size() || kProbeMargin * estimate < limit) {
+        return leaveOutIfSlow(estimate);
+      }
     }
-    // The best of three: the first call loads and tunes, and a stall must not cost a case.
-    const Binding binding = bind(row, inputs);
-    double seconds = INFINITY;
-    const double parts = static_cast<double>(extent) / static_cast<double>(width);
-    for (int tries = 0; tries < 3 && seconds > bench_.limits.callSeconds(case_); ++tries) {
-      const Sample sample = bench_.device.time([&] { binding.call(); }, {.coldCache = false});
-      seconds = std::min(seconds, parts * sample.seconds);
-    }
-    leaveOutIfSlow(seconds);
   });
 }
 
-void CaseRun::check() {
-  const Checker checker(*case_.operation, inputs_);
+// Checks the rows that hide a mask, or else the others.
+void CaseRun::check(bool withoutDropout) {
+  const Operation& operation = withoutDropout ? *case_.withoutDropout : *case_.operation;
+  const Checker checker(operation, inputs_);
   std::vector<const Row*> rows;
   std::vector<Tensors> results;
   forLiveRows([&](const Row& row) {
+    if (static_cast<bool>(row.withoutDropout) != withoutDropout) {
+      return;
+    }
     const auto restoreInputs = [&] {
       inputs_ = bench_.inputPool.make(*case_.operation, case_.inputs());
     };
     Tensors got;
     try {
       bench_.device.runPoisoned([&] {
-        got = checker.resultsOf(
-            [&](const Tensors& inputs) { return bind(row, inputs).callWithMasks(); });
+        got = checker.resultsOf([&](const Tensors& inputs) {
+          allowCudnn(row.allowsCudnn);
+          return (withoutDropout ? bindLibTorch(operation, row.withoutDropout, inputs)
+                                 : bind(row, inputs))
+              .callWithMasks();
+        });
       });
       if (!checker.inputsAreIntact()) {
         refuse("it wrote to an input that the fusion only reads");
@@ -178,7 +175,8 @@ void CaseRun::check() {
     results.push_back(got);
   });
 
-  const FamilyDescription& family = case_.definition->family.description();
+  const FamilyDescription& own = case_.definition->family.description();
+  const FamilyDescription& family = withoutDropout ? own.withoutDropout->description() : own;
   const std::vector<Verdict> verdicts =
       checker.judge(std::move(results), family.reference ? family.reference : family.baseline,
                     checkedElements(bench_.device.isCuda()));
@@ -197,7 +195,7 @@ void CaseRun::warmUp() {
   bool gated = bench_.device.isCuda();
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
-    if (!bench_.options.verify || findings_.complete) {
+    if (!bench_.options.verify || findings_.complete || row.withoutDropout) {
       work();  // the check was the first call otherwise: it compiles, loads and tunes
     }
     const double start = clock.now();

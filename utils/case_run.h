@@ -43,7 +43,7 @@ class CaseRun {
 
   void leaveOutIfSlow(double secondsPerCall);
   void probeCallTime();
-  void check();
+  void check(bool withoutDropout);
   void warmUp();
   SamplingRule samplingRule(const Row& row) const;
 

@@ -3,15 +3,21 @@ nvfuser_library(nvfuser_compiler
   codegen/kernel_cache.cpp
   codegen/kernel_source.cpp
   codegen/runtime_headers.cpp
+  codegen/spelling.cpp
+  codegen/tiled_source.cpp
   cpu/description.cpp
   cpu/host_compiler.cpp
   cpu/packed_rows.cpp
   cpu/scheduler.cpp
+  cpu/tiled_scheduler.cpp
   cuda/description.cpp
   cuda/mapping.cpp
   cuda/packets.cpp
   cuda/scheduler.cpp
+  cuda/tiled_scheduler.cpp
   ir/adjoints.cpp
+  ir/attention.cpp
+  ir/band.cpp
   ir/composites.cpp
   ir/cost.cpp
   ir/extents.cpp
@@ -20,7 +26,9 @@ nvfuser_library(nvfuser_compiler
   ir/pointwise_ops.cpp
   ir/primitives.cpp
   ir/printer.cpp
+  ir/products.cpp
   ir/verifier.cpp
+  passes/connect.cpp
   passes/contract.cpp
   passes/differentiate.cpp
   passes/loops.cpp
@@ -30,6 +38,7 @@ nvfuser_library(nvfuser_compiler
   passes/segment.cpp
   passes/simplify.cpp
   passes/stages.cpp
+  passes/tiled.cpp
   support/files.cpp
   support/process.cpp)
 file(GLOB runtime_headers CONFIGURE_DEPENDS */runtime/*.h */runtime/*.cuh)
@@ -45,7 +54,7 @@ else()
 endif()
 
 # Runs those kernels on tensors.
-nvfuser_library(nvfuser_executor executor.cpp cpu/backend.cpp)
+nvfuser_library(nvfuser_executor executor.cpp library_product.cpp cpu/backend.cpp)
 target_link_libraries(nvfuser_executor PUBLIC nvfuser_compiler LibTorch::cpu OpenMP::OpenMP_CXX)
 if(TARGET LibTorch::cuda)
   target_sources(nvfuser_executor PRIVATE cuda/backend.cpp cuda/module.cpp)

@@ -2,12 +2,14 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/MemoryOverlap.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
 
 #include <numeric>
 #include <utility>
 
+#include "fusions/compiler/library_product.h"
 #include "fusions/compiler/support/errors.h"
 #include "fusions/compiler/torch_types.h"
 
@@ -54,6 +56,32 @@ void Executor::checkInputs(const std::vector<at::Tensor>& inputs) const {
   }
 }
 
+void Executor::load(Prepared& prepared) {
+  const Program& program = *prepared.plan.program;
+  std::map<BufferId, size_t> lastStep;
+  for (const KernelPlan& kernel : prepared.plan.kernels) {
+    if (kernel.libraryProduct || !kernel.schedule.launches.empty()) {
+      for (const BufferId buffer : kernel.buffers) {
+        lastStep[program.owner(buffer)] = prepared.steps.size();
+      }
+      prepared.steps.push_back({kernel,
+                                kernel.libraryProduct ? LoadedKernel() : backend_.load(kernel),
+                                ArgumentWords(kernel)});
+    }
+  }
+  prepared.constants.resize(program.buffers.size());
+  const auto firstTemporary = std::ssize(program.graph.inputs) + std::ssize(program.graph.outputs);
+  for (auto buffer = static_cast<BufferId>(firstTemporary); buffer < std::ssize(program.buffers);
+       ++buffer) {
+    if (program.buffers[buffer].holdsPositions) {
+      prepared.constants[buffer] = at::arange(prepared.plan.buffers[buffer].sizes[0],
+                                              at::TensorOptions(device_).dtype(c10::kFloat));
+    } else if (const auto last = lastStep.find(program.owner(buffer)); last != lastStep.end()) {
+      prepared.steps[last->second].frees.push_back(buffer);
+    }
+  }
+}
+
 Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
   checkInputs(inputs);
   for (auto known = prepared_.begin(); known != prepared_.end(); ++known) {
@@ -73,12 +101,8 @@ Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
       }
     }
   }
-  std::list<Prepared> fresh{{plan(programs_, layouts, backend_.target()), {}}};
-  for (const KernelPlan& kernel : fresh.front().plan.kernels) {
-    if (!kernel.schedule.launches.empty()) {
-      fresh.front().steps.push_back({kernel, backend_.load(kernel), ArgumentWords(kernel)});
-    }
-  }
+  std::list<Prepared> fresh{{plan(programs_, layouts, backend_.target())}};
+  load(fresh.front());
   prepared_.splice(prepared_.begin(), fresh);
   return prepared_.front();
 }
@@ -89,45 +113,68 @@ Seed drawSeed() {
   return generator.get<at::CPUGeneratorImpl>()->random64();
 }
 
+// Memory is taken at its first use and freed after its last, so that later steps reuse it.
+const at::Tensor& Executor::tensorOf(const Plan& plan, BufferId buffer,
+                                     std::vector<at::Tensor>& tensors) const {
+  const Buffer& form = plan.program->buffers[buffer];
+  const Layout& layout = plan.buffers[buffer];
+  if (!tensors[buffer].defined() && form.view) {
+    const at::Tensor& base = tensorOf(plan, form.view->base, tensors);
+    tensors[buffer] =
+        base.as_strided(layout.sizes, layout.strides, base.storage_offset() + layout.offset);
+  } else if (!tensors[buffer].defined()) {
+    tensors[buffer] = at::empty_strided(layout.sizes, layout.strides,
+                                        at::TensorOptions(device_).dtype(scalarType(form.dtype)));
+  }
+  return tensors[buffer];
+}
+
+void Executor::launch(Step& step, bool& follows) const {
+  at::Tensor workspace;
+  if (step.loaded.workspaceBytes > 0) {
+    workspace =
+        at::empty({step.loaded.workspaceBytes}, at::TensorOptions(device_).dtype(c10::kByte));
+    step.arguments.setWorkspace(workspace.data_ptr());
+  }
+  for (const Launch& each : step.kernel.schedule.launches) {
+    step.arguments.setTiling(each.tiling);
+    step.loaded.launch(step.arguments, each.blocks, std::exchange(follows, true));
+  }
+}
+
 std::vector<at::Tensor> Executor::run(const std::vector<at::Tensor>& inputs,
                                       std::optional<Seed> seed) {
   Prepared& prepared = prepare(inputs);
-  const std::vector<Buffer>& buffers = prepared.plan.program->buffers;
-  const auto options = at::TensorOptions(device_);
-  std::vector<at::Tensor> made(buffers.size() - inputs.size());
-  for (size_t i = inputs.size(); i < buffers.size(); ++i) {
-    const Layout& layout = prepared.plan.buffers[i];
-    if (!buffers[i].randomStream) {
-      made[i - inputs.size()] = at::empty_strided(layout.sizes, layout.strides,
-                                                  options.dtype(scalarType(buffers[i].dtype)));
-    } else if (!seed) {
-      seed = drawSeed();
-    }
-  }
+  const Program& program = *prepared.plan.program;
+  std::vector<at::Tensor> tensors = prepared.constants;
+  std::ranges::copy(inputs, tensors.begin());
+  const auto tensor = [&](BufferId buffer) { return tensorOf(prepared.plan, buffer, tensors); };
   bool follows = false;
   for (Step& step : prepared.steps) {
-    for (size_t tensor = 0; tensor < step.kernel.buffers.size(); ++tensor) {
-      const size_t buffer = step.kernel.buffers[tensor];
-      if (const std::optional<int> stream = buffers[buffer].randomStream) {
-        step.arguments.setKey(tensor, seed.value() + *stream * kStreamDistance);
-      } else {
-        const at::Tensor& data =
-            buffer < inputs.size() ? inputs[buffer] : made[buffer - inputs.size()];
-        step.arguments.setTensor(tensor, data.data_ptr());
+    const std::vector<BufferId>& buffers = step.kernel.buffers;
+    if (step.kernel.libraryProduct) {
+      runLibraryProduct(program, step.kernel, mapped(buffers, tensor));
+      follows = false;
+    } else {
+      for (size_t index = 0; index < buffers.size(); ++index) {
+        if (const std::optional<int> stream = program.buffers[buffers[index]].randomStream) {
+          seed = seed ? *seed : drawSeed();
+          step.arguments.setKey(index, *seed + *stream * kStreamDistance);
+        } else {
+          step.arguments.setTensor(index, tensor(buffers[index]).data_ptr());
+        }
       }
+      launch(step, follows);
     }
-    at::Tensor workspace;
-    if (step.loaded.workspaceBytes > 0) {
-      workspace = at::empty({step.loaded.workspaceBytes}, options.dtype(c10::kByte));
-      step.arguments.setWorkspace(workspace.data_ptr());
-    }
-    for (const Launch& launch : step.kernel.schedule.launches) {
-      step.arguments.setTiling(launch.tiling);
-      step.loaded.launch(step.arguments, launch.blocks, std::exchange(follows, true));
+    for (const BufferId buffer : step.frees) {
+      tensors[buffer].reset();
     }
   }
-  made.resize(program_.graph.outputs.size());
-  return made;
+  std::vector<at::Tensor> outputs;
+  while (outputs.size() < program.graph.outputs.size()) {
+    outputs.push_back(tensor(static_cast<BufferId>(inputs.size() + outputs.size())));
+  }
+  return outputs;
 }
 
 }  // namespace nvfuser_bench::compiler

@@ -31,13 +31,19 @@ class Executor {
     const KernelPlan& kernel;
     LoadedKernel loaded;
     ArgumentWords arguments;
+    std::vector<BufferId> frees{};  // which no later step uses
   };
 
   struct Prepared {
     Plan plan;
-    std::vector<Step> steps;
+    std::vector<Step> steps{};
+    std::vector<at::Tensor> constants{};  // by buffer
   };
 
+  const at::Tensor& tensorOf(const Plan& plan, BufferId buffer,
+                             std::vector<at::Tensor>& tensors) const;
+  void launch(Step& step, bool& follows) const;
+  void load(Prepared& prepared);
   void checkInputs(const std::vector<at::Tensor>& inputs) const;
   Prepared& prepare(const std::vector<at::Tensor>& inputs);
 

@@ -78,6 +78,14 @@ class Family {
   // functions, which autograd differentiates.
   Family backward() const;
 
+  // For baselines that keep a dropout mask to themselves. They are checked as those of
+  // `withoutDropout`, which has the same inputs and lacks that dropout.
+  Family baselinesCheckedAs(const Family& withoutDropout) const;
+
+  // Has rows only where `flag` is given, or only where it is not: "mask", "no_bias",
+  // "activation=gelu", "no_attn_bias" or "no_attn_dropout".
+  Family onlyIf(const std::string& flag, bool isGiven) const;
+
   // Stores each input of four dimensions as NHWC.
   Family channelsLast() const;
 

@@ -69,11 +69,24 @@ void requireCount(const Value& x, const Axes& axes, int64_t minimum, const std::
 // The number of elements that `axes` span.
 Value count(const Value& x, const Axes& axes);
 
+// 0, 1, 2, ... along one of the axes of `x`. Exact up to 2^24.
+Value position(const Value& x, const std::string& axis);
+
 // Rounds to `dtype`. An output is stored in the type of its value.
 Value cast(const Value& x, DataType dtype);
 
 // Repeats or transposes `x` to have exactly `axes`, in that order.
 Value broadcast(const Value& x, const Axes& axes);
+
+// Views, which move no data. The first gives an axis a second name, so that a tensor can meet
+// itself. The second takes apart an axis whose size must be `parts`.
+Value renamed(const Value& x, const std::string& from, const std::string& to);
+std::vector<Value> unbind(const Value& x, const std::string& axis, int parts);
+
+// A matrix product with the axes `result`, summed over the other axes, which both operands must
+// have. A float32 operand is rounded to the other's 16-bit type, and the result may be too.
+Value matmul(const Value& a, const Value& b, const Axes& result);
+Value matmul(const Value& a, const Value& b, const Value& bias, const Axes& result);
 
 Value operator+(const Value& a, const Value& b);
 Value operator-(const Value& a, const Value& b);
@@ -120,6 +133,10 @@ Value relu(const Value& x);
 Value sigmoid(const Value& x);
 Value gelu(const Value& x);  // the exact one, not the tanh form
 Value softmax(const Value& x, const Axes& axes);
+// As attention needs it: zeros, not NaN, where every element is minus infinity.
+Value maskedSoftmax(const Value& x, const Axes& axes);
+// Minus infinity where the position along `key` is past that along `query`.
+Value causal(const Value& scores, const std::string& query, const std::string& key);
 
 // These two normalise over the axes of `weight`.
 Value layerNorm(const Value& x, const Value& weight, const Value& bias, double eps);

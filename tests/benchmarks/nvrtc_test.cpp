@@ -39,7 +39,7 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
   std::set<std::string> compiled;
   for (const Case& selected : selectCases(definitions, {}, /*onCuda=*/true)) {
     SCOPED_TRACE(selected.name());
-    for (const KernelPlan& kernel : planCase(selected, gpu).kernels) {
+    for (const KernelPlan& kernel : planCase(selected, gpu).generatedKernels()) {
       for (const Launch& launch : kernel.schedule.launches) {
         EXPECT_LE(launch.blocks, kMaxBlocks);
       }

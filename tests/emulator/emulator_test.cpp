@@ -41,6 +41,25 @@ TEST_F(Emulator, ShufflesWithinAWarp) {
   EXPECT_EQ(values[33], 36);
 }
 
+// The expected places are those of the PTX manual's figures for m16n8k16 and ldmatrix.
+TEST_F(Emulator, TensorCoresHaveTheManualsLayout) {
+  // A[9][11] is lane 5's a7, B[11][6] is lane 25's b3, and C[9][6] is lane 7's c2.
+  const std::vector<float> sums =
+      run("float c[4] = {}; const unsigned a[4] = {0, 0, 0, i == 5 ? 0x40000000u : 0};"
+          "multiplyMatrices<true>(c, a, 0, i == 25 ? 0x40400000u : 0);"
+          "data[i] = c[0] + 10 * c[1] + 100 * c[2] + 1000 * c[3];");
+  EXPECT_EQ(sums[7], 600);
+  EXPECT_EQ(std::ranges::count(sums, 0), 63);
+
+  const auto loaded = [](const char* transposed) {
+    return run(concat("auto* s = (unsigned short*)shared; s[i] = i; s[64 + i] = 64 + i;",
+                      "syncBlock(); unsigned w[4]; loadMatrices<", transposed,
+                      ">(w, s + i % 16 * 8); data[i] = w[1] >> 16;"));
+  };
+  EXPECT_EQ(loaded("false")[6], 64 + 1 * 8 + 5);
+  EXPECT_EQ(loaded("true")[6], 64 + 5 * 8 + 1);
+}
+
 TEST_F(Emulator, RefusesDivergenceAndMisalignment) {
   EXPECT_REFUSAL("divergent barrier", run("if (i < 32) syncBlock();"));
   EXPECT_REFUSAL("divergent barrier", run("if (i < 32) syncBlock();\n else syncBlock();"));

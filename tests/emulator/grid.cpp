@@ -4,6 +4,7 @@
 #include <c10/util/Half.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <deque>
 #include <numeric>
@@ -13,12 +14,11 @@
 #include "fusions/compiler/support/errors.h"
 #include "tests/emulator/block_state.h"
 #include "tests/emulator/fibre.h"
+#include "tests/emulator/tensor_cores.h"
 
 namespace nvfuser_bench::emulator {
 
 namespace {
-
-constexpr int kWarpThreads = 32;
 
 constexpr int kLargestCluster = 16;
 
@@ -34,8 +34,7 @@ struct Wait {
 struct Thread {
   Fibre fibre;
   Wait wait;
-  float shuffled = 0;
-  int sourceLane = 0;
+  Offer offer{};
   CopyQueue copies;
 };
 
@@ -74,6 +73,13 @@ class Grid {
   void wait(Wait reason) const {
     self().wait = reason;
     self().fibre.pause();
+  }
+
+  // A warp goes on from here before any other runs, so one set of offers serves all.
+  const Offers& exchange(const Offer& offer, int site) const {
+    self().offer = offer;
+    wait({Wait::For::Shuffle, site});
+    return offers_;
   }
 
   void waitForPeers(const auto& hasHappened) {
@@ -150,20 +156,18 @@ class Grid {
         self().fibre.resume();
       }
     }
-    std::array<float, kWarpThreads> offered{};
     bool shuffles = false;
     for (const int lane : lanes) {
       if (threadAt(first + lane).wait.what == Wait::For::Peers) {
         return false;
       }
-      offered[lane] = threadAt(first + lane).shuffled;
       shuffles |= threadAt(first + lane).wait.what == Wait::For::Shuffle;
     }
     const Wait common = threadAt(first).wait;
     for (int lane = 0; shuffles && lane < kWarpThreads; ++lane) {
       Thread& each = threadAt(first + lane);
       require(std::exchange(each.wait, {}) == common, "a divergent shuffle");
-      each.shuffled = offered.at(each.sourceLane);
+      offers_[lane] = each.offer;
     }
     return shuffles;
   }
@@ -192,6 +196,7 @@ class Grid {
 
   int cluster_ = 0;
   int rank_ = 0;
+  Offers offers_{};
   std::mt19937 random_{7};
 };
 
@@ -235,11 +240,20 @@ unsigned emulatorBlocks() { return grid->launch.blocks; }
 void emulatorBarrier(int site) { grid->wait({Wait::For::Barrier, site}); }
 
 float emulatorShuffle(float x, int sourceLane, int site) {
-  Thread& self = grid->self();
-  self.shuffled = x;
-  self.sourceLane = sourceLane;
-  grid->wait({Wait::For::Shuffle, site});
-  return self.shuffled;
+  return std::bit_cast<float>(grid->exchange({std::bit_cast<uint32_t>(x)}, site).at(sourceLane)[0]);
+}
+
+void emulatorLoadMatrices(unsigned* words, const void* row, bool transposed, int site) {
+  Offer offer{};
+  std::memcpy(offer.data(), row, 16);
+  const Offers& rows = grid->exchange(offer, site);
+  loadMatrices(rows, grid->thread % kWarpThreads, transposed, words);
+}
+
+void emulatorMultiplyMatrices(float* sums, const unsigned* a, const unsigned* b, bool isBFloat16,
+                              int site) {
+  const Offers& operands = grid->exchange({a[0], a[1], a[2], a[3], b[0], b[1]}, site);
+  multiplyMatrices(operands, grid->thread % kWarpThreads, isBFloat16, sums);
 }
 
 char* emulatorShared() { return grid->block().shared.data(); }

@@ -18,6 +18,9 @@ unsigned emulatorBlock();
 unsigned emulatorBlocks();
 void emulatorBarrier(int site);
 float emulatorShuffle(float x, int sourceLane, int site);
+void emulatorLoadMatrices(unsigned* words, const void* row, bool transposed, int site);
+void emulatorMultiplyMatrices(float* sums, const unsigned* a, const unsigned* b, bool isBFloat16,
+                              int site);
 char* emulatorShared();
 void emulatorStartCopy(void* to, const void* from, int bytes);
 void emulatorEndCopyGroup();
@@ -72,6 +75,27 @@ void awaitCopies() {
 template <int kBytes>
 void loadShared(unsigned* words, const void* from) {
   __builtin_memcpy(words, from, kBytes);
+}
+
+struct alignas(16) SharedRow {
+  unsigned words[4];
+};
+
+inline void storeShared(void* to, const unsigned (&words)[4]) {
+  *static_cast<SharedRow*>(to) = {{words[0], words[1], words[2], words[3]}};
+}
+
+template <bool kTransposed>
+void loadMatrices(unsigned (&words)[4], const void* row, int site = __builtin_LINE()) {
+  const SharedRow checkedBySanitiser = *static_cast<const SharedRow*>(row);
+  emulatorLoadMatrices(words, &checkedBySanitiser, kTransposed, site);
+}
+
+template <bool kIsBFloat16>
+void multiplyMatrices(float (&sums)[4], const unsigned (&a)[4], unsigned b0, unsigned b1,
+                      int site = __builtin_LINE()) {
+  const unsigned b[2] = {b0, b1};
+  emulatorMultiplyMatrices(sums, a, b, kIsBFloat16, site);
 }
 
 inline void arriveInCluster() { emulatorArriveInCluster(); }

@@ -91,6 +91,13 @@ class Interpreter {
     }
   }
 
+  at::Tensor multiply(const Node& node) const {
+    const Axes all = unionOf(node.axes, node.over);
+    at::Tensor terms = aligned(node.operands[0], all).mul(aligned(node.operands[1], all));
+    terms = terms.unsqueeze(-1).flatten(std::ssize(node.axes)).sum(-1);
+    return node.operands.size() > 2 ? terms.add(aligned(node.operands[2], node.axes)) : terms;
+  }
+
   // Some results are accurate only beside their terms, however near zero they come.
   at::Tensor scaleOfAbsoluteError(const Node& node) const {
     if (node.op != Op::Sum && node.op != Op::Mean) {
@@ -122,6 +129,15 @@ class Interpreter {
     if (node.isReduction()) {
       return reduce(node);
     }
+    if (node.op == Op::Product) {
+      return multiply(node);
+    }
+    if (node.isView()) {
+      const at::Tensor& whole = values_[node.operands[0]];
+      const int along = indexOf(graph_[node.operands[0]].axes, node.over[0]);
+      return node.op == Op::Rename ? whole
+                                   : whole.select(along, static_cast<int64_t>(node.constant));
+    }
     Tensors operands;
     for (const NodeId operand : node.operands) {
       operands.push_back(aligned(operand, node.axes));
@@ -133,6 +149,8 @@ class Interpreter {
         return number(node.constant);
       case Op::Count:
         return number(static_cast<double>(extents_.count(node.over)));
+      case Op::Position:
+        return number(1).expand(extents_.sizes(node.axes)).cumsum(0).sub(1);
       case Op::Random:
         return number(0).expand(extents_.sizes(node.axes));
       case Op::Cast: {  // rounds the value, but not its gradient

@@ -26,7 +26,9 @@ class GraphDrawer {
     values_.push_back(values_[0]);
     for (int steps = 1 + below(5); steps > 0; --steps) {
       const Value x = chance(4) ? pick(values_) : values_.back();
-      values_.push_back(x.axes().empty() || !chance(2) ? pointwise(x) : reduction(x));
+      values_.push_back(x.axes().empty() || !chance(2) ? pointwise(x)
+                        : chance(4)                    ? productOrView(x)
+                                                       : reduction(x));
     }
     // Each depends on the first input, so that there is a gradient.
     fusion_.output("y", cast(chance(2) ? values_.back() * values_[0]
@@ -136,6 +138,24 @@ class GraphDrawer {
         },
     };
     return pick(operators)();
+  }
+
+  // In float32, since the rounding of a 16-bit operand would show in a float32 result.
+  Value productOrView(const Value& x) {
+    const Axes over = someOf(x.axes(), 1);
+    const int64_t size = sizes_.at(over[0]);
+    if (size <= 4 && chance(2)) {
+      return pick(unbind(x, over[0], static_cast<int>(size)));
+    }
+    if (size <= 100 && chance(3)) {
+      const std::string other = concat("other", values_.size());
+      const Value scores = tanh(x) * tanh(renamed(x, over[0], other));
+      return mean(where(position(scores, other) > position(scores, over[0]), 0, scores), {other});
+    }
+    addInput(unionOf(someOf(axes_, 0), over), DataType::Float);
+    Axes result = without(unionOf(x.axes(), values_.back().axes()), over);
+    std::shuffle(result.begin(), result.end(), random_);
+    return matmul(cast(x, DataType::Float), values_.back(), result) * rsqrt(count(x, over));
   }
 
   std::mt19937_64 random_;

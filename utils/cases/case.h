@@ -13,6 +13,7 @@ struct Row {
   std::string label{};              // empty for a fused row, whose schedule is its label
   Implementation implementation{};  // empty for a fused row
   bool allowsCudnn = true;
+  Implementation withoutDropout{};  // checked in its place, where it hides a mask
 };
 
 // Google Benchmark appends this to the name that a row is registered with.
@@ -25,6 +26,7 @@ struct Case {
   Shape shape;
   bool namedByUser;
   std::vector<Row> rows;
+  std::shared_ptr<const Operation> withoutDropout{};
 
   // For example ResNet_BatchNorm_fp16/256/64/112.
   std::string name() const;

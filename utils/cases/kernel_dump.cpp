@@ -56,7 +56,7 @@ void dumpKernels(const std::vector<Case>& cases, const compiler::Target& target,
     writeFile(directory / (name + ".ir"),
               print(compiler::lower(selected.operation->timedGraph()).back()->graph));
     int number = 0;
-    for (const KernelPlan& kernel : planCase(selected, target).kernels) {
+    for (const KernelPlan& kernel : planCase(selected, target).generatedKernels()) {
       const std::string file =
           concat(name, '_', join(selected.shape, "x"), '_', number++, extension);
       writeFile(directory / file, kernel.source);
@@ -67,7 +67,7 @@ void dumpKernels(const std::vector<Case>& cases, const compiler::Target& target,
 void printGpuResources(const std::vector<Case>& cases, const compiler::GpuDescription& gpu,
                        std::ostream& out) {
   for (const Case& selected : withFusedRow(cases)) {
-    for (const KernelPlan& kernel : planCase(selected, gpu).kernels) {
+    for (const KernelPlan& kernel : planCase(selected, gpu).generatedKernels()) {
       const compiler::Cubin cubin =
           compileCuda(kernel.source, gpu.architecture, compiler::KernelCache::standard());
       const auto blocks = [](const compiler::Launch& launch) { return launch.blocks; };

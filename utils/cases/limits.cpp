@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iomanip>
 
+#include "fusions/compiler/ir/attention.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/text.h"
 #include "utils/check/chunking.h"
@@ -17,6 +18,23 @@ constexpr double kMaxCallSeconds = 2;
 // The float64 tensors that a reference and its comparison hold at once.
 constexpr int64_t kReferenceTensors = 8;
 
+// The products of a forward pass, and what follows from them, in float32. ATen stores the scores
+// of attention only for its dropout.
+int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& extents) {
+  constexpr int64_t kBytesPerElement = 16;
+  const auto attentions = compiler::findAttention(graph);
+  int64_t elements = 0;
+  for (compiler::NodeId id = 0; id < graph.size(); ++id) {
+    const bool isScore = anyOf(attentions, [&](const auto& each) { return each.scores == id; });
+    const bool hasMask = anyOf(
+        graph.masks, [&](const auto& mask) { return graph[mask.passes].axes == graph[id].axes; });
+    if (graph[id].op == compiler::Op::Product && (hasMask || !isScore)) {
+      elements += extents.count(graph[id].axes);
+    }
+  }
+  return kBytesPerElement * elements;
+}
+
 }  // namespace
 
 // The inputs; every row's results during the check, and what a backward row has saved; and as much
@@ -27,6 +45,8 @@ int64_t Limits::bytesNeeded(const Case& selected) const {
       chunkingOf(selected.operation->fusion, selected.extents(), checkedElements(onCuda_)).elements;
   const int64_t perRow = selected.operation->derivative ? cost.bytes() : cost.bytesWritten;
   return cost.bytesRead + std::ssize(selected.rows) * perRow + cost.bytes() +
+         (selected.operation->derivative ? 2 : 1) *
+             activationBytes(selected.operation->fusion, selected.extents()) +
          (options_.verify ? kReferenceTensors * chunk * int64_t{sizeof(double)} : 0);
 }
 

@@ -1,5 +1,7 @@
 #include "utils/cases/operation.h"
 
+#include "fusions/compiler/ir/band.h"
+#include "fusions/compiler/passes/simplify.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/text.h"
 
@@ -21,6 +23,7 @@ Operation::Operation(Graph graph, bool isBackward) : fusion(std::move(graph)) {
   if (isBackward) {
     derivative = differentiate(fusion);
   }
+  simplified_ = simplify(timedGraph());
 }
 
 std::vector<TensorForm> Operation::inputs() const {
@@ -53,14 +56,24 @@ std::vector<TensorForm> Operation::masks() const {
   return forms;
 }
 
+int Operation::productDepth() const {
+  const auto depthOf = [](const Graph& graph) {
+    const std::vector<int> depths = graph.productDepths();
+    return depths.empty() ? 0 : std::ranges::max(depths);
+  };
+  return depthOf(fusion) + (derivative ? depthOf(simplified_) : 0);
+}
+
 compiler::Cost Operation::cost(const compiler::Extents& extents) const {
-  std::vector<NodeId> statistics;
+  std::vector<NodeId> saved;
   for (size_t i = 0; derivative && i < derivative->origins.size(); ++i) {
-    if (derivative->origins[i].kind == Kind::Statistic) {
-      statistics.push_back(timedGraph().inputs[i]);
+    if (derivative->origins[i].kind == Kind::Saved) {
+      saved.push_back(timedGraph().inputs[i]);
     }
   }
-  return costOf(timedGraph(), extents, statistics);
+  compiler::Cost cost = costOf(timedGraph(), extents, saved);
+  cost.flops -= maskedFlops(simplified_, extents);
+  return cost;
 }
 
 std::optional<DataType> Operation::roundedOutput() const {

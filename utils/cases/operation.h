@@ -40,7 +40,10 @@ struct Operation {
     return needed;
   }
 
-  // Saved statistics earn no bytes, or saving more would look faster.
+  // The most products on a path from an input to a result, each of which rounds its operands.
+  int productDepth() const;
+
+  // Saved values earn no bytes, or saving more would look faster. Masked scores earn no flops.
   compiler::Cost cost(const compiler::Extents& extents) const;
 
   // The type of an output that the backward pass starts from, if that is rounded to 16 bits.
@@ -48,6 +51,9 @@ struct Operation {
 
   compiler::Graph fusion;
   std::optional<compiler::Derivative> derivative;
+
+ private:
+  compiler::Graph simplified_;  // the timed graph
 };
 
 }  // namespace nvfuser_bench

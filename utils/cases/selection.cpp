@@ -84,14 +84,22 @@ std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool o
                       other.implementation});
     }
   }
+  if (family.withoutDropout) {
+    const Definition plain{definition.stem, definition.dtype, *family.withoutDropout};
+    for (const Row& other : rowsOf(plain, shape, onCuda)) {
+      for (Row& row : rows) {
+        row.withoutDropout = row.name == other.name ? other.implementation : row.withoutDropout;
+      }
+    }
+  }
   for (const UserVariant& variant : definition.variants) {
     rows.push_back({name(variant.prefix), Row::Kind::User, variant.prefix, variant.implementation});
   }
   return rows;
 }
 
-std::shared_ptr<const Operation> buildOperation(const Definition& definition) {
-  const FamilyDescription& family = definition.family.description();
+std::shared_ptr<const Operation> buildOperation(const Definition& definition, const Family& form) {
+  const FamilyDescription& family = form.description();
   try {
     Fusion fusion;
     family.setup(fusion, definition.dtype);
@@ -100,10 +108,19 @@ std::shared_ptr<const Operation> buildOperation(const Definition& definition) {
         anyOf(graph.masks, [](const auto& mask) { return mask.keepRate.has_value(); })) {
       refuse("it has dropout, so its family needs a reference that takes the mask");
     }
-    return std::make_shared<Operation>(graph, family.isBackward);
+    return std::make_shared<Operation>(graph, definition.family.description().isBackward);
   } catch (const Error& error) {
     refuse("the setup function of ", definition.name(), " failed: ", error.what());
   }
+}
+
+bool isGiven(const Options& options, const std::string& flag) {
+  return options.conditions.contains(flag) && options.conditions.at(flag);
+}
+
+bool meetsConditions(const Definition& definition, const Options& options) {
+  return allOf(definition.family.description().conditions,
+               [&](const auto& each) { return isGiven(options, each.first) == each.second; });
 }
 
 // A flag that no selected family can follow is more likely a slip than a wish.
@@ -112,7 +129,7 @@ void checkFlagsWereUsed(const std::vector<Case>& cases, const Options& options) 
     refuse("no row matches",
            options.filter.empty() ? "" : concat(" --benchmark_filter=", options.filter),
            options.shapes.empty() ? "" : " in a family with as many arguments as --shapes has",
-           "; --benchmark_list_tests lists the rows");
+           "; --benchmark_list_tests lists the rows, and --help the options that rename some");
   }
   std::vector<std::string> axes;
   std::vector<size_t> arities;
@@ -123,6 +140,14 @@ void checkFlagsWereUsed(const std::vector<Case>& cases, const Options& options) 
   for (const auto& [axis, sizes] : options.axes) {
     if (!contains(axes, axis)) {
       refuse("--axis: no selected family has '", axis, "'; they have ", join(axes, ", "));
+    }
+  }
+  for (const auto& condition : options.conditions) {
+    const auto follows = [&](const Case& selected) {
+      return selected.definition->family.description().conditions.contains(condition.first);
+    };
+    if (condition.second && !anyOf(cases, follows)) {
+      refuse("--", condition.first, ": no selected family has that option; --help says which do");
     }
   }
   for (const Shape& shape : options.shapes) {
@@ -141,7 +166,11 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
   std::vector<Case> cases;
   std::set<std::string> names;
   for (const Definition& definition : definitions) {
+    if (!meetsConditions(definition, options)) {
+      continue;
+    }
     std::shared_ptr<const Operation> operation;
+    std::shared_ptr<const Operation> withoutDropout;
     for (const Shape& shape : shapesOf(definition, options)) {
       std::vector<Row> rows = rowsOf(definition, shape, onCuda);
       std::erase_if(rows, [&](const Row& row) { return !filter.accepts(row.name); });
@@ -150,10 +179,16 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
           refuse(row.name, " is registered twice");
         }
       }
-      if (!rows.empty()) {
-        operation = operation ? operation : buildOperation(definition);
-        cases.push_back({&definition, operation, shape, contains(options.shapes, shape), rows});
+      if (rows.empty()) {
+        continue;
       }
+      if (!operation) {
+        const auto& plain = definition.family.description().withoutDropout;
+        operation = buildOperation(definition, definition.family);
+        withoutDropout = plain ? buildOperation(definition, *plain) : nullptr;
+      }
+      cases.push_back(
+          {&definition, operation, shape, contains(options.shapes, shape), rows, withoutDropout});
     }
   }
   checkFlagsWereUsed(cases, options);

@@ -2,6 +2,7 @@
 
 #include <ATen/ops/empty.h>
 
+#include <cmath>
 #include <iomanip>
 
 #include "fusions/compiler/support/algorithms.h"
@@ -131,6 +132,9 @@ Tensors Checker::expectedIn(const Part& part, const Trial& trial) const {
   }
 }
 
+// Independent rounding errors add up as squares.
+double Checker::roundingAllowance() const { return std::sqrt(1 + operation_.productDepth()); }
+
 void Checker::compare(size_t index, const at::Tensor& expected, const Part& part,
                       const Trial& trial) const {
   const TensorForm& form = forms_[index];
@@ -145,6 +149,11 @@ void Checker::compare(size_t index, const at::Tensor& expected, const Part& part
     for (size_t i = 0; extents_.count(slice) <= kShortSlice && i < slice.size(); ++i) {
       sliceDimensions.push_back(indexOf(form.axes, slice[i]));
     }
+  }
+  if (operation_.productDepth() > 0) {
+    tolerance = std::max(tolerance, roundingAllowance() * toleranceOf(type));
+    // The first rows under a causal mask are averages of few values, and so far above the rest.
+    sliceDimensions.assign(form.axes.empty() ? 0 : 1, -1);
   }
   const Expectation expectation(expected, type, sliceDimensions);
   for (size_t i = 0; i < trial.results.size(); ++i) {
@@ -165,7 +174,7 @@ void Checker::compare(size_t index, const at::Tensor& expected, const Part& part
 }
 
 void Checker::checkMasks(const Tensors& expected, const Part& part, const Trial& trial) const {
-  const double tolerance = toleranceOf(compiler::scalarType(forms_[0].dtype));
+  const double tolerance = roundingAllowance() * toleranceOf(compiler::scalarType(forms_[0].dtype));
   size_t nextOperand = resultCount_;
   for (size_t i = resultCount_; i < forms_.size(); ++i) {
     const at::Tensor& mask = trial.results[0][i];

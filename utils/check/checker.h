@@ -48,6 +48,7 @@ class Checker {
   std::vector<int64_t> checksums() const;
   Tensors call(const Implementation& implementation, Tensors inputs, size_t extras) const;
   Tensors expectedIn(const Part& part, const Trial& trial) const;
+  double roundingAllowance() const;
   void compare(size_t index, const at::Tensor& expected, const Part& part,
                const Trial& trial) const;
   void checkMasks(const Tensors& expected, const Part& part, const Trial& trial) const;

@@ -89,6 +89,18 @@ const std::vector<Flag>& allFlags() {
       {"shapes", "256x64x56,8x32x7", "replaces the table of each family with that many arguments",
        addShapes},
       {"axis", "batch=32,64", "replaces one named argument; repeat it for a product", addAxis},
+      {"mask", "", "MHA rows take a causal mask, as _Mask",
+       [](Options& o, Text v) { o.conditions["mask"] = parseBool(v); }},
+      {"no_bias", "", "MHA rows have no biases, as _NoBias",
+       [](Options& o, Text v) { o.conditions["no_bias"] = parseBool(v); }},
+      {"activation", "relu|gelu", "of the layers' rows; default relu, or else _Gelu",
+       [](Options& o, Text v) {
+         o.conditions["activation=gelu"] = parseChoice(v, {"relu", "gelu"}) == "gelu";
+       }},
+      {"no_attn_bias", "", "the layers' attention has no biases, as _NoBias",
+       [](Options& o, Text v) { o.conditions["no_attn_bias"] = parseBool(v); }},
+      {"no_attn_dropout", "", "the layers' attention has no dropout, as _NoDropout",
+       [](Options& o, Text v) { o.conditions["no_attn_dropout"] = parseBool(v); }},
       {"max_bytes", "SIZE", "leaves out larger cases; default 2GiB for a CPU's own tables",
        [](Options& o, Text v) { o.maxBytes = parseBytes(v); }},
       {"max_call_seconds", "S", "leaves out slower cases; default 2, except for shapes you name",

@@ -27,6 +27,7 @@ struct Options {
   bool listOnly = false;
   std::vector<std::vector<int64_t>> shapes;
   std::map<std::string, std::vector<int64_t>> axes;
+  std::map<std::string, bool> conditions;  // of Family::onlyIf
   std::optional<int64_t> maxBytes;
   std::optional<double> maxCallSeconds;
 

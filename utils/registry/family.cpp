@@ -49,6 +49,14 @@ Family Family::backward() const {
   return with([](FamilyDescription& family) { family.isBackward = true; });
 }
 
+Family Family::baselinesCheckedAs(const Family& withoutDropout) const {
+  return with([&](FamilyDescription& family) { family.withoutDropout = withoutDropout; });
+}
+
+Family Family::onlyIf(const std::string& flag, bool isGiven) const {
+  return with([&](FamilyDescription& family) { family.conditions[flag] = isGiven; });
+}
+
 Family Family::channelsLast() const {
   return with([](FamilyDescription& family) {
     family.inputs = [describe = family.inputs](const Shape& shape) {

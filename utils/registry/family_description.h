@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "nvfuser_bench/benchmark.h"
 
 namespace nvfuser_bench {
@@ -18,6 +20,8 @@ struct FamilyDescription {
   std::vector<LibraryBaseline> libraryBaselines{};
   Implementation reference{};
   bool isBackward = false;
+  std::optional<Family> withoutDropout{};
+  std::map<std::string, bool> conditions{};  // whether each flag is given
 };
 
 }  // namespace nvfuser_bench

@@ -107,6 +107,7 @@ void setCounters(benchmark::State& state, const Measurement& result, bool onCuda
       {"bytes_per_second", Counter(bytes, Counter::kIsIterationInvariantRate, Counter::kIs1024)},
       {"bytes", Counter(bytes, Counter::kDefaults, Counter::kIs1024)},
       {"flops", result.flops},
+      {"tflops", result.flops / result.time.seconds / 1e12},
       {"roofline", result.floorSeconds / result.time.seconds},
       {"noise", result.time.noise},
       {"max_error", result.maxError},

@@ -10,7 +10,7 @@ namespace nvfuser_bench {
 
 namespace {
 
-using Line = std::array<std::string, 7>;
+using Line = std::array<std::string, 8>;
 
 struct Timed {
   double seconds;  // the median over the repetitions
@@ -61,7 +61,7 @@ struct Group {
         {rowName, fixed(timed.seconds * 1e6, 1), baseline ? fixed(baseline->seconds * 1e6, 1) : "-",
          baseline ? baseline->first->label : "-", baseline ? fixed(speedups.back(), 2) + 'x' : "-",
          fixed(static_cast<double>(timed.first->bytes) / timed.seconds / 1e9, 1),
-         fixed(rooflines.back(), 2)});
+         fixed(timed.first->flops / timed.seconds / 1e12, 3), fixed(rooflines.back(), 2)});
   }
 
   Line mean() const {
@@ -70,6 +70,7 @@ struct Group {
             "",
             "",
             speedups.empty() ? "-" : fixed(geometricMean(speedups), 2) + 'x',
+            "",
             "",
             fixed(geometricMean(rooflines), 2)};
   }
@@ -129,7 +130,8 @@ void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::os
     return;
   }
   std::vector<Line> lines{
-      {}, {"Row", "Time (us)", "Baseline (us)", "Baseline", "Speed-up", "GB/s", "Roofline"}};
+      {},
+      {"Row", "Time (us)", "Baseline (us)", "Baseline", "Speed-up", "GB/s", "TFLOP/s", "Roofline"}};
   for (const Group& group : groups) {
     lines.insert(lines.end(), group.lines.begin(), group.lines.end());
     lines.push_back(group.mean());

@@ -10,6 +10,9 @@ namespace nvfuser_bench::compiler {
 class ArgumentWords {
  public:
   explicit ArgumentWords(const KernelPlan& kernel) : words_(kTilingWords + 1) {
+    if (kernel.libraryProduct) {
+      return;
+    }
     const std::vector<Loop> loops = kernel.schedule.nest.all();
     for (const Loop& loop : loops) {
       words_.push_back(loop.extent);

@@ -1,8 +1,6 @@
 #include "fusions/compiler/codegen/kernel_source.h"
 
 #include <array>
-#include <charconv>
-#include <cmath>
 
 #include "fusions/compiler/codegen/source_writer.h"
 #include "fusions/compiler/ir/data_type.h"
@@ -11,21 +9,6 @@
 namespace nvfuser_bench::compiler {
 
 namespace {
-
-std::string floatLiteral(double number) {
-  const auto value = static_cast<float>(number);
-  if (!std::isfinite(value)) {
-    return std::isnan(value) ? "notANumber()" : value > 0 ? "infinity()" : "-infinity()";
-  }
-  std::array<char, 32> digits{};
-  const std::string shortest(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
-  return shortest + (shortest.find_first_of(".e") == std::string::npos ? ".0f" : "f");
-}
-
-const char* spelling(runtime::Access access) {
-  static constexpr std::array kNames{"Access::Contiguous", "Access::Repeated", "Access::Strided"};
-  return kNames.at(static_cast<size_t>(access));
-}
 
 struct TileNames {
   const char* type;
@@ -163,19 +146,6 @@ class KernelWriter {
     }
   }
 
-  std::string pointwiseExpression(const Node& node) const {
-    const std::string_view pattern = cuda_ ? node.pointwise->cuda : node.pointwise->cpu;
-    std::string text;
-    for (size_t i = 0; i < pattern.size(); ++i) {
-      if (pattern[i] == '$') {
-        text += name(node.operands.at(pattern[++i] - '0'));
-      } else {
-        text += pattern[i];
-      }
-    }
-    return text;
-  }
-
   std::string expression(NodeId id) const {
     const Node& node = graph_[id];
     if (kernel_.loads.contains(id)) {
@@ -184,24 +154,10 @@ class KernelWriter {
     if (isTakenOver(id)) {
       return concat(keptName(id), ".load(at)");
     }
-    switch (node.op) {
-      case Op::Constant:
-        return concat("splat(", floatLiteral(node.constant), ")");
-      case Op::Count:
-        return concat("tile.count(", indexOf(kernel_.counts, id), ")");
-      case Op::Cast:
-        if (const std::string source = opName(graph_[node.operands[0]]);
-            source == "greater" || source == "equal") {
-          return name(node.operands[0]);  // 0 and 1 are exact in every type
-        }
-        return concat("roundTo<", info(node.dtype).kernelType, ">(", name(node.operands[0]), ")");
-      case Op::Pointwise:
-        return pointwiseExpression(node);
-      case Op::Broadcast:
-        return name(node.operands[0]);
-      default:
-        return concat(accumulatorName(accumulatorOf(node)), ".total(at).", opName(node), "()");
+    if (node.isReduction()) {
+      return concat(accumulatorName(accumulatorOf(node)), ".total(at).", opName(node), "()");
     }
+    return spelling(graph_, id, kernel_.counts, cuda_ ? Language::Cuda : Language::Cpu);
   }
 
   // A store rounds by itself, so it can take the operand of a cast.

@@ -2,11 +2,10 @@
 // threads and memory traffic are all in those headers, so one generator serves both back ends.
 #pragma once
 
+#include "fusions/compiler/codegen/spelling.h"
 #include "fusions/compiler/passes/schedule.h"
 
 namespace nvfuser_bench::compiler {
-
-enum class Language { Cpu, Cuda };
 
 // The entry point's name, as profilers show it.
 std::string kernelName(const Program& program, const StagedKernel& kernel,

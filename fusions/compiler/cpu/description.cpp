@@ -11,6 +11,10 @@ namespace nvfuser_bench::compiler {
 // sysconf is no substitute: on AMD it adds up the last-level caches of all dies.
 CpuDescription describeThisCpu(int threads) {
   CpuDescription cpu{threads, kMiB, 32 * kMiB};  // for kernels that list no caches
+  const std::string features = readFile("/proc/cpuinfo");
+  const auto has = [&](const char* flag) { return features.find(flag) != std::string::npos; };
+  cpu.multipliesBFloat16 = has("bf16");
+  cpu.multipliesHalf = has("avx512_fp16") || has("amx_fp16");
   for (int index = 0;; ++index) {
     const std::filesystem::path cache = concat("/sys/devices/system/cpu/cpu0/cache/index", index);
     if (!std::filesystem::exists(cache / "size")) {

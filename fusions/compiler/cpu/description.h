@@ -9,6 +9,9 @@ struct CpuDescription {
   int threads;
   int64_t coreCacheBytes;    // private to a core
   int64_t sharedCacheBytes;  // the last level
+  // In hardware, and so faster than any product that widens to float32.
+  bool multipliesBFloat16 = false;
+  bool multipliesHalf = false;
 };
 
 CpuDescription describeThisCpu(int threads);

@@ -1,5 +1,8 @@
 #include "fusions/compiler/ir/adjoints.h"
 
+#include <utility>
+
+#include "fusions/compiler/ir/attention.h"
 #include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
@@ -9,7 +12,7 @@ namespace {
 class Adjoints {
  public:
   Adjoints(std::shared_ptr<Graph> graph, const std::vector<NodeId>& sources)
-      : graph_(std::move(graph)), varies_(graph_->size()) {
+      : graph_(std::move(graph)), attentions_(findAttention(*graph_)), varies_(graph_->size()) {
     for (NodeId id = 0; id < std::ssize(varies_); ++id) {
       varies_[id] = contains(sources, id) ||
                     anyOf(node(id).operands, [&](NodeId operand) { return varies_[operand]; });
@@ -29,6 +32,7 @@ class Adjoints {
 
   std::map<NodeId, Value> propagate() && {
     for (auto id = static_cast<NodeId>(varies_.size()) - 1; id >= 0; --id) {
+      joinParts(id);
       if (adjoints_.contains(id) && node(id).op != Op::Input) {
         passBack(id, adjoints_.extract(id).mapped());
       }
@@ -78,13 +82,62 @@ class Adjoints {
     }
   }
 
+  void throughProduct(NodeId id, const Value& gradient) {
+    const Node product = node(id);
+    const Value dy = gradient.dtype() == product.dtype ? gradient : cast(gradient, product.dtype);
+    for (const Attention& attention : attentions_) {
+      if (attention.results[0] == id && graph_->closedForms.contains(attention.probabilities)) {
+        softmaxSums_.emplace(attention.probabilities, sum(dy * value(id), {attention.valueDim}));
+      }
+    }
+    // The bias first, so that the kernel that takes its sum also writes dy.
+    if (product.operands.size() > 2) {
+      add(product.operands[2], dy);
+    }
+    for (int side = 0; side < 2; ++side) {
+      const NodeId operand = product.operands[side];
+      if (varies_[operand]) {
+        const Value other = value(product.operands[1 - side]);
+        add(operand, dy.axes().empty() ? dy * other : matmul(dy, other, node(operand).axes));
+      }
+    }
+  }
+
+  // The gradients of a tensor's parts become one tensor, which one product can take.
+  void joinParts(NodeId id) {
+    for (const auto& [axis, gradients] : std::exchange(partGradients_[id], {})) {
+      const Node whole = node(id);
+      const Value zero = value(GraphAccess::node(graph_, 0));
+      std::vector<Value> parts;
+      for (int part = 0; part < graph_->fixedSizes.at(axis); ++part) {
+        parts.push_back(cast(gradients.contains(part)
+                                 ? gradients.at(part)
+                                 : broadcast(zero, without(whole.axes, {axis})),
+                             whole.dtype));
+      }
+      add(id, stack(parts, axis, whole.axes));
+    }
+  }
+
   void passBack(NodeId id, const Value& dy) {
     const Node here = node(id);
-    if (const auto found = graph_->closedForms.find(id); found != graph_->closedForms.end()) {
+    if (softmaxSums_.contains(id)) {
+      add(graph_->closedForms.at(id).first, value(id) * (dy - softmaxSums_.at(id)));
+    } else if (const auto found = graph_->closedForms.find(id);
+               found != graph_->closedForms.end()) {
       const auto& [x, rule] = found->second;
       add(x, rule(value(x), value(id), dy));
     } else if (here.isReduction()) {
       add(here.operands[0], throughReduction(here, value(here.operands[0]), value(id), dy));
+    } else if (here.op == Op::Product) {
+      throughProduct(id, dy);
+    } else if (here.op == Op::Rename) {
+      add(here.operands[0], renamed(dy, here.over[1], here.over[0]));
+    } else if (here.op == Op::Select) {
+      auto& parts = partGradients_[here.operands[0]][here.over[0]];
+      if (const auto [entry, isFirst] = parts.emplace(here.constant, dy); !isFirst) {
+        entry->second = entry->second + dy;
+      }
     } else if (here.op != Op::Pointwise && here.dtype != DataType::Bool) {
       add(here.operands[0], dy);  // a cast or a broadcast
     } else if (here.op == Op::Pointwise && here.pointwise->gradient != nullptr) {
@@ -100,7 +153,11 @@ class Adjoints {
   }
 
   std::shared_ptr<Graph> graph_;
+  std::vector<Attention> attentions_;
   std::vector<bool> varies_;  // with a source
+  // A softmax's gradient needs a sum over the keys. In attention, one over the result equals it.
+  std::map<NodeId, Value> softmaxSums_;
+  std::map<NodeId, std::map<std::string, std::map<int, Value>>> partGradients_;
   std::map<NodeId, Value> adjoints_;
 };
 

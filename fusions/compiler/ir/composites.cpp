@@ -1,11 +1,23 @@
 // Operators made of primitives.
 #include <cmath>
+#include <limits>
 
 #include "fusions/compiler/ir/graph_access.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
+
+namespace {
+
+Value normalised(const Value& x, const Value& exponential, const Value& total, const Axes& axes) {
+  return compiler::withGradient((exponential * (1 / total)).named("softmax"), x,
+                                [axes](const Value& /*x*/, const Value& y, const Value& dy) {
+                                  return y * (dy - sum(dy * y, axes));
+                                });
+}
+
+}  // namespace
 
 Value mean(const Value& x, const Axes& axes) { return sum(x, axes) / count(x, axes); }
 
@@ -44,10 +56,17 @@ Value gelu(const Value& x) {
 
 Value softmax(const Value& x, const Axes& axes) {
   const Value exponential = exp(x - max(x, axes));
-  return compiler::withGradient((exponential * (1 / sum(exponential, axes))).named("softmax"), x,
-                                [axes](const Value& /*x*/, const Value& y, const Value& dy) {
-                                  return y * (dy - sum(dy * y, axes));
-                                });
+  return normalised(x, exponential, sum(exponential, axes), axes);
+}
+
+// Any other sum is about 1 or more.
+Value maskedSoftmax(const Value& x, const Axes& axes) {
+  const Value exponential = exp(x - maximum(max(x, axes), std::numeric_limits<float>::lowest()));
+  return normalised(x, exponential, maximum(sum(exponential, axes), 0.5), axes);
+}
+
+Value causal(const Value& scores, const std::string& query, const std::string& key) {
+  return where(position(scores, key) > position(scores, query), -INFINITY, scores).named("causal");
 }
 
 Value layerNorm(const Value& x, const Value& weight, const Value& bias, double eps) {

@@ -5,6 +5,14 @@
 
 namespace nvfuser_bench::compiler {
 
+double flopsOf(const Node& node, const Extents& extents) {
+  const auto elements = static_cast<double>(extents.count(node.axes));
+  if (node.op == Op::Product || node.isReduction()) {
+    return (node.isReduction() ? 1 : 2) * elements * static_cast<double>(extents.count(node.over));
+  }
+  return node.op == Op::Pointwise ? elements : 0;
+}
+
 Cost costOf(const Graph& graph, const Extents& extents, const std::vector<NodeId>& freeInputs) {
   const auto bytesOf = [&](NodeId id) {
     return extents.count(graph[id].axes) * info(graph[id].dtype).bytes;
@@ -17,11 +25,8 @@ Cost costOf(const Graph& graph, const Extents& extents, const std::vector<NodeId
     const Node& node = graph[id];
     if (node.op == Op::Input) {
       cost.bytesRead += contains(freeInputs, id) ? 0 : bytesOf(id);
-    } else if (node.op == Op::Pointwise) {
-      cost.flops += static_cast<double>(extents.count(node.axes));
-    } else if (node.isReduction()) {
-      cost.flops += static_cast<double>(extents.count(graph[node.operands[0]].axes));
     }
+    cost.flops += flopsOf(node, extents);
   }
   return cost;
 }

@@ -8,10 +8,13 @@ namespace nvfuser_bench::compiler {
 struct Cost {
   int64_t bytesRead = 0;     // each input once
   int64_t bytesWritten = 0;  // each output and update once
-  double flops = 0;          // one per element of each pointwise operator and reduction
+  double flops = 0;
 
   int64_t bytes() const { return bytesRead + bytesWritten; }
 };
+
+// One for each element of a pointwise operator or a reduction, and two for each term of a product.
+double flopsOf(const Node& node, const Extents& extents);
 
 Cost costOf(const Graph& graph, const Extents& extents, const std::vector<NodeId>& freeInputs = {});
 

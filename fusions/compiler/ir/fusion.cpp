@@ -9,20 +9,21 @@
 
 namespace nvfuser_bench {
 
+using compiler::checkName;
 using compiler::Graph;
 using compiler::GraphAccess;
 using compiler::NodeId;
 using compiler::Op;
 
-namespace {
-
 // Names end up in generated source, so they are checked here and never escaped.
-void checkName(const std::string& name) {
+void compiler::checkName(const std::string& name) {
   const auto isWordCharacter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || name[0] < 'a' || name[0] > 'z' || !allOf(name, isWordCharacter)) {
     refuse("the name '", name, "' must be a lower-case letter, then letters, digits or '_'");
   }
 }
+
+namespace {
 
 void checkNewName(const Graph& graph, const std::string& name) {
   checkName(name);

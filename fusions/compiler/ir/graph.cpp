@@ -15,6 +15,35 @@ std::vector<NodeId> Graph::results() const {
   return values;
 }
 
+Axes Graph::withOtherNames(Axes axes) const {
+  for (size_t round = 0; round < sameSizes.size(); ++round) {
+    for (const auto& [from, to] : sameSizes) {
+      axes = intersects(axes, {from, to}) ? unionOf(axes, {from, to}) : axes;
+    }
+  }
+  return axes;
+}
+
+Axes Graph::sizedAxes() const {
+  Axes axes;
+  for (const NodeId input : inputs) {
+    axes = unionOf(axes, nodes[input].axes);
+  }
+  return withOtherNames(axes);
+}
+
+std::vector<int> Graph::productDepths() const {
+  std::vector<int> depths;
+  for (const Node& node : nodes) {
+    int depth = 0;
+    for (const NodeId operand : node.operands) {
+      depth = std::max(depth, depths[operand]);
+    }
+    depths.push_back(depth + (node.op == Op::Product ? 1 : 0));
+  }
+  return depths;
+}
+
 void Graph::renameSignature(const std::vector<NodeId>& renamed) {
   for (NodeId& input : inputs) {
     input = renamed[input];
@@ -28,9 +57,10 @@ void Graph::renameSignature(const std::vector<NodeId>& renamed) {
 }
 
 std::string opName(const Node& node) {
-  static constexpr std::array kNames{"input", "constant",  "count",     "random",
-                                     "cast",  "pointwise", "broadcast", "sum",
-                                     "max",   "mean",      "variance",  "partial_sum"};
+  static constexpr std::array kNames{"input",     "constant",   "count",    "random", "cast",
+                                     "pointwise", "broadcast",  "position", "rename", "select",
+                                     "stack",     "product",    "sum",      "max",    "mean",
+                                     "variance",  "partial_sum"};
   return std::string(node.op == Op::Pointwise ? node.pointwise->name
                                               : kNames.at(static_cast<size_t>(node.op)));
 }

@@ -23,7 +23,12 @@ enum class Op {
   Cast,
   Pointwise,
   Broadcast,
-  Sum,  // this and the rest reduce `over`
+  Position,
+  Rename,   // `over` holds the old name and the new
+  Select,   // the part number `constant` along `over`
+  Stack,    // one operand for each part along `over`
+  Product,  // sums over `over`, and adds its third operand if it has one
+  Sum,      // this and the rest reduce `over`
   Max,
   Mean,  // a Mean and a Variance of one operand share an accumulator
   Variance,
@@ -41,6 +46,11 @@ struct Node {
   std::string name{};
 
   bool isReduction() const { return op >= Op::Sum; }
+  bool isView() const { return op == Op::Rename || op == Op::Select; }
+  // Each element needs only the same element of each operand.
+  bool isElementwise() const {
+    return op == Op::Cast || op == Op::Pointwise || op == Op::Broadcast;
+  }
 };
 
 struct Output {
@@ -78,6 +88,8 @@ struct Graph {
   std::vector<Output> outputs;
   std::vector<Update> updates;
   std::vector<Requirement> requirements;
+  std::vector<std::pair<std::string, std::string>> sameSizes;  // of renamed axes
+  std::map<std::string, int64_t> fixedSizes;                   // of axes that are taken apart
   // These two are for differentiation and the check. The passes drop them.
   std::map<NodeId, std::pair<NodeId, ClosedForm>> closedForms;  // by result: operand and rule
   std::vector<Mask> masks;
@@ -92,6 +104,14 @@ struct Graph {
 
   // The values of the outputs, then of the updates.
   std::vector<NodeId> results() const;
+
+  // `axes`, and all that are renamed from or to them.
+  Axes withOtherNames(Axes axes) const;
+  // The axes whose sizes follow from the inputs.
+  Axes sizedAxes() const;
+
+  // For each node, the most products on a path that ends with it.
+  std::vector<int> productDepths() const;
 
   // Points the inputs, outputs and updates at their nodes' new places.
   void renameSignature(const std::vector<NodeId>& renamed);

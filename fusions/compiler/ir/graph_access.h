@@ -15,6 +15,15 @@ struct GraphAccess {
   static NodeId node(const std::shared_ptr<Graph>& graph, const Value& value);
 };
 
+// Refuses a name that could not stand in generated source.
+void checkName(const std::string& name);
+
+// Adds `node` to the graph of its operands.
+Value addNode(Node node, const std::vector<Value>& operands);
+
+// The inverse of unbind, with the result's axes.
+Value stack(const std::vector<Value>& parts, const std::string& axis, const Axes& axes);
+
 Value applyPointwise(std::string_view name, const std::vector<Value>& operands);
 
 // Whole numbers drawn evenly from [0, 65536), with the axes of `like`.

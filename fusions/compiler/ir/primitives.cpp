@@ -5,6 +5,7 @@
 
 namespace nvfuser_bench {
 
+using compiler::addNode;
 using compiler::applyPointwise;
 using compiler::Graph;
 using compiler::GraphAccess;
@@ -20,14 +21,6 @@ std::shared_ptr<Graph> graphOf(std::string_view operation, const std::vector<Val
     }
   }
   refuse(operation, ": needs a tensor, not only numbers");
-}
-
-Value addNode(Node node, const std::vector<Value>& operands) {
-  const auto graph = graphOf(opName(node), operands);
-  for (const Value& operand : operands) {
-    node.operands.push_back(GraphAccess::node(graph, operand));
-  }
-  return GraphAccess::value(graph, graph->add(std::move(node)));
 }
 
 // `axes` in the order that `x` has them, so that equal reductions look equal.
@@ -46,6 +39,14 @@ Value reduce(Op op, const Value& x, const Axes& axes) {
 }
 
 }  // namespace
+
+Value compiler::addNode(Node node, const std::vector<Value>& operands) {
+  const auto graph = graphOf(opName(node), operands);
+  for (const Value& operand : operands) {
+    node.operands.push_back(GraphAccess::node(graph, operand));
+  }
+  return GraphAccess::value(graph, graph->add(std::move(node)));
+}
 
 Value compiler::applyPointwise(std::string_view name, const std::vector<Value>& operands) {
   // The operand with the most axes sets their order.
@@ -90,6 +91,12 @@ Value count(const Value& x, const Axes& axes) {
                             graph->add({.op = Op::Count, .over = axesWithin("count", x, axes)}));
 }
 
+Value position(const Value& x, const std::string& axis) {
+  const auto graph = graphOf("position", {x});
+  const Axes axes = axesWithin("position", x, {axis});
+  return GraphAccess::value(graph, graph->add({.op = Op::Position, .axes = axes, .over = axes}));
+}
+
 Value cast(const Value& x, DataType dtype) {
   return addNode({.op = Op::Cast, .dtype = dtype, .axes = x.axes()}, {x});
 }
@@ -101,7 +108,7 @@ Value broadcast(const Value& x, const Axes& axes) {
            "], and no axis twice");
   }
   for (const std::string& axis : axes) {
-    if (!anyOf(graph->inputs, [&](int id) { return contains((*graph)[id].axes, axis); })) {
+    if (!contains(graph->sizedAxes(), axis)) {
       refuse("broadcast: no input has the axis '", axis, "', so its size is unknown");
     }
   }

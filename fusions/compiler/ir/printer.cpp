@@ -15,6 +15,9 @@ std::string print(const Graph& graph) {
     if (node.op == Op::Constant || node.op == Op::Random) {
       text << node.constant;
     }
+    if (node.op == Op::Select) {
+      text << ", " << node.constant;
+    }
     text << ')' << (node.over.empty() ? "" : " over ") << join(node.over, ", ") << '\n';
   }
   for (const Output& output : graph.outputs) {

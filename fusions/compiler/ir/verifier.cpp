@@ -7,17 +7,24 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-size_t arity(const Node& node) {
-  if (node.op == Op::Pointwise) {
-    return node.pointwise->arity;
+bool hasRightArity(const Graph& graph, const Node& node) {
+  const auto operands = std::ssize(node.operands);
+  switch (node.op) {
+    case Op::Pointwise:
+      return node.operands.size() == node.pointwise->arity;
+    case Op::Product:
+      return operands == 2 || operands == 3;
+    case Op::Stack:
+      return operands == graph.fixedSizes.at(node.over.at(0));
+    default:
+      return operands == (node.isElementwise() || node.isView() || node.isReduction() ? 1 : 0);
   }
-  return node.op == Op::Cast || node.op == Op::Broadcast || node.isReduction() ? 1 : 0;
 }
 
 void verifyNode(const Graph& graph, NodeId id, const Axes& knownAxes) {
   const Node& node = graph[id];
   internalCheck((node.op == Op::Pointwise) == (node.pointwise != nullptr), "misplaced operator");
-  internalCheck(node.operands.size() == arity(node), "wrong number of operands");
+  internalCheck(hasRightArity(graph, node), "wrong number of operands");
   internalCheck((node.op == Op::Input) == contains(graph.inputs, id), "misplaced input");
   const auto hasSize = [&](const auto& axis) {
     return contains(knownAxes, axis) || isPartAxis(axis);
@@ -34,6 +41,12 @@ void verifyNode(const Graph& graph, NodeId id, const Axes& knownAxes) {
     internalCheck(!node.over.empty() && isSubset(node.over, operandAxes), "nothing to reduce");
     const Axes kept(node.axes.begin() + (node.op == Op::PartialSum ? 1 : 0), node.axes.end());
     internalCheck(kept == without(operandAxes, node.over), "a reduction has wrong axes");
+  } else if (!node.operands.empty() && !node.isElementwise()) {
+    internalCheck(sameSet(without(node.axes, node.over), without(operandAxes, node.over)),
+                  "a product or a view has wrong axes");
+    internalCheck(
+        allOf(node.operands, [&](NodeId operand) { return graph[operand].dtype == node.dtype; }),
+        "a product or a view changes the type");
   } else if (!node.operands.empty()) {
     internalCheck(sameSet(node.axes, operandAxes), "a node's axes differ from its operands'");
   }
@@ -42,10 +55,7 @@ void verifyNode(const Graph& graph, NodeId id, const Axes& knownAxes) {
 }  // namespace
 
 void verify(const Graph& graph) {
-  Axes knownAxes;
-  for (const NodeId input : graph.inputs) {
-    knownAxes = unionOf(knownAxes, graph[input].axes);
-  }
+  const Axes knownAxes = graph.sizedAxes();
   for (NodeId id = 0; id < graph.size(); ++id) {
     verifyNode(graph, id, knownAxes);
   }

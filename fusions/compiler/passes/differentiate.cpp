@@ -1,6 +1,7 @@
 #include "fusions/compiler/passes/differentiate.h"
 
 #include "fusions/compiler/ir/adjoints.h"
+#include "fusions/compiler/ir/attention.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 
@@ -8,10 +9,30 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
+// The products and their operands, which the forward pass has in memory. Attention's are not.
+std::vector<NodeId> aroundProducts(const Graph& graph) {
+  std::vector<NodeId> stored;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op != Op::Product) {
+      continue;
+    }
+    for (NodeId value : unionOf({id}, graph[id].operands)) {
+      while (graph[value].isView()) {
+        value = graph[value].operands[0];
+      }
+      stored.push_back(value);
+    }
+  }
+  for (const Attention& attention : findAttention(graph)) {
+    stored = without(stored, attention.interior);
+  }
+  return stored;
+}
+
 class Differentiator {
  public:
   explicit Differentiator(const Graph& graph)
-      : original_(graph), joint_(std::make_shared<Graph>(graph)) {
+      : original_(graph), stored_(aroundProducts(graph)), joint_(std::make_shared<Graph>(graph)) {
     result_.forward = graph;
   }
 
@@ -34,6 +55,8 @@ class Differentiator {
     for (const Mask& mask : original_.masks) {
       backward.masks.push_back({renamed_.at(mask.passes), mask.keepRate});
     }
+    backward.sameSizes = original_.sameSizes;
+    backward.fixedSizes = original_.fixedSizes;
     addInputsForSizes();
     return std::move(result_);
   }
@@ -67,9 +90,12 @@ class Differentiator {
     return gradients;
   }
 
-  // A rule may ask again for a reduction that the forward pass has, as a variance does for its
-  // mean.
-  std::optional<NodeId> forwardReduction(NodeId id) const {
+  // The forward pass's node for `id`, if it is one to save. A rule may ask again for a reduction
+  // that the forward pass has, as a variance does for its mean.
+  std::optional<NodeId> savedValue(NodeId id) const {
+    if (contains(stored_, id)) {
+      return id;
+    }
     const Node& node = (*joint_)[id];
     for (NodeId other = 0; node.isReduction() && other < original_.size(); ++other) {
       const Node& known = original_[other];
@@ -81,12 +107,15 @@ class Differentiator {
   }
 
   std::optional<int> outputHolding(NodeId id) const {
-    for (int index = 0; original_.closedForms.contains(id) && index < std::ssize(original_.outputs);
+    const bool mayBeRounded = original_.closedForms.contains(id);
+    for (int index = 0;
+         (mayBeRounded || contains(stored_, id)) && index < std::ssize(original_.outputs);
          ++index) {
       const NodeId stored = original_.outputs[index].value;
       const Node& node = original_[stored];
-      if (stored == id ||
-          (node.op == Op::Cast && node.dtype != DataType::Bool && node.operands[0] == id)) {
+      const bool fits =
+          mayBeRounded ? node.dtype != DataType::Bool : node.dtype == original_[id].dtype;
+      if (stored == id || (node.op == Op::Cast && fits && node.operands[0] == id)) {
         return index;
       }
     }
@@ -116,20 +145,19 @@ class Differentiator {
       const Output& output = original_.outputs[*index];
       return addInput(original_[output.value], output.name, {Origin::Kind::Output, *index});
     }
-    const NodeId reduction = forwardReduction(id).value();
-    if (!renamed_.contains(reduction)) {
+    const NodeId saved = savedValue(id).value();
+    if (!renamed_.contains(saved)) {
       std::vector<Output>& outputs = result_.forward.outputs;
-      outputs.push_back({"saved_" + identifier(original_, reduction), reduction});
-      renamed_[reduction] =
-          addInput(node, outputs.back().name,
-                   {Origin::Kind::Statistic, static_cast<int>(outputs.size()) - 1});
+      outputs.push_back({"saved_" + identifier(original_, saved), saved});
+      renamed_[saved] = addInput(node, outputs.back().name,
+                                 {Origin::Kind::Saved, static_cast<int>(outputs.size()) - 1});
     }
-    return renamed_.at(reduction);
+    return renamed_.at(saved);
   }
 
   void copyToBackward(const std::vector<NodeId>& roots) {
     const auto isGiven = [&](NodeId id) {
-      return (*joint_)[id].op == Op::Input || outputHolding(id) || forwardReduction(id);
+      return (*joint_)[id].op == Op::Input || outputHolding(id) || savedValue(id);
     };
     for (const NodeId id : joint_->ancestry(roots, isGiven)) {
       if (isGiven(id)) {
@@ -150,18 +178,17 @@ class Differentiator {
     for (const Node& node : result_.backward.nodes) {
       unknown = unionOf(unionOf(unknown, node.axes), node.over);
     }
-    for (const NodeId input : result_.backward.inputs) {
-      unknown = without(unknown, result_.backward[input].axes);
-    }
+    unknown = original_.withOtherNames(without(unknown, result_.backward.sizedAxes()));
     for (int index = 0; index < std::ssize(original_.inputs); ++index) {
       if (const Node& input = original_[original_.inputs[index]]; intersects(input.axes, unknown)) {
         addInput(input, input.name, {Origin::Kind::Input, index});
-        unknown = without(unknown, input.axes);
+        unknown = without(unknown, result_.backward.sizedAxes());
       }
     }
   }
 
   const Graph& original_;
+  std::vector<NodeId> stored_;
   std::shared_ptr<Graph> joint_;  // the original, then its gradients
   std::map<NodeId, int> seedOf_;
   std::map<NodeId, NodeId> renamed_;

@@ -1,5 +1,6 @@
-// Derives a backward graph, and what the forward pass must save for it: reduced values, and
-// outputs that a closed form uses. All else is computed again from the inputs, dropout masks too.
+// Derives a backward graph, and what the forward pass must save for it: reduced values, products
+// and their operands, and outputs that a closed form uses. All else is computed again from the
+// inputs, dropout masks too.
 #pragma once
 
 #include "fusions/compiler/ir/graph.h"
@@ -8,14 +9,14 @@ namespace nvfuser_bench::compiler {
 
 // Where an input of the backward graph comes from.
 struct Origin {
-  enum class Kind { Input, Output, Statistic, Gradient };
+  enum class Kind { Input, Output, Saved, Gradient };
 
   Kind kind;
   int index;  // among the forward graph's inputs, or else its outputs
 };
 
 struct Derivative {
-  Graph forward;   // with the saved statistics as further outputs
+  Graph forward;   // with the saved values as further outputs
   Graph backward;  // must run with the forward pass's seed
   std::vector<Origin> origins;
   std::vector<int> seeded;          // the outputs that take a gradient: those of floating type

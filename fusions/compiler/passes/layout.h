@@ -12,6 +12,7 @@ struct Layout {
   Sizes sizes;
   Sizes strides;
   int64_t alignment = kMaxAlignment;  // of its first element, in bytes
+  int64_t offset = 0;                 // of a view, from the first element of its base
 
   bool operator==(const Layout&) const = default;
 };

@@ -8,10 +8,6 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-int64_t strideAlong(const Buffer& buffer, const Layout& layout, const std::string& axis) {
-  return contains(buffer.axes, axis) ? layout.strides[indexOf(buffer.axes, axis)] : 0;
-}
-
 // The domain from outermost to innermost, as the input with the most distinct elements has it.
 Axes memoryOrder(const Program& program, const StagedKernel& kernel, const Extents& extents,
                  const std::vector<Layout>& buffers) {
@@ -41,30 +37,8 @@ Axes memoryOrder(const Program& program, const StagedKernel& kernel, const Exten
   return order;
 }
 
-Layout layoutInOrder(const Buffer& buffer, const Axes& order, const Extents& extents) {
-  std::vector<int> dimensions;
-  for (const std::string& axis : order) {
-    if (contains(buffer.axes, axis)) {
-      dimensions.push_back(indexOf(buffer.axes, axis));
-    }
-  }
-  return denseLayout(extents.sizes(buffer.axes), dimensions);
-}
-
 bool encloses(const Loop& outer, const Loop& inner, size_t tensor) {
   return outer.strides[tensor] == inner.strides[tensor] * inner.extent;
-}
-
-void appendMerging(std::vector<Loop>& loops, const Loop& inner) {
-  bool merges = !loops.empty();
-  for (size_t tensor = 0; merges && tensor < inner.strides.size(); ++tensor) {
-    merges = encloses(loops.back(), inner, tensor);
-  }
-  if (merges) {
-    loops.back() = {loops.back().extent * inner.extent, inner.strides};
-  } else {
-    loops.push_back(inner);
-  }
 }
 
 Loop stillLoop(const Loops& loops, int64_t extent) {
@@ -90,6 +64,32 @@ LoopNest padded(LoopNest nest, const Loops& loops) {
 }
 
 }  // namespace
+
+int64_t strideAlong(const Buffer& buffer, const Layout& layout, const std::string& axis) {
+  return contains(buffer.axes, axis) ? layout.strides[indexOf(buffer.axes, axis)] : 0;
+}
+
+Layout layoutInOrder(const Buffer& buffer, const Axes& order, const Extents& extents) {
+  std::vector<int> dimensions;
+  for (const std::string& axis : order) {
+    if (contains(buffer.axes, axis)) {
+      dimensions.push_back(indexOf(buffer.axes, axis));
+    }
+  }
+  return denseLayout(extents.sizes(buffer.axes), dimensions);
+}
+
+void appendMerging(std::vector<Loop>& loops, const Loop& inner) {
+  bool merges = !loops.empty();
+  for (size_t tensor = 0; merges && tensor < inner.strides.size(); ++tensor) {
+    merges = encloses(loops.back(), inner, tensor);
+  }
+  if (merges) {
+    loops.back() = {loops.back().extent * inner.extent, inner.strides};
+  } else {
+    loops.push_back(inner);
+  }
+}
 
 std::vector<Loop> LoopNest::all() const {
   std::vector<Loop> loops = kept;
@@ -121,7 +121,7 @@ Loops buildLoops(const Program& program, const StagedKernel& kernel, const Exten
     const Buffer& buffer = program.buffers[tensor.buffer];
     if (tensor.random) {  // keyed by the logical element, so that no layout changes a mask
       buffers[tensor.buffer] = layoutInOrder(buffer, buffer.axes, extents);
-    } else if (tensor.written && !program.isInput(tensor.buffer)) {
+    } else if (tensor.written && !program.isInput(tensor.buffer) && !buffer.view) {
       const Axes parts = without(buffer.axes, order);  // of partial sums
       buffers[tensor.buffer] = layoutInOrder(buffer, unionOf(parts, order), extents);
     }

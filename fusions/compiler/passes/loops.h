@@ -36,6 +36,13 @@ struct LoopNest {
 
 int64_t tripCount(const std::vector<Loop>& loops);
 
+// Zero where the buffer lacks the axis.
+int64_t strideAlong(const Buffer& buffer, const Layout& layout, const std::string& axis);
+// Without gaps. `order` runs from outermost to innermost.
+Layout layoutInOrder(const Buffer& buffer, const Axes& order, const Extents& extents);
+// Makes one loop of `inner` and the last of `loops` where the strides allow.
+void appendMerging(std::vector<Loop>& loops, const Loop& inner);
+
 // Also gives a layout to each buffer that the kernel is first to write, in its largest input's
 // order.
 Loops buildLoops(const Program& program, const StagedKernel& kernel, const Extents& extents,

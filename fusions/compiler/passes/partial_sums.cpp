@@ -26,9 +26,11 @@ std::optional<NodeId> hostOf(const Graph& graph, NodeId sum) {
   if (graph[sum].op != Op::Sum || isSweptAgain(graph, sum)) {
     return std::nullopt;
   }
+  const std::vector<int> depths = graph.productDepths();
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (graph[id].isReduction() && sameSet(graph[id].over, graph[sum].axes) &&
-        sameSet(graph[id].axes, graph[sum].over) && isSweptAgain(graph, id)) {
+    if (graph[id].isReduction() && depths[id] == depths[sum] &&
+        sameSet(graph[id].over, graph[sum].axes) && sameSet(graph[id].axes, graph[sum].over) &&
+        isSweptAgain(graph, id)) {
       return id;
     }
   }

@@ -6,6 +6,7 @@
 #include "fusions/compiler/cpu/description.h"
 #include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/passes/schedule.h"
+#include "fusions/compiler/passes/tiled.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -17,6 +18,8 @@ struct KernelPlan {
   Schedule schedule;
   std::vector<BufferId> buffers;  // behind each of the kernel's tensors
   Sizes counts;
+  // Such a product has no source. Its buffers are the two matrices, perhaps a bias, and the result.
+  std::optional<ProductAxes> libraryProduct;
 };
 
 // Ways to compute one graph, the best first. Schedules may decline all but the last.
@@ -28,6 +31,7 @@ struct Plan {
   std::vector<KernelPlan> kernels;
 
   std::string label() const;
+  std::vector<KernelPlan> generatedKernels() const;
 };
 
 Programs lower(const Graph& graph);

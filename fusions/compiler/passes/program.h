@@ -3,11 +3,18 @@
 
 #include <map>
 
-#include "fusions/compiler/ir/graph.h"
+#include "fusions/compiler/ir/attention.h"
 
 namespace nvfuser_bench::compiler {
 
 using BufferId = int;
+
+// A part of another buffer, or all of it under other names.
+struct View {
+  BufferId base;
+  Axes axes;     // the base's name for each axis of the view
+  int part = 0;  // along the base's one other axis, if it has one
+};
 
 // A tensor in memory.
 struct Buffer {
@@ -16,6 +23,8 @@ struct Buffer {
   Axes axes;
   // Such a buffer has no memory. Kernels compute each element from its index and the seed.
   std::optional<int> randomStream{};
+  bool holdsPositions = false;
+  std::optional<View> view{};
 };
 
 struct Store {
@@ -30,6 +39,11 @@ struct Segment {
   std::vector<NodeId> reductions{};
   std::vector<Store> stores{};
   std::map<NodeId, BufferId> loads{};
+  // A kernel with either of these works in tiles, and has no slices.
+  std::optional<NodeId> product{};
+  std::optional<Attention> attention{};
+
+  bool isTiled() const { return product || attention; }
 
   // The axes that vary within a slice. With nothing to reduce, the whole domain is one slice.
   const Axes& elementAxes() const { return reduced.empty() ? domain : reduced; }
@@ -41,6 +55,11 @@ struct Program {
   std::vector<Segment> segments;
 
   bool isInput(BufferId buffer) const { return buffer < static_cast<int>(graph.inputs.size()); }
+
+  // The buffer that has the memory of `buffer`.
+  BufferId owner(BufferId buffer) const {
+    return buffers[buffer].view ? owner(buffers[buffer].view->base) : buffer;
+  }
 };
 
 }  // namespace nvfuser_bench::compiler

@@ -1,7 +1,7 @@
 #include "fusions/compiler/passes/segment.h"
 
+#include "fusions/compiler/passes/connect.h"
 #include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -13,60 +13,121 @@ constexpr size_t kMaxResults = 8;
 
 class Segmenter {
  public:
-  explicit Segmenter(const Graph& graph) : program_{graph, {}, {}} {}
+  Segmenter(const Graph& graph, const Strategy& strategy) : draft_(graph), strategy_(strategy) {
+    if (strategy.tilesAttention) {
+      attentions_ = findAttention(graph);
+    }
+  }
 
   Program run() && {
-    for (const NodeId input : graph().inputs) {
-      bufferOf_[input] = addBuffer(graph()[input].name, input);
-    }
     for (NodeId id = 0; id < graph().size(); ++id) {
-      if (graph()[id].isReduction()) {
-        placeReduction(id);
+      if (graph()[id].op == Op::Stack) {
+        layOutStack(id);
       }
     }
-    for (const Output& output : graph().outputs) {
-      placeStore({output.value, addBuffer(output.name, output.value)});
+    for (NodeId id = 0; id < graph().size(); ++id) {
+      place(id);
+    }
+    for (size_t index = 0; index < graph().outputs.size(); ++index) {
+      placeOutput({graph().outputs[index].value, draft_.outputBuffer(index)});
     }
     for (const Update& update : graph().updates) {
-      placeStore({update.value, bufferOf_.at(update.input)});
+      placeStore({update.value, draft_.bufferOf.at(update.input)});
     }
-    for (size_t index = 0; index < segments().size(); ++index) {
-      connectLoads(index);
-    }
-    deferUnsafeUpdates();
-    return std::move(program_);
+    return connect(std::move(draft_));
   }
 
  private:
-  const Graph& graph() const { return program_.graph; }
-  std::vector<Segment>& segments() { return program_.segments; }
+  const Graph& graph() const { return draft_.program.graph; }
+  std::vector<Segment>& segments() { return draft_.program.segments; }
 
-  BufferId addBuffer(const std::string& name, NodeId like) {
-    program_.buffers.push_back({name, graph()[like].dtype, graph()[like].axes});
-    return static_cast<BufferId>(program_.buffers.size()) - 1;
+  const Attention* attentionOf(NodeId id) const {
+    for (const Attention& attention : attentions_) {
+      if (contains(attention.results, id) || contains(attention.given(), id)) {
+        return &attention;
+      }
+    }
+    return nullptr;
   }
 
-  // What must be computed for `roots`, as far back as inputs and reductions.
-  std::vector<NodeId> expression(const std::vector<NodeId>& roots) const {
-    return graph().ancestry(roots, [&](NodeId id) { return graph()[id].isReduction(); });
+  // Attention writes its results straight into the parts of a stack.
+  void layOutStack(NodeId id) {
+    const BufferId whole = draft_.bufferOf[id] = draft_.newBuffer(id);
+    for (int part = 0; part < std::ssize(graph()[id].operands); ++part) {
+      NodeId source = graph()[id].operands[part];
+      const View view{whole, graph()[source].axes, part};
+      while (graph()[source].op == Op::Rename) {
+        source = graph()[source].operands[0];
+      }
+      if (attentionOf(source) != nullptr && graph()[source].op == Op::Product &&
+          !draft_.bufferOf.contains(source)) {
+        draft_.bufferOf[source] = draft_.addView(source, view);
+        writtenInPlace_.emplace_back(id, part);
+      }
+    }
+  }
+
+  // Gives a kernel to `id` if it needs one, after all that it depends on.
+  void place(NodeId id) {
+    const Node& node = graph()[id];
+    if (node.isElementwise() || node.operands.empty() || draft_.home.contains(id)) {
+      return;
+    }
+    if (const Attention* attention = attentionOf(id)) {
+      return placeAttention(*attention);
+    }
+    if (node.isReduction()) {
+      placeReduction(id);
+    } else if (node.op == Op::Product) {
+      placeProduct(id);
+    } else if (node.op == Op::Stack) {
+      placeStack(id);
+    } else {
+      const NodeId base = node.operands[0];
+      const Axes& axes = node.op == Op::Rename ? graph()[base].axes : node.axes;
+      draft_.bufferOf[id] =
+          draft_.addView(id, {store(base), axes, static_cast<int>(node.constant)});
+      draft_.home[id] = draft_.home.at(base);
+    }
+  }
+
+  // Returns the first kernel in which `value` can be computed.
+  int placeOperands(NodeId value) {
+    int first = 0;
+    for (const NodeId id : draft_.expression({value})) {
+      place(id);
+      if (draft_.home.contains(id)) {
+        // Only a kernel's own values are ready before it ends.
+        const bool isIndirect = graph()[id].isView() || graph()[id].op == Op::Stack;
+        first = std::max(first, draft_.home.at(id) + (isIndirect ? 1 : 0));
+      }
+    }
+    return first;
+  }
+
+  // Sees to it that `value` gets to memory.
+  BufferId store(NodeId value) {
+    placeOperands(value);
+    if (!draft_.home.contains(value)) {
+      const BufferId buffer = draft_.bufferOf[value] = draft_.newBuffer(value);
+      draft_.home[value] = placeStore({value, buffer});
+    }
+    return draft_.exported(value);
   }
 
   // The first kernel that `accepts` and in which `value` can be computed, or else `fresh`.
   template <class Accepts>
-  size_t findSegment(NodeId value, Accepts accepts, const Segment& fresh) {
-    size_t index = 0;
-    for (const NodeId id : expression({value})) {
-      if (graph()[id].isReduction()) {
-        index = std::max(index, home_.at(id));
-      }
-    }
-    while (index < segments().size() && !accepts(segments()[index])) {
+  int findSegment(NodeId value, Accepts accepts, const Segment& fresh) {
+    int index = placeOperands(value);
+    while (index < std::ssize(segments()) && !accepts(segments()[index])) {
       ++index;
     }
-    if (index == segments().size()) {
-      segments().push_back(fresh);
-    }
-    return index;
+    return index < std::ssize(segments()) ? index : append(fresh);
+  }
+
+  int append(const Segment& segment) {
+    segments().push_back(segment);
+    return static_cast<int>(segments().size()) - 1;
   }
 
   void placeReduction(NodeId id) {
@@ -74,88 +135,114 @@ class Segmenter {
     const Axes& domain = graph()[node.operands[0]].axes;
     const Axes reduced = node.op == Op::PartialSum ? without(domain, node.over) : node.over;
     const auto accepts = [&](const Segment& segment) {
-      return sameSet(segment.domain, domain) && sameSet(segment.reduced, reduced) &&
-             segment.reductions.size() < kMaxReductions;
+      return !segment.isTiled() && sameSet(segment.domain, domain) &&
+             sameSet(segment.reduced, reduced) && segment.reductions.size() < kMaxReductions;
     };
-    home_[id] = findSegment(node.operands[0], accepts, {.domain = domain, .reduced = reduced});
-    segments()[home_[id]].reductions.push_back(id);
+    const int index =
+        findSegment(node.operands[0], accepts, {.domain = domain, .reduced = reduced});
+    segments()[index].reductions.push_back(id);
+    draft_.home[id] = index;
   }
 
-  void placeStore(const Store& store) {
+  void placeProduct(NodeId id) {
+    Segment segment{.domain = graph()[id].axes, .product = id};
+    for (const NodeId operand : graph()[id].operands) {
+      segment.loads[operand] = store(operand);
+    }
+    draft_.home[id] = append(segment);
+  }
+
+  void placeStack(NodeId id) {
+    int last = 0;
+    for (int part = 0; part < std::ssize(graph()[id].operands); ++part) {
+      const NodeId operand = graph()[id].operands[part];
+      if (contains(writtenInPlace_, std::pair(id, part))) {
+        store(operand);
+        last = std::max(last, draft_.home.at(operand));
+      } else {
+        const View view{draft_.bufferOf.at(id), graph()[operand].axes, part};
+        last = std::max(last, placeStore({operand, draft_.addView(operand, view)}));
+      }
+    }
+    draft_.home[id] = last;
+  }
+
+  // What is costly and the same along a row or a column of scores is computed beforehand.
+  bool isWorthHoisting(NodeId id, const Attention& attention) const {
+    const Node& node = graph()[id];
+    return node.op == Op::Pointwise && node.pointwise->costly && !node.axes.empty() &&
+           !isSubset({attention.query, attention.key}, node.axes) &&
+           !contains(graph().ancestry({id}), attention.scores);
+  }
+
+  void placeAttention(const Attention& attention) {
+    Segment segment{.attention = attention};
+    for (const NodeId matrix : attention.matrices()) {
+      segment.loads[matrix] = store(matrix);
+    }
+    const auto read = without(draft_.expression(attention.generated()), attention.given());
+    for (const NodeId id : read) {
+      place(id);
+    }
+    for (const NodeId id : read) {
+      if (isWorthHoisting(id, attention)) {
+        store(id);
+      }
+    }
+    const int index = append(segment);
+    for (const NodeId id : unionOf(attention.results, attention.given())) {
+      if (!graph()[id].isElementwise()) {
+        draft_.home[id] = index;
+      }
+    }
+    for (const NodeId result : attention.results) {
+      const BufferId buffer = draft_.bufferOf.contains(result)
+                                  ? draft_.bufferOf.at(result)
+                                  : draft_.bufferOf[result] = draft_.newBuffer(result);
+      segments()[index].stores.push_back({result, buffer});
+    }
+  }
+
+  void placeOutput(const Store& output) {
+    const auto home = draft_.home.find(output.value);
+    if (home != draft_.home.end() && home->second >= 0 && segments()[home->second].isTiled()) {
+      draft_.exported(output.value);
+    }
+    const auto stored = draft_.bufferOf.find(output.value);
+    if (stored == draft_.bufferOf.end() || stored->second != output.buffer) {
+      placeStore(output);
+    }
+  }
+
+  int placeStore(const Store& store) {
     const Axes& axes = graph()[store.value].axes;
     const auto accepts = [&](const Segment& segment) {
-      const bool fits =
-          sameSet(axes, segment.domain) || sameSet(axes, without(segment.domain, segment.reduced));
-      return fits && segment.stores.size() < kMaxResults;
+      if (segment.stores.size() >= kMaxResults || segment.attention) {
+        return false;
+      }
+      if (segment.product) {
+        return strategy_.fusesEpilogues && sameSet(axes, segment.domain) &&
+               !draft_.program.isInput(store.buffer) &&
+               contains(draft_.expression({store.value}), *segment.product);
+      }
+      return sameSet(axes, segment.domain) ||
+             sameSet(axes, without(segment.domain, segment.reduced));
     };
-    const size_t index = findSegment(store.value, accepts, {.domain = axes});
+    const int index = findSegment(store.value, accepts, {.domain = axes});
     segments()[index].stores.push_back(store);
+    return index;
   }
 
-  std::vector<NodeId> roots(const Segment& segment, bool elementsOnly) const {
-    auto values = mapped(segment.reductions, [&](NodeId id) { return graph()[id].operands[0]; });
-    for (const Store& store : segment.stores) {
-      if (!elementsOnly || intersects(graph()[store.value].axes, segment.elementAxes())) {
-        values.push_back(store.value);
-      }
-    }
-    return values;
-  }
-
-  void connectLoads(size_t index) {
-    for (const NodeId id : expression(roots(segments()[index], false))) {
-      const bool reducedElsewhere = graph()[id].isReduction() && home_.at(id) != index;
-      if (reducedElsewhere && !bufferOf_.contains(id)) {
-        bufferOf_[id] = addBuffer(identifier(graph(), id), id);
-        segments()[home_.at(id)].stores.push_back({id, bufferOf_[id]});
-      }
-      if (graph()[id].op == Op::Random && !bufferOf_.contains(id)) {
-        bufferOf_[id] = addBuffer(identifier(graph(), id), id);
-        program_.buffers.back().randomStream = static_cast<int>(graph()[id].constant);
-      }
-      if (reducedElsewhere || graph()[id].op == Op::Input || graph()[id].op == Op::Random) {
-        segments()[index].loads[id] = bufferOf_.at(id);
-      }
-    }
-  }
-
-  // True if a later kernel, or another thread of this one, could read `input` after it is stored.
-  bool isReadAfterUpdate(NodeId input, size_t index) {
-    for (size_t later = index + 1; later < segments().size(); ++later) {
-      if (segments()[later].loads.contains(input)) {
-        return true;
-      }
-    }
-    const Segment& segment = segments()[index];
-    return !intersects(graph()[input].axes, segment.elementAxes()) &&
-           contains(expression(roots(segment, true)), input);
-  }
-
-  // Such an update goes to a buffer of its own, which a last kernel copies into place.
-  void deferUnsafeUpdates() {
-    std::vector<Segment> copies;
-    for (size_t index = 0; index < segments().size(); ++index) {
-      for (Store& store : segments()[index].stores) {
-        if (program_.isInput(store.buffer) &&
-            isReadAfterUpdate(graph().inputs[store.buffer], index)) {
-          const BufferId draft = addBuffer(identifier(graph(), store.value), store.value);
-          copies.push_back({.domain = graph()[store.value].axes,
-                            .stores = {store},
-                            .loads = {{store.value, draft}}});
-          store.buffer = draft;
-        }
-      }
-    }
-    segments().insert(segments().end(), copies.begin(), copies.end());
-  }
-
-  Program program_;
-  std::map<NodeId, size_t> home_;  // the kernel of each reduction
-  std::map<NodeId, BufferId> bufferOf_;
+  Draft draft_;
+  Strategy strategy_;
+  std::vector<Attention> attentions_;
+  std::vector<std::pair<NodeId, int>> writtenInPlace_;  // a stack and a part
 };
 
 }  // namespace
 
-Program segment(const Graph& graph) { return Segmenter(graph).run(); }
+Program segment(const Graph& graph, const Strategy& strategy) {
+  return Segmenter(graph, strategy).run();
+}
 
 }  // namespace nvfuser_bench::compiler

@@ -34,6 +34,18 @@ TEST(Ir, NamesTheMistakeInASetupFunction) {
   EXPECT_REFUSAL("two different fusions", x + Fusion().input("x", DataType::Float, {}));
 }
 
+TEST(Ir, NamesTheMistakeInAProductOrView) {
+  Fusion fusion;
+  const Value a = fusion.input("a", DataType::Half, {"row", "depth"});
+  const Value b = fusion.input("b", DataType::Float, {"depth", "column"});
+  EXPECT_EQ(matmul(a, b, {"row", "column"}).dtype(), DataType::Half);
+  EXPECT_REFUSAL("both need every axis that the result lacks", matmul(a, b, {"row"}));
+  EXPECT_REFUSAL("the bias needs", matmul(a, b, a, {"row", "column"}));
+  EXPECT_REFUSAL("fp16 with bf16", matmul(a, cast(b, DataType::BFloat16), {"row", "column"}));
+  EXPECT_REFUSAL("already has the axis 'depth'", renamed(a, "row", "depth"));
+  EXPECT_REFUSAL("'part' is none of the axes", unbind(a, "part", 2));
+}
+
 TEST(Ir, TheVerifierFindsABrokenGraph) {
   Graph graph = graphOf(setupBatchNorm, DataType::Half);
   EXPECT_NO_THROW(verify(graph));

@@ -25,14 +25,14 @@ struct Tiling {
   Size stage = 0;        // the one stage that this launch runs, where slices are split
   Size splits = 1;       // of this launch
   Size partials = 1;     // that earlier launches left for each slice
-  Size splitLength = 0;  // in the schedule's own steps
-  Size tileWidth = 1;    // columns: slices per tile
+  Size splitLength = 0;  // in the schedule's own steps; a product's rows per tile
+  Size tileWidth = 1;    // columns: slices per tile; a product's columns per tile
   Size stepLength = 1;   // CPU: elements of a row, or runs of a band of columns
   Size fold = 1;
   Size copies = 1;
   Size parts = 1;       // CPU: of partial sums
   Size lookahead = 0;   // CPU: the steps by which prefetching leads
-  Size tiles = 0;       // CUDA
+  Size tiles = 0;       // CUDA, products and attention
   Size onlyMerges = 0;  // CUDA: this launch merges the partials of `stage`, and does nothing else
 };
 

@@ -35,6 +35,10 @@ class PhiloxBlock {
     return static_cast<float>(index & 1 ? word >> 16 : word & 0xffff);
   }
 
+  void copyTo(unsigned (&words)[4]) const {
+    words[0] = a_, words[1] = b_, words[2] = c_, words[3] = d_;
+  }
+
  private:
   unsigned a_;
   unsigned b_;

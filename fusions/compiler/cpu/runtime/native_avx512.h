@@ -57,6 +57,10 @@ inline Words multiplyEven(Words a, Words b) {
 inline Words reverseFours(Words x) {
   return (Words)_mm512_shuffle_epi32((__m512i)x, _MM_PERM_ABCD);
 }
+// Lanes count through `a` and then `b`.
+inline Floats pick(Floats a, Floats b, Ints lanes) {
+  return _mm512_permutex2var_ps(a, (__m512i)lanes, b);
+}
 inline Floats roughInverse(Floats x) { return _mm512_rcp14_ps(x); }
 
 // `count` may lie outside [0, kWidth].

@@ -27,6 +27,19 @@ inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats lesser(Floats a, Floats b) { return a < b ? a : b; }
 inline Floats roughInverse(Floats x) { return 1.0f / x; }
 
+// Lanes count through `a` and then `b`.
+inline Floats pick(Floats a, Floats b, Ints lanes) {
+#ifdef __clang__
+  Floats picked;
+  for (int lane = 0; lane < kWidth; ++lane) {
+    picked[lane] = lanes[lane] < kWidth ? a[lanes[lane]] : b[lanes[lane] - kWidth];
+  }
+  return picked;
+#else
+  return __builtin_shuffle(a, b, lanes);
+#endif
+}
+
 template <class Vector>
 void stream(void* to, Vector low, Vector high) {
   __builtin_memcpy(to, &low, sizeof(Vector));

@@ -69,6 +69,42 @@ void loadShared(unsigned* words, const void* from) {
   }
 }
 
+inline void storeShared(void* to, const unsigned (&words)[4]) {
+  *static_cast<uint4*>(to) = uint4{words[0], words[1], words[2], words[3]};
+}
+
+// Four 8 x 8 matrices of 16-bit values. Each lane names one row: lane 8 m + r, row r of matrix m.
+template <bool kTransposed>
+void loadMatrices(unsigned (&words)[4], const void* row) {
+  if constexpr (kTransposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(sharedAddress(row)));
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(sharedAddress(row)));
+  }
+}
+
+// From sm_80 on: a warp adds a 16 x 16 matrix times a 16 x 8 matrix to its sums.
+template <bool kIsBFloat16>
+void multiplyMatrices(float (&sums)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
+  if constexpr (kIsBFloat16) {
+    asm volatile(
+        "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+  } else {
+    asm volatile(
+        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+  }
+}
+
 // From sm_90 on: a barrier of a cluster's threads, which orders nothing but openCounter.
 inline void arriveInCluster() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
 inline void awaitCluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }

@@ -1,0 +1,17 @@
+// How generated source says a node.
+#pragma once
+
+#include "fusions/compiler/codegen/runtime/arguments.h"
+#include "fusions/compiler/ir/graph.h"
+
+namespace nvfuser_bench::compiler {
+
+enum class Language { Cpu, Cuda };
+
+// For a constant, an elementwise node, or one of the `counts` that the kernel takes as arguments.
+std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& counts,
+                     Language language);
+
+const char* spelling(runtime::Access access);
+
+}  // namespace nvfuser_bench::compiler

@@ -1,0 +1,228 @@
+#include "fusions/compiler/codegen/tiled_source.h"
+
+#include "fusions/compiler/codegen/source_writer.h"
+#include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/support/algorithms.h"
+
+namespace nvfuser_bench::compiler {
+
+namespace {
+
+// The class that runs the kernel, and its header.
+std::pair<const char*, const char*> runtimeOf(const Segment& segment) {
+  if (segment.product) {
+    return {"Product", "product"};
+  }
+  return segment.attention->isBackward ? std::pair("AttentionBackward", "attention_backward")
+                                       : std::pair("Attention", "attention");
+}
+
+class TiledWriter {
+ public:
+  TiledWriter(const Program& program, const TiledKernel& kernel, const Schedule& schedule,
+              Language language)
+      : program_(program),
+        graph_(program.graph),
+        kernel_(kernel),
+        segment_(kernel.segment),
+        schedule_(schedule),
+        language_(language) {}
+
+  std::string write() && {
+    writePreamble();
+    out_.open("struct Kernel {");
+    out_.line("Tile& tile;");
+    for (int index = 0; index < std::ssize(kernel_.tensors); ++index) {
+      out_.line(typeOf(index), ' ', tensorName(index), "{tile};");
+    }
+    if (segment_.product) {
+      writeEpilogue(*segment_.product);
+    } else if (segment_.attention->isBackward) {
+      writeBackward(*segment_.attention);
+    } else {
+      writeForward(*segment_.attention);
+    }
+    out_.line();
+    out_.open("void forOperands(auto visit) {");
+    for (int index = 0; index < std::ssize(kernel_.tensors); ++index) {
+      if (kernel_.tensors[index].role == nullptr) {
+        out_.line("visit(", tensorName(index), ");");
+      }
+    }
+    out_.close("}");
+    out_.close("};");
+    out_.line();
+    out_.line("NVFUSER_TILED_KERNEL(", kernelName(program_, kernel_), ")");
+    return out_.text();
+  }
+
+ private:
+  std::string name(NodeId id) const { return identifier(graph_, id); }
+
+  std::string tensorName(int index) const {
+    const TiledTensor& tensor = kernel_.tensors[index];
+    return tensor.role != nullptr ? tensor.role
+                                  : concat(program_.buffers[tensor.buffer].name,
+                                           tensor.written ? "_out" : "_in", index);
+  }
+
+  void writePreamble() {
+    const bool cuda = language_ == Language::Cuda;
+    const auto [type, header] = runtimeOf(segment_);
+    out_.line("#include \"fusions/compiler/", cuda ? "cuda" : "cpu", "/runtime/", header,
+              cuda ? ".cuh\"" : ".h\"");
+    out_.line();
+    out_.line("using namespace nvfuser_bench::runtime;");
+    out_.line();
+    out_.open("struct Plan {");
+    out_.line("using Element = ", info(kernel_.dtype).kernelType, ";");
+    decltype(schedule_.constants) constants{
+        {"kTensors", kernel_.tensors.size()},
+        {"kCounts", kernel_.counts.size() + (segment_.attention ? 2 : 0)},  // and the band
+        {"kKeptLoops", schedule_.nest.kept.size()},
+        {"kOuterLoops", schedule_.nest.outer.size()}};
+    for (const auto& [constant, value] : unionOf(constants, schedule_.constants)) {
+      out_.line("static constexpr int ", constant, " = ", value, ";");
+    }
+    out_.close("};");
+    out_.line("using Tile = ", type, "<Plan>;");
+    out_.line();
+  }
+
+  std::string typeOf(int index) const {
+    const TiledTensor& tensor = kernel_.tensors[index];
+    const Buffer& buffer = program_.buffers[tensor.buffer];
+    const std::string place = concat("<Tile, ", index);
+    if (tensor.role != nullptr) {
+      return concat("Matrix", place, ">");
+    }
+    const int64_t stride = schedule_.nest.inner.strides[index];
+    const char* access = spelling(stride == 0   ? runtime::Access::Repeated
+                                  : stride == 1 ? runtime::Access::Contiguous
+                                                : runtime::Access::Strided);
+    if (buffer.randomStream) {
+      return concat("TileRandom", place, ", ", access, ">");
+    }
+    const std::string common = concat(place, ", ", info(buffer.dtype).kernelType, ", ", access);
+    if (tensor.written) {
+      return concat("TileOutput", common, ">");
+    }
+    const bool alongRows = schedule_.nest.outer.back().strides[index] != 0;
+    return concat(
+        buffer.holdsPositions && (alongRows || stride != 0) ? "TilePositions" : "TileInput", common,
+        alongRows ? ", true>" : ", false>");
+  }
+
+  std::string load(NodeId id) const {
+    int index = 0;
+    while (kernel_.tensors[index].value != id || kernel_.tensors[index].role != nullptr) {
+      ++index;
+    }
+    return concat(tensorName(index), ".load(at)");
+  }
+
+  void openFunction(const char* head, const std::vector<NodeId>& given) {
+    out_.line();
+    out_.open(head, "(auto at", join(given, "", [&](NodeId id) { return ", Value " + name(id); }),
+              ") {");
+  }
+
+  void compute(const std::vector<NodeId>& roots, const std::vector<NodeId>& given) {
+    const auto isLeaf = [&](NodeId id) {
+      return contains(given, id) || segment_.loads.contains(id);
+    };
+    for (const NodeId id : without(graph_.ancestry(roots, isLeaf), given)) {
+      out_.line("const Value ", name(id), " = ",
+                isLeaf(id) ? load(id) : spelling(graph_, id, kernel_.counts, language_), ";");
+    }
+  }
+
+  // A store rounds by itself, so it can take the operand of a cast.
+  NodeId storedValue(NodeId id) const {
+    return graph_[id].op == Op::Cast ? graph_[id].operands[0] : id;
+  }
+
+  void writeStores() {
+    for (int index = 0; index < std::ssize(kernel_.tensors); ++index) {
+      if (const TiledTensor& tensor = kernel_.tensors[index];
+          tensor.written && tensor.role == nullptr) {
+        out_.line(tensorName(index), ".store(at, ", name(storedValue(tensor.value)), ");");
+      }
+    }
+  }
+
+  void writeEpilogue(NodeId product) {
+    const std::vector<NodeId>& operands = graph_[product].operands;
+    out_.line();
+    out_.open("void finish(auto at, Value total) {");
+    std::vector<NodeId> given{product};
+    if (operands.size() > 2) {
+      compute({operands[2]}, {});
+      given.push_back(operands[2]);
+    }
+    out_.line("const Value ", name(product), " = total",
+              operands.size() > 2 ? " + " + name(operands[2]) : "", ";");
+    compute(mapped(segment_.stores, [&](const Store& store) { return storedValue(store.value); }),
+            given);
+    writeStores();
+    out_.close("}");
+  }
+
+  void returnProduct(const std::string& first, const std::vector<Factor>& factors,
+                     const std::vector<NodeId>& given) {
+    compute(mapped(factors, [](const Factor& factor) { return factor.value; }), given);
+    const auto term = [&](const Factor& factor) {
+      return (factor.divides ? " / " : " * ") + name(factor.value);
+    };
+    out_.line("return ", first, join(factors, "", term), ";");
+    out_.close("}");
+  }
+
+  void writeForward(const Attention& attention) {
+    openFunction("Value logit", {attention.scores});
+    compute({attention.logits}, {attention.scores});
+    out_.line("return ", name(attention.logits), ";");
+    out_.close("}");
+
+    openFunction("Value weight", {attention.exponentials});
+    returnProduct(name(attention.exponentials), attention.elementFactors, {});
+
+    const std::vector<NodeId> statistics{attention.largest, attention.total};
+    openFunction("Value rowScale", statistics);
+    returnProduct("splat(1.0f)", attention.rowFactors, statistics);
+
+    openFunction("void storeRow", statistics);
+    writeStores();
+    out_.close("}");
+  }
+
+  void writeBackward(const Attention& attention) {
+    openFunction("Gradients gradients", attention.given());
+    compute(attention.generated(), attention.given());
+    out_.line("return {", name(attention.weights), ", ", name(attention.scoreGradient), "};");
+    out_.close("}");
+  }
+
+  const Program& program_;
+  const Graph& graph_;
+  const TiledKernel& kernel_;
+  const Segment& segment_;
+  const Schedule& schedule_;
+  Language language_;
+  SourceWriter out_;
+};
+
+}  // namespace
+
+std::string kernelName(const Program& program, const TiledKernel& kernel) {
+  const auto stored = [&](const Store& store) { return '_' + program.buffers[store.buffer].name; };
+  return concat("fused_", runtimeOf(kernel.segment).second,
+                join(kernel.segment.stores, "", stored));
+}
+
+std::string kernelSource(const Program& program, const TiledKernel& kernel,
+                         const Schedule& schedule, Language language) {
+  return TiledWriter(program, kernel, schedule, language).write();
+}
+
+}  // namespace nvfuser_bench::compiler

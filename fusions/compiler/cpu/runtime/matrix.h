@@ -1,0 +1,209 @@
+// Products of small float32 matrices, and the copies that bring operands into their form.
+#pragma once
+
+#include "fusions/compiler/codegen/runtime/position.h"
+#include "fusions/compiler/cpu/runtime/packet.h"
+
+namespace nvfuser_bench::runtime {
+
+// A block of sums fills most registers: 12 of AVX2's 16, and 24 of the 32 that others have.
+constexpr int kBlockRows = 6;
+#if defined(NVFUSER_AVX512) || !NVFUSER_AVX2
+constexpr int kBlockVectors = 4;
+#else
+constexpr int kBlockVectors = 2;
+#endif
+constexpr int kPanel = kBlockVectors * native::kWidth;
+// Added to a row of a power of two, so that a column spreads over all sets of the cache.
+constexpr int kRowPadding = kCacheLine / sizeof(float);
+
+inline Value loadFloats(const float* from) { return Packet<float>::load(from).decode(); }
+inline void storeFloats(float* to, Value x) { Packet<float>::encode(x).store(to); }
+
+// A left operand, read one element at a time.
+template <Size kRowStride, Size kDepthStride>
+struct Elements {
+  const float* data;
+};
+
+// A right operand or a result, in panels of kPanel columns.
+template <Size kRowStride>
+struct Panels {
+  float* data;
+  Size panelStride = kPanel;
+
+  float* at(Size row, Size column) const {
+    return data + column / kPanel * panelStride + row * kRowStride + column % kPanel;
+  }
+  Panels from(Size row, Size column) const { return {at(row, column), panelStride}; }
+};
+
+template <int kRows, Size kARow, Size kADepth, Size kBRow, Size kCRow>
+void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool adds) {
+  Floats sums[kRows][kBlockVectors] = {};
+#pragma GCC unroll 4
+  for (Size step = 0; step < depth; ++step) {
+    Floats right[kBlockVectors];
+#pragma GCC unroll 4
+    for (int i = 0; i < kBlockVectors; ++i) {
+      __builtin_memcpy(right + i, b + step * kBRow + i * native::kWidth, sizeof(Floats));
+    }
+#pragma GCC unroll 6
+    for (int row = 0; row < kRows; ++row) {
+      const Floats left = splatFloats(a[row * kARow + step * kADepth]);
+#pragma GCC unroll 4
+      for (int i = 0; i < kBlockVectors; ++i) {
+        sums[row][i] = native::multiplyAdd(left, right[i], sums[row][i]);
+      }
+    }
+  }
+#pragma GCC unroll 12
+  for (int i = 0; i < kRows * kBlockVectors; i += 2) {
+    float* to = c + i / kBlockVectors * kCRow + i % kBlockVectors * native::kWidth;
+    const Floats* pair = sums[i / kBlockVectors] + i % kBlockVectors;
+    const Value sum{pair[0], pair[1]};
+    storeFloats(to, adds ? sum + loadFloats(to) : sum);
+  }
+}
+
+// c = a b, or c += a b. Whole panels are read and written. Each panel of b stays in the nearest
+// cache while the rows of a pass.
+template <Size kARow, Size kADepth, Size kBRow, Size kCRow>
+__attribute__((noinline, flatten)) void multiply(Elements<kARow, kADepth> a, Panels<kBRow> b,
+                                                 Panels<kCRow> c, Size rows, Size columns,
+                                                 Size depth, bool adds) {
+  for (Size column = 0; column < columns; column += kPanel) {
+    Size row = 0;
+    const auto blocksOf = [&]<int kRows>(Size end) {
+      for (; row + kRows <= end; row += kRows) {
+        multiplyBlock<kRows, kARow, kADepth, kBRow, kCRow>(a.data + row * kARow, b.at(0, column),
+                                                           c.at(row, column), depth, adds);
+      }
+    };
+    // Two rows alone would wait for their own sums, so 6 + 2 is done as 4 + 4.
+    blocksOf.template operator()<kBlockRows>(rows % kBlockRows == 2 ? rows - 8 : rows);
+    blocksOf.template operator()<4>(rows);
+    blocksOf.template operator()<1>(rows);
+  }
+}
+
+// A matrix in a tensor's memory.
+template <class T>
+struct Strided {
+  T* data;
+  Size rowStride;
+  Size columnStride;
+
+  Strided transposed() const { return {data, columnStride, rowStride}; }
+
+  // Zeros past `count` columns.
+  Value load(Size row, Size column, Size count) const {
+    const T* from = data + row * rowStride + column * columnStride;
+    const int lanes = count > 0 ? static_cast<int>(smaller<Size>(count, kLanes)) : 0;
+    if (__builtin_expect(columnStride == 1 && lanes == kLanes, true)) {
+      return Packet<T>::load(from).decode();
+    }
+    return (columnStride == 1 ? Packet<T>::loadFirst(from, lanes)
+                              : Packet<T>::gather(from, columnStride, lanes))
+        .decode();
+  }
+
+  void store(Size row, Size column, Size count, Value x) const {
+    T* to = data + row * rowStride + column * columnStride;
+    if (columnStride == 1 && count >= kLanes) {
+      Packet<T>::encode(x).store(to);
+    } else {
+      Packet<T>::encode(x).scatter(to, columnStride,
+                                   static_cast<int>(smaller<Size>(count, kLanes)));
+    }
+  }
+
+  // Rows are short and far apart, which the hardware's prefetcher cannot follow.
+  void prefetch(Size row, Size column) const {
+    const auto address =
+        reinterpret_cast<unsigned long>(data) + sizeof(T) * (row * rowStride + column);
+#pragma GCC unroll 2
+    for (unsigned line = 0; line < sizeof(Packet<T>); line += kCacheLine) {
+      prefetchLine(
+          reinterpret_cast<const void*>(address + line));  // NOLINT(performance-no-int-to-ptr)
+    }
+  }
+};
+
+// Each round interleaves the upper half of the rows with the lower.
+inline void transpose(Floats (&rows)[native::kWidth]) {
+  native::Ints lower;
+#pragma GCC unroll 16
+  for (int lane = 0; lane < native::kWidth; ++lane) {
+    lower[lane] = lane / 2 + lane % 2 * native::kWidth;
+  }
+#pragma GCC unroll 4
+  for (int round = 1; round < native::kWidth; round *= 2) {
+    Floats mixed[native::kWidth];
+#pragma GCC unroll 16
+    for (int row = 0; row < native::kWidth; ++row) {
+      mixed[row] = native::pick(rows[row / 2], rows[row / 2 + native::kWidth / 2],
+                                lower + row % 2 * native::kWidth / 2);
+    }
+#pragma GCC unroll 16
+    for (int row = 0; row < native::kWidth; ++row) {
+      rows[row] = mixed[row];
+    }
+  }
+}
+
+// As pack, where neighbouring rows are neighbours in memory. Writes whole Values' worth of rows.
+template <class T, Size kRowStride>
+void packTransposed(Strided<T> columnsOf, Panels<kRowStride> to, Size rows, Size columns) {
+  for (Size column = 0; column < ceilDiv<Size>(columns, kPanel) * kPanel;
+       column += native::kWidth) {
+    for (Size row = 0; row < rows; row += kLanes) {
+      Floats halves[2][native::kWidth];
+#pragma GCC unroll 16
+      for (int i = 0; i < native::kWidth; ++i) {
+        const Value x =
+            column + i < columns ? columnsOf.load(column + i, row, rows - row) : splat(0);
+        columnsOf.prefetch(column + i + 2 * native::kWidth, row);
+        halves[0][i] = x.low;
+        halves[1][i] = x.high;
+      }
+      transpose(halves[0]);
+      transpose(halves[1]);
+#pragma GCC unroll 32
+      for (int i = 0; i < kLanes; ++i) {
+        __builtin_memcpy(to.at(row + i, column), &halves[i / native::kWidth][i % native::kWidth],
+                         sizeof(Floats));
+      }
+    }
+  }
+}
+
+// Widens a matrix into panels, and fills the last with zeros.
+template <class T, Size kRowStride>
+__attribute__((noinline, flatten)) void pack(Strided<T> from, Panels<kRowStride> to, Size rows,
+                                             Size columns) {
+  if (from.rowStride == 1 && from.columnStride != 1) {
+    return packTransposed(from.transposed(), to, rows, columns);
+  }
+  const Size lead = 1 + 1024 / (columns + 1);
+  for (Size row = 0; row < rows; ++row) {
+    for (Size column = 0; column < ceilDiv<Size>(columns, kPanel) * kPanel; column += kLanes) {
+      from.prefetch(row + lead, column);
+      storeFloats(to.at(row, column),
+                  column < columns ? from.load(row, column, columns - column) : splat(0));
+    }
+  }
+}
+
+template <class T, Size kRowStride>
+__attribute__((noinline, flatten)) void unpack(Panels<kRowStride> from, Strided<T> to, Size rows,
+                                               Size columns) {
+  for (Size row = 0; row < rows; ++row) {
+    for (Size column = 0; column < columns; column += kLanes) {
+      to.prefetch(row + 8, column);
+      to.store(row, column, columns - column, loadFloats(from.at(row, column)));
+    }
+  }
+}
+
+}  // namespace nvfuser_bench::runtime

@@ -1,0 +1,106 @@
+// The gradients of attention. Some blocks keep keys and the others keep queries, and both compute
+// the scores again. That takes seven products for five, but no atomics, so results are repeatable.
+#pragma once
+
+#include "fusions/compiler/cuda/runtime/attention_block.cuh"
+
+namespace nvfuser_bench::runtime {
+
+struct Gradients {
+  float weight;
+  float score;
+};
+
+template <class Plan>
+class AttentionBackward : public AttentionBlock<Plan, true> {
+  using Block = AttentionBlock<Plan, true>;
+  using Block::kKey;
+  using Block::kOwn;
+  using Block::kQuery;
+  using Block::kStreamed;
+  using Scores = typename Block::template Sums<kStreamed>;
+  using Result = typename Block::template Sums<Plan::kDim>;
+
+ public:
+  using Block::Block;
+
+  template <class Kernel>
+  void run(Kernel& kernel) const {
+    const int index = this->tileIndex();
+    Result first;
+    if (index * kOwn < this->extent(kKey)) {
+      Result second;
+      stream<true>(kernel, index * kOwn, kernel.k, kernel.v, kernel.q, kernel.gradient, first,
+                   second);
+      kernel.kGradient.template store<kKey>(first, index * kOwn + Block::warpRow());
+      kernel.vGradient.template store<kKey>(second, index * kOwn + Block::warpRow());
+    } else {
+      const int row = (static_cast<int>(this->arguments.tiling.tiles) - 1 - index) * kOwn;
+      stream<false>(kernel, row, kernel.q, kernel.gradient, kernel.k, kernel.v, first, first);
+      kernel.qGradient.template store<kQuery>(first, row + Block::warpRow());
+    }
+  }
+
+ private:
+  // The scores are ownA otherA, and the gradients of the weights ownB otherB.
+  template <bool kOwnsKeys, class Kernel>
+  void stream(Kernel& kernel, int row, auto& ownA, auto& ownB, auto& otherA, auto& otherB,
+              Result& gradientOfA, Result& gradientOfB) const {
+    constexpr int kOwnLoop = kOwnsKeys ? kKey : kQuery;
+    constexpr int kOtherLoop = kOwnsKeys ? kQuery : kKey;
+    const auto tileAt = [&](int other, int set) {
+      return kOwnsKeys ? ScoreTile{other, row, set} : ScoreTile{row, other, set};
+    };
+    const auto fetch = [&](int other, int set) {
+      otherA.template fetch<kOtherLoop, kStreamed>(Block::streamedTile(2 * set), other);
+      otherB.template fetch<kOtherLoop, kStreamed>(Block::streamedTile(2 * set + 1), other);
+      Block::template drawRandoms<kOwnsKeys>(kernel, tileAt(other, set));
+    };
+    const Span span = this->template streamedSpan<kOtherLoop>(row);
+    if (span.begin < span.end) {
+      ownA.template fetch<kOwnLoop, kOwn>(Block::ownTile(0), row);
+      ownB.template fetch<kOwnLoop, kOwn>(Block::ownTile(1), row);
+      fetch(span.begin, 0);
+    }
+    for (int other = span.begin, set = 0; other < span.end; other += kStreamed, set ^= 1) {
+      awaitTiles();
+      if (other + kStreamed < span.end) {
+        fetch(other + kStreamed, set ^ 1);
+      }
+      const int warpOffset = Block::warpRow() * Block::kPitch;
+      const char* a = Block::streamedTile(2 * set);
+      const char* b = Block::streamedTile(2 * set + 1);
+      Scores weights;
+      Scores scores;
+      weights.template addRowProducts<Plan::kDim>(Block::ownTile(0) + warpOffset, a);
+      scores.template addRowProducts<Plan::kDim>(Block::ownTile(1) + warpOffset, b);
+      takeGradients<kOwnsKeys>(kernel, tileAt(other, set), this->extent(kOtherLoop) - other,
+                               weights, scores);
+      gradientOfA.addProduct(scores, a);
+      if constexpr (kOwnsKeys) {
+        gradientOfB.addProduct(weights, b);
+      }
+    }
+  }
+
+  // From the scores and the weights' gradients to the weights and the scores' gradients.
+  template <bool kOwnsKeys, class Kernel>
+  static void takeGradients(Kernel& kernel, const ScoreTile& tile, int left, Scores& weights,
+                            Scores& scores) {
+    weights.forEach([&](int own, int column, float& x) {
+      const ScoreAt at = Block::template scoreAt<kOwnsKeys>(tile, own, column);
+      const Gradients both = kernel.gradients(at, x, scores.at(own, column));
+      x = both.weight;
+      scores.at(own, column) = both.score;
+    });
+    if (left < kStreamed) {
+      weights.forEach([&](int own, int column, float& x) {
+        if (column >= left - Scores::firstColumn()) {
+          x = scores.at(own, column) = 0;
+        }
+      });
+    }
+  }
+};
+
+}  // namespace nvfuser_bench::runtime

@@ -1,0 +1,31 @@
+// The tiles of an attention block, and their shared memory. The scheduler reads this too.
+#pragma once
+
+namespace nvfuser_bench::runtime {
+
+// A block keeps its own rows, which are queries or keys, and streams through the others.
+struct AttentionLayout {
+  static constexpr int kThreads = 128;
+  // Eight rows of 16-bit values then fall into different banks.
+  static constexpr int kPadding = 16;
+
+  int dim;
+  int rowTiles;  // of 16 rows, in each warp
+  int randoms;
+  bool isBackward;
+
+  constexpr int ownRows() const { return kThreads / 32 * 16 * rowTiles; }
+  constexpr int streamedRows() const { return isBackward && dim > 64 ? 32 : 64; }
+  // The backward pass needs both streamed tiles to the end of a step, so it has two sets.
+  constexpr int sets() const { return isBackward ? 2 : 1; }
+
+  constexpr int pitch() const { return 2 * dim + kPadding; }
+  constexpr int randomBytes() const { return ownRows() * (2 * streamedRows() + kPadding); }
+  constexpr int streamedStart() const { return sets() * ownRows() * pitch(); }
+  constexpr int randomStart() const {
+    return streamedStart() + 2 * sets() * streamedRows() * pitch();
+  }
+  constexpr int bytes() const { return randomStart() + sets() * randoms * randomBytes(); }
+};
+
+}  // namespace nvfuser_bench::runtime

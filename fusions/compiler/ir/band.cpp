@@ -1,0 +1,207 @@
+#include "fusions/compiler/ir/band.h"
+
+#include <array>
+#include <cmath>
+
+#include "fusions/compiler/ir/cost.h"
+#include "fusions/compiler/support/algorithms.h"
+
+namespace nvfuser_bench::compiler {
+
+namespace {
+
+// Data counts as finite, so a masked NaN or infinity has no effect in a tile that is skipped.
+// In float, so that the ends round as a kernel's values do.
+struct Range {
+  float low = -INFINITY;
+  float high = INFINITY;
+
+  bool isExactly(float x) const { return low == x && high == x; }
+  bool excludesZero() const { return low > 0 || high < 0; }
+};
+
+Range hull(std::initializer_list<float> values) {
+  return anyOf(values, [](float x) { return std::isnan(x); })
+             ? Range()
+             : Range{std::min(values), std::max(values)};
+}
+
+Range truth(bool always, bool never) { return {always ? 1.0F : 0.0F, never ? 0.0F : 1.0F}; }
+Range operator-(Range x) { return {-x.high, -x.low}; }
+
+Range operator+(Range a, Range b) {
+  return a.isExactly(-INFINITY)   ? a
+         : b.isExactly(-INFINITY) ? b
+                                  : hull({a.low + b.low, a.high + b.high});
+}
+
+Range operator*(Range a, Range b) {
+  return a.isExactly(0) || b.isExactly(0)
+             ? Range{0, 0}
+             : hull({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+}
+
+using Operands = const std::array<Range, 3>&;
+using Rule = Range (*)(Operands);
+
+// Of any other operator nothing is known.
+Rule ruleOf(const Node& node) {
+  static const std::map<std::string, Rule> kRules{
+      {"add", [](Operands x) { return x[0] + x[1]; }},
+      {"sub", [](Operands x) { return x[0] + -x[1]; }},
+      {"mul", [](Operands x) { return x[0] * x[1]; }},
+      {"fma", [](Operands x) { return x[0] * x[1] + x[2]; }},
+      {"neg", [](Operands x) { return -x[0]; }},
+      {"div",
+       [](Operands x) {
+         const bool keeps = x[0].isExactly(0) || (x[0].isExactly(-INFINITY) && x[1].low > 0);
+         return keeps ? x[0] : Range();
+       }},
+      {"abs",
+       [](Operands x) {
+         return Range{std::max({x[0].low, -x[0].high, 0.0F}), std::max(-x[0].low, x[0].high)};
+       }},
+      {"exp",
+       [](Operands x) {
+         return Range{0, x[0].isExactly(-INFINITY) ? 0 : INFINITY};
+       }},
+      {"maximum",
+       [](Operands x) {
+         return Range{std::max(x[0].low, x[1].low), std::max(x[0].high, x[1].high)};
+       }},
+      {"greater", [](Operands x) { return truth(x[0].low > x[1].high, x[0].high <= x[1].low); }},
+      {"where",
+       [](Operands x) {
+         return x[0].excludesZero() ? x[1]
+                : x[0].isExactly(0) ? x[2]
+                                    : hull({x[1].low, x[1].high, x[2].low, x[2].high});
+       }},
+      {"detach", [](Operands x) { return x[0]; }},
+      {"broadcast", [](Operands x) { return x[0]; }},
+  };
+  if (node.op == Op::Cast && node.dtype == DataType::Bool) {
+    return [](Operands x) { return truth(x[0].excludesZero(), x[0].isExactly(0)); };
+  }
+  if (node.op == Op::Cast) {
+    return
+        [](Operands x) { return x[0].isExactly(0) || x[0].isExactly(-INFINITY) ? x[0] : Range(); };
+  }
+  const auto found = kRules.find(opName(node));
+  return found == kRules.end() ? nullptr : found->second;
+}
+
+// Both ends are inside.
+struct Span {
+  int64_t first;
+  int64_t last;
+
+  int64_t length() const { return last - first + 1; }
+  Range range() const { return {static_cast<float>(first), static_cast<float>(last)}; }
+  Span half(bool upper) const {
+    const int64_t middle = first + length() / 2;
+    return upper ? Span{middle, last} : Span{first, middle - 1};
+  }
+};
+
+// Halves rectangles of scores until they are surely masked, or cannot widen the band.
+class BandSearch {
+ public:
+  BandSearch(const Graph& graph, const Attention& attention, const Extents& extents)
+      : graph_(graph),
+        attention_(attention),
+        roots_(attention.isBackward ? attention.generated() : std::vector{attention.exponentials}),
+        ranges_(graph.size()) {
+    for (const NodeId id :
+         graph.ancestry(roots_, [&](NodeId id) { return !graph[id].isElementwise(); })) {
+      const Node& node = graph[id];
+      if (node.op == Op::Constant || node.op == Op::Count) {
+        ranges_[id] = hull({node.op == Op::Count ? static_cast<float>(extents.count(node.over))
+                                                 : static_cast<float>(node.constant)});
+      } else {
+        steps_.emplace_back(id, ruleOf(node));
+      }
+    }
+  }
+
+  // The largest sign * (key - query) that can have weight, if that is above `best`.
+  int64_t farthest(int64_t sign, Span queries, Span keys, int64_t best) {
+    const int64_t bound = sign > 0 ? keys.last - queries.first : queries.last - keys.first;
+    if (bound <= best || isMasked(queries, keys)) {
+      return best;
+    }
+    if (queries.length() == 1 && keys.length() == 1) {
+      return bound;
+    }
+    for (const bool outer : {true, false}) {
+      best = keys.length() > queries.length()
+                 ? farthest(sign, queries, keys.half(outer == (sign > 0)), best)
+                 : farthest(sign, queries.half(outer != (sign > 0)), keys, best);
+    }
+    return best;
+  }
+
+ private:
+  bool isMasked(Span queries, Span keys) {
+    for (const auto& [id, rule] : steps_) {
+      const Node& node = graph_[id];
+      if (rule != nullptr) {
+        std::array<Range, 3> operands;
+        std::ranges::transform(node.operands, operands.begin(),
+                               [&](NodeId x) { return ranges_[x]; });
+        ranges_[id] = rule(operands);
+      } else if (node.op == Op::Position && !contains(attention_.batch, node.axes[0])) {
+        ranges_[id] = (node.axes[0] == attention_.key ? keys : queries).range();
+      }
+    }
+    return allOf(roots_, [&](NodeId root) { return ranges_[root].isExactly(0); });
+  }
+
+  const Graph& graph_;
+  const Attention& attention_;
+  std::vector<NodeId> roots_;
+  std::vector<std::pair<NodeId, Rule>> steps_;
+  std::vector<Range> ranges_;
+};
+
+// The search takes time in proportion to the length.
+constexpr int64_t kMaxSearchedLength = 1 << 20;
+
+// The number of pairs with key - query > highest.
+double pairsAbove(int64_t highest, int64_t queries, int64_t keys) {
+  const auto triangle = [](int64_t side) {
+    return side > 0 ? 0.5 * static_cast<double>(side) * static_cast<double>(side + 1) : 0;
+  };
+  const int64_t side = keys - 1 - highest;
+  return triangle(side) - triangle(side - queries) - triangle(side - keys) +
+         triangle(side - queries - keys);
+}
+
+}  // namespace
+
+Band bandOf(const Graph& graph, const Attention& attention, const Extents& extents) {
+  const int64_t queries = extents[attention.query];
+  const int64_t keys = extents[attention.key];
+  if (std::min(queries, keys) == 0 || std::max(queries, keys) > kMaxSearchedLength) {
+    return {-queries, keys};
+  }
+  BandSearch search(graph, attention, extents);
+  return {-search.farthest(-1, {0, queries - 1}, {0, keys - 1}, -keys),
+          search.farthest(1, {0, queries - 1}, {0, keys - 1}, -queries)};
+}
+
+double maskedFlops(const Graph& graph, const Extents& extents) {
+  double flops = 0;
+  for (const Attention& attention : findAttention(graph)) {
+    const auto [lowest, highest] = bandOf(graph, attention, extents);
+    const int64_t queries = extents[attention.query];
+    const int64_t keys = extents[attention.key];
+    const double masked = pairsAbove(highest, queries, keys) + pairsAbove(-lowest, keys, queries);
+    const double share = std::min(1.0, masked / std::max(1.0, 1.0 * queries * keys));
+    for (const NodeId id : unionOf(attention.interior, attention.results)) {
+      flops += share * flopsOf(graph[id], extents);
+    }
+  }
+  return flops;
+}
+
+}  // namespace nvfuser_bench::compiler

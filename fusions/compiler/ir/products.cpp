@@ -1,0 +1,98 @@
+// Matrix products, and the views that feed them.
+#include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/ir/graph_access.h"
+#include "fusions/compiler/support/algorithms.h"
+#include "fusions/compiler/support/errors.h"
+
+namespace nvfuser_bench {
+
+using compiler::addNode;
+using compiler::GraphAccess;
+using compiler::Op;
+
+namespace {
+
+constexpr int kMaxParts = 64;
+
+void checkHasAxis(const char* operation, const Value& x, const std::string& axis) {
+  if (!contains(x.axes(), axis)) {
+    refuse(operation, ": '", axis, "' is none of the axes [", join(x.axes(), ", "), "]");
+  }
+}
+
+DataType productType(DataType a, DataType b) {
+  const auto isNarrow = [](DataType dtype) { return compiler::info(dtype).bytes == 2; };
+  if (isNarrow(a) && isNarrow(b) && a != b) {
+    refuse("matmul: cannot multiply fp16 with bf16; cast one of them");
+  }
+  return isNarrow(a) ? a : isNarrow(b) ? b : DataType::Float;
+}
+
+Value product(std::vector<Value> operands, const Axes& result) {
+  const Axes a = operands[0].axes();
+  const Axes b = operands[1].axes();
+  const Axes over = without(unionOf(a, b), result);
+  if (a.empty() || b.empty() || !isSubset(result, unionOf(a, b)) || unionOf({}, result) != result ||
+      !isSubset(over, a) || !isSubset(over, b)) {
+    refuse("matmul: [", join(a, ", "), "] times [", join(b, ", "), "] cannot give [",
+           join(result, ", "), "]; both need every axis that the result lacks");
+  }
+  if (operands.size() > 2 &&
+      (operands[2].axes().empty() || !isSubset(operands[2].axes(), result))) {
+    refuse("matmul: the bias needs one or more of the axes [", join(result, ", "), "], not [",
+           join(operands[2].axes(), ", "), "]");
+  }
+  const DataType dtype = productType(operands[0].dtype(), operands[1].dtype());
+  for (Value& operand : operands) {
+    operand = operand.dtype() == dtype ? operand : cast(operand, dtype);
+  }
+  return addNode({.op = Op::Product, .dtype = dtype, .axes = result, .over = over}, operands);
+}
+
+}  // namespace
+
+Value matmul(const Value& a, const Value& b, const Axes& result) { return product({a, b}, result); }
+
+Value matmul(const Value& a, const Value& b, const Value& bias, const Axes& result) {
+  return product({a, b, bias}, result);
+}
+
+Value renamed(const Value& x, const std::string& from, const std::string& to) {
+  checkHasAxis("renamed", x, from);
+  compiler::checkName(to);
+  Axes axes = x.axes();
+  if (contains(axes, to)) {
+    refuse("renamed: [", join(axes, ", "), "] already has the axis '", to, "'");
+  }
+  axes[indexOf(axes, from)] = to;
+  appendUnique(GraphAccess::graph(x)->sameSizes, std::pair(from, to));
+  return addNode({.op = Op::Rename, .dtype = x.dtype(), .axes = axes, .over = {from, to}}, {x});
+}
+
+std::vector<Value> unbind(const Value& x, const std::string& axis, int parts) {
+  checkHasAxis("unbind", x, axis);
+  if (parts < 1 || parts > kMaxParts) {
+    refuse("unbind: takes 1 to ", kMaxParts, " parts, not ", parts);
+  }
+  if (const int64_t known = GraphAccess::graph(x)->fixedSizes.emplace(axis, parts).first->second;
+      known != parts) {
+    refuse("unbind: '", axis, "' cannot have both ", known, " and ", parts, " parts");
+  }
+  std::vector<Value> values;
+  values.reserve(parts);
+  for (int part = 0; part < parts; ++part) {
+    values.push_back(addNode({.op = Op::Select,
+                              .dtype = x.dtype(),
+                              .axes = without(x.axes(), {axis}),
+                              .over = {axis},
+                              .constant = 1.0 * part},
+                             {x}));
+  }
+  return values;
+}
+
+Value compiler::stack(const std::vector<Value>& parts, const std::string& axis, const Axes& axes) {
+  return addNode({.op = Op::Stack, .dtype = parts[0].dtype(), .axes = axes, .over = {axis}}, parts);
+}
+
+}  // namespace nvfuser_bench

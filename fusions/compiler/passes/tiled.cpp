@@ -1,0 +1,163 @@
+#include "fusions/compiler/passes/tiled.h"
+
+#include <array>
+
+#include "fusions/compiler/support/algorithms.h"
+
+namespace nvfuser_bench::compiler {
+
+namespace {
+
+class Describer {
+ public:
+  Describer(const Program& program, const Segment& segment, const Extents& extents,
+            std::vector<Layout>& buffers)
+      : program_(program),
+        graph_(program.graph),
+        segment_(segment),
+        extents_(extents),
+        buffers_(buffers),
+        kernel_{segment,
+                graph_[segment.product ? *segment.product : segment.attention->scores].dtype} {}
+
+  TiledKernel run() && {
+    segment_.product ? describeProduct(*segment_.product) : describeAttention(*segment_.attention);
+    for (const TiledTensor& tensor : kernel_.tensors) {
+      kernel_.alignments.push_back(buffers_[tensor.buffer].alignment);
+    }
+    return std::move(kernel_);
+  }
+
+ private:
+  // `axes` as `operand` has them in memory.
+  Axes inOrderOf(NodeId operand, Axes axes) const {
+    const BufferId buffer = segment_.loads.at(operand);
+    const auto stride = [&](const std::string& axis) {
+      return strideAlong(program_.buffers[buffer], buffers_[buffer], axis);
+    };
+    std::ranges::stable_sort(axes,
+                             [&](const auto& a, const auto& b) { return stride(a) > stride(b); });
+    return axes;
+  }
+
+  void addMatrix(const char* role, NodeId value) {
+    kernel_.tensors.push_back({.buffer = segment_.loads.at(value), .value = value, .role = role});
+  }
+
+  void addStore(const Store& store, const Axes& order, const char* role = nullptr) {
+    if (const Buffer& buffer = program_.buffers[store.buffer]; !buffer.view) {
+      buffers_[store.buffer] = layoutInOrder(buffer, order, extents_);
+    }
+    kernel_.tensors.push_back(
+        {.buffer = store.buffer, .value = store.value, .written = true, .role = role});
+  }
+
+  void addLoads(const std::vector<NodeId>& roots) {
+    const auto isLeaf = [&](NodeId id) {
+      return segment_.loads.contains(id) || !graph_[id].isElementwise();
+    };
+    for (const NodeId id : graph_.ancestry(roots, isLeaf)) {
+      if (segment_.loads.contains(id)) {
+        kernel_.tensors.push_back({.buffer = segment_.loads.at(id),
+                                   .value = id,
+                                   .random = graph_[id].op == Op::Random,
+                                   .positions = graph_[id].op == Op::Position});
+      } else if (graph_[id].op == Op::Count) {
+        kernel_.counts.push_back(id);
+      }
+    }
+  }
+
+  // One or more.
+  std::vector<Loop> loopsOver(const Axes& axes) const {
+    std::vector<Loop> loops;
+    for (const std::string& axis : axes) {
+      const auto stride = [&](const TiledTensor& tensor) {
+        return strideAlong(program_.buffers[tensor.buffer], buffers_[tensor.buffer], axis);
+      };
+      if (extents_[axis] != 1 || axes.size() == 1) {
+        appendMerging(loops, {extents_[axis], mapped(kernel_.tensors, stride)});
+      }
+    }
+    return loops.empty() ? std::vector<Loop>{{1, Sizes(kernel_.tensors.size(), 0)}} : loops;
+  }
+
+  void buildNest(const Axes& batch, const std::vector<Axes>& groups) {
+    LoopNest nest{loopsOver(batch), {}, {}};
+    for (const Axes& group : groups) {
+      const std::vector<Loop> loops = loopsOver(group);
+      if (loops.size() > 1) {
+        return;
+      }
+      nest.outer.push_back(loops[0]);
+    }
+    nest.inner = nest.outer.back();
+    nest.outer.pop_back();
+    kernel_.nest = nest;
+  }
+
+  void describeProduct(NodeId id) {
+    const Node& product = graph_[id];
+    NodeId a = product.operands[0];
+    NodeId b = product.operands[1];
+    if (!product.axes.empty() && !contains(graph_[b].axes, product.axes.back())) {
+      std::swap(a, b);  // so that the result is contiguous along its last axis
+    }
+    ProductAxes& axes = kernel_.axes;
+    axes.rows = inOrderOf(a, without(graph_[a].axes, graph_[b].axes));
+    axes.columns = inOrderOf(b, without(graph_[b].axes, graph_[a].axes));
+    axes.batch = without(product.axes, unionOf(axes.rows, axes.columns));
+    axes.depth = inOrderOf(a, product.over);
+
+    addMatrix("a", a);
+    addMatrix("b", b);
+    std::vector<NodeId> roots(product.operands.begin() + 2, product.operands.end());
+    for (const Store& store : segment_.stores) {
+      roots.push_back(store.value);
+    }
+    addLoads(roots);
+    for (const Store& store : segment_.stores) {
+      addStore(store, unionOf(unionOf(axes.batch, axes.rows), axes.columns));
+    }
+    buildNest(axes.batch, {axes.depth, axes.rows, axes.columns});
+  }
+
+  void describeAttention(const Attention& attention) {
+    static constexpr std::array kOperands{"q", "k", "v", "gradient"};
+    static constexpr std::array kGradients{"qGradient", "kGradient", "vGradient"};
+    const std::vector<NodeId> matrices = attention.matrices();
+    for (size_t i = 0; i < matrices.size(); ++i) {
+      addMatrix(kOperands.at(i), matrices[i]);
+    }
+    for (size_t i = 0; i < segment_.stores.size(); ++i) {
+      const Store& store = segment_.stores[i];
+      if (i < attention.results.size()) {
+        const Axes outer = inOrderOf(
+            matrices[i], unionOf(attention.batch, {i == 0 ? attention.query : attention.key}));
+        addStore(store, unionOf(outer, graph_[store.value].axes),
+                 attention.isBackward ? kGradients.at(i) : "result");
+      } else {
+        addStore(store, unionOf(attention.batch, {attention.query}));
+      }
+    }
+    addLoads(attention.generated());
+    buildNest(attention.batch,
+              {{attention.dim}, {attention.valueDim}, {attention.query}, {attention.key}});
+  }
+
+  const Program& program_;
+  const Graph& graph_;
+  const Segment& segment_;
+  const Extents& extents_;
+  std::vector<Layout>& buffers_;
+  TiledKernel kernel_;
+};
+
+}  // namespace
+
+TiledKernel describeTiled(const Program& program, const Segment& segment, const Extents& extents,
+                          std::vector<Layout>& buffers) {
+  return Describer(program, segment, extents, buffers).run();
+}
+
+}  // namespace nvfuser_bench::compiler
