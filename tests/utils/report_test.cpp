@@ -30,7 +30,7 @@ TEST(Summary, PairsEachRowWithItsFastestBaseline) {
   }
   std::ostringstream out;
   printSpeedups(cases, ledger, out);
-  EXPECT_THAT(out.str(), ContainsRegex("Fused/1 +10.0 +80.0 +cuDNN +8.00x +100.0 +0.50\n"));
+  EXPECT_THAT(out.str(), ContainsRegex("Fused/1 +10.0 +80.0 +cuDNN +8.00x +100.0 +0.000 +0.50\n"));
   EXPECT_THAT(out.str(), ContainsRegex("Geometric mean, Fused +4.00x +0.25\n"));
 }
 

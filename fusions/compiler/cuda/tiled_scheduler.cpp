@@ -38,6 +38,7 @@ std::optional<Schedule> schedule(const TiledKernel& kernel, const GpuDescription
   bool randomsAligned = true;
   int randoms = 0;
   int largeOperands = 0;
+  bool usesPositions = false;
   for (int index = 0; index < std::ssize(kernel.tensors); ++index) {
     const TiledTensor& tensor = kernel.tensors[index];
     if (tensor.role != nullptr) {
@@ -52,13 +53,18 @@ std::optional<Schedule> schedule(const TiledKernel& kernel, const GpuDescription
       randomsAligned &= isAligned(kernel, index, firstDepth + 3);
     } else {
       largeOperands += kernel.nest->inner.strides[index] != 0 && !tensor.positions ? 1 : 0;
+      usesPositions |= tensor.positions;
     }
   }
   // Each fragment of k and v then serves two multiplications, if the registers allow it.
   const bool twoRowTiles = !isBackward && matricesAligned && largeOperands == 0 &&
                            (kernel.depth() == 64 ? randomsAligned : randoms == 0);
+  // Half as many scores leave room for what generated code needs.
+  const bool isCrowded =
+      isBackward ? kernel.depth() > 64 || largeOperands + randoms > 0
+                 : kernel.depth() > 64 && twoRowTiles && (usesPositions || gpu.architecture != 90);
   const runtime::AttentionLayout layout{static_cast<int>(kernel.depth()), twoRowTiles ? 2 : 1,
-                                        randoms, isBackward};
+                                        isCrowded ? 32 : 64, randoms, isBackward};
   if (layout.bytes() > gpu.sharedBytes - kReservedSharedBytes) {
     return std::nullopt;
   }
@@ -72,6 +78,7 @@ std::optional<Schedule> schedule(const TiledKernel& kernel, const GpuDescription
   }
   result.constants = {{"kDim", layout.dim},
                       {"kRowTiles", layout.rowTiles},
+                      {"kStreamedRows", layout.streamedRows},
                       {"kRandoms", randoms},
                       {"kMatricesAligned", matricesAligned},
                       {"kRandomsAligned", randomsAligned}};

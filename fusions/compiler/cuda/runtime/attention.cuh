@@ -8,15 +8,15 @@ namespace nvfuser_bench::runtime {
 template <class Plan>
 class Attention : public AttentionBlock<Plan, false> {
   using Block = AttentionBlock<Plan, false>;
-  using Block::kKey;
   using Block::kOwn;
-  using Block::kQuery;
   using Block::kStreamed;
   using Scores = typename Block::template Sums<kStreamed>;
   using Result = typename Block::template Sums<Plan::kDim>;
 
  public:
   using Block::Block;
+  using Block::kKey;
+  using Block::kQuery;
 
   // The values arrive while the scores are multiplied, and the next keys during the rest.
   template <class Kernel>

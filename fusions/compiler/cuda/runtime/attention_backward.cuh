@@ -14,15 +14,15 @@ struct Gradients {
 template <class Plan>
 class AttentionBackward : public AttentionBlock<Plan, true> {
   using Block = AttentionBlock<Plan, true>;
-  using Block::kKey;
   using Block::kOwn;
-  using Block::kQuery;
   using Block::kStreamed;
   using Scores = typename Block::template Sums<kStreamed>;
   using Result = typename Block::template Sums<Plan::kDim>;
 
  public:
   using Block::Block;
+  using Block::kKey;
+  using Block::kQuery;
 
   template <class Kernel>
   void run(Kernel& kernel) const {

@@ -45,11 +45,11 @@ class AttentionBlock {
   static constexpr int kQuery = kDepth + 2;
   static constexpr int kKey = kDepth + 3;
   static constexpr AttentionLayout layout() {
-    return {Plan::kDim, Plan::kRowTiles, Plan::kRandoms, kIsBackward};
+    return {Plan::kDim, Plan::kRowTiles, Plan::kStreamedRows, Plan::kRandoms, kIsBackward};
   }
   static constexpr int kPitch = layout().pitch();
   static constexpr int kOwn = layout().ownRows();
-  static constexpr int kStreamed = layout().streamedRows();
+  static constexpr int kStreamed = layout().streamedRows;
   static constexpr int kRandomBytes = layout().randomBytes();
   static constexpr int kSets = layout().sets();
 

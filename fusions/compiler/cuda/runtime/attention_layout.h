@@ -11,19 +11,19 @@ struct AttentionLayout {
 
   int dim;
   int rowTiles;  // of 16 rows, in each warp
+  int streamedRows;
   int randoms;
   bool isBackward;
 
   constexpr int ownRows() const { return kThreads / 32 * 16 * rowTiles; }
-  constexpr int streamedRows() const { return isBackward && dim > 64 ? 32 : 64; }
   // The backward pass needs both streamed tiles to the end of a step, so it has two sets.
   constexpr int sets() const { return isBackward ? 2 : 1; }
 
   constexpr int pitch() const { return 2 * dim + kPadding; }
-  constexpr int randomBytes() const { return ownRows() * (2 * streamedRows() + kPadding); }
+  constexpr int randomBytes() const { return ownRows() * (2 * streamedRows + kPadding); }
   constexpr int streamedStart() const { return sets() * ownRows() * pitch(); }
   constexpr int randomStart() const {
-    return streamedStart() + 2 * sets() * streamedRows() * pitch();
+    return streamedStart() + 2 * sets() * streamedRows * pitch();
   }
   constexpr int bytes() const { return randomStart() + sets() * randoms * randomBytes(); }
 };
