@@ -1,5 +1,6 @@
 # From a graph to compiled kernels. Free of LibTorch, so it builds and tests quickly.
 nvfuser_library(nvfuser_compiler
+  codegen/anonymous_source.cpp
   codegen/kernel_cache.cpp
   codegen/kernel_source.cpp
   codegen/runtime_headers.cpp

@@ -18,6 +18,8 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual Target target() const = 0;
+  // Fills the kernel cache, so that load() need not wait. Threads may call it at once.
+  virtual void precompile(const KernelPlan& kernel) const = 0;
   virtual LoadedKernel load(const KernelPlan& kernel) = 0;
 
   // The CUDA device whose memory the kernels use, or -1 for host memory.

@@ -2,10 +2,12 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/MemoryOverlap.h>
+#include <ATen/Parallel.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
 
+#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -35,6 +37,18 @@ bool matches(const Plan& plan, const std::vector<at::Tensor>& inputs) {
   return true;
 }
 
+void compileOnAllThreads(const Plan& plan, const Backend& backend) {
+  const auto kernels = plan.generatedKernels();
+  std::atomic<size_t> next = 0;
+  at::parallel_for(0, std::ssize(kernels), 1, [&](int64_t /*begin*/, int64_t /*end*/) {
+    for (size_t index = next++; index < kernels.size(); index = next++) {
+      if (!kernels[index].schedule.launches.empty()) {
+        backend.precompile(kernels[index]);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 Executor::Executor(const Graph& graph, Backend& backend)
@@ -58,6 +72,7 @@ void Executor::checkInputs(const std::vector<at::Tensor>& inputs) const {
 
 void Executor::load(Prepared& prepared) {
   const Program& program = *prepared.plan.program;
+  compileOnAllThreads(prepared.plan, backend_);
   std::map<BufferId, size_t> lastStep;
   for (const KernelPlan& kernel : prepared.plan.kernels) {
     if (kernel.libraryProduct || !kernel.schedule.launches.empty()) {

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "fusions/compiler/codegen/anonymous_source.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/process.h"
 #include "utils/cases/kernel_dump.h"
@@ -44,12 +45,12 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
         EXPECT_LE(launch.blocks, kMaxBlocks);
       }
       const int threads = kernel.schedule.block.threads;
-      const bool isOurs =
-          everyKernel || std::hash<std::string>()(kernel.source) % kTargets.size() == turn;
-      if (!isOurs || !compiled.insert(kernel.source).second) {
+      const std::string source = anonymousSource(kernel.source, kernel.name);
+      const bool isOurs = everyKernel || std::hash<std::string>()(source) % kTargets.size() == turn;
+      if (!isOurs || !compiled.insert(source).second) {
         continue;
       }
-      const Cubin cubin = compile(kernel.source);
+      const Cubin cubin = compile(source);
       EXPECT_EQ(cubin.localBytes, 0);
       EXPECT_GT(cubin.registers, 0);
       EXPECT_LE(threads, kMaxThreadsPerBlock);

@@ -48,6 +48,11 @@ class Transformers(ProgramTest):
             self.assertAlmostEqual(row["tflops"] * row["real_time"] * 1e6 / row["flops"], 1, 3)
         self.assertIn("TFLOP/s", printed)
 
+    def test_a_cpu_leaves_out_the_largest_of_its_own_shapes(self):
+        self.run_program("--benchmark_filter=MHA_Self_fp32/(2/128|96)/", QUICK)
+        (reason,) = {row["reason"] for row in self.results()["skipped"]}
+        self.assertRegex(reason, "more than 100 GFLOP; --max_gflop=11.")
+
     def test_memory_grows_linearly_with_the_length(self):
         self.run_program(
             "--benchmark_filter=NvFuserScheduler_Attention(_BWD)?_fp32",

@@ -1,5 +1,6 @@
 #include "tests/emulator/backend.h"
 
+#include "fusions/compiler/codegen/anonymous_source.h"
 #include "fusions/compiler/codegen/runtime_headers.h"
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "fusions/compiler/support/errors.h"
@@ -27,18 +28,24 @@ EmulatedBackend::Kernel* EmulatedBackend::compile(const std::string& source,
   return SharedLibrary(compiler_.compile(kIntrinsics->text + source)).function<Kernel>(name);
 }
 
-compiler::LoadedKernel EmulatedBackend::load(const compiler::KernelPlan& kernel) {
+void EmulatedBackend::precompile(const compiler::KernelPlan& kernel) const {
+  const std::string source = compiler::anonymousSource(kernel.source, kernel.name);
   if (refusesSpills && compiler::hasNvrtc() &&
-      compileCuda(kernel.source, gpu.architecture, compiler::KernelCache::standard()).localBytes >
-          0) {
+      compileCuda(source, gpu.architecture, compiler::KernelCache::standard()).localBytes > 0) {
     refuse("the kernel spills:\n", kernel.source);
   }
+  compiler_.compile(kIntrinsics->text + source);
+}
+
+compiler::LoadedKernel EmulatedBackend::load(const compiler::KernelPlan& kernel) {
   const compiler::BlockShape& shape = kernel.schedule.block;
   if (shape.sharedBytes > gpu.sharedBytes - compiler::kReservedSharedBytes ||
       shape.cluster > gpu.largestCluster()) {
     refuse("the kernel's blocks do not fit the GPU:\n", kernel.source);
   }
-  const auto launch = [this, entry = compile(kernel.source, kernel.name),
+  const auto launch = [this,
+                       entry = compile(compiler::anonymousSource(kernel.source, kernel.name),
+                                       compiler::kAnonymousEntry),
                        block = kernel.schedule.block](compiler::ArgumentWords& arguments,
                                                       int64_t blocks, bool /*follows*/) {
     runGrid({entry, arguments.data(), arguments.bytes(), blocks, block, order_,

@@ -19,6 +19,7 @@ class EmulatedBackend : public compiler::Backend {
   explicit EmulatedBackend(compiler::GpuDescription description);
 
   compiler::Target target() const override { return gpu; }
+  void precompile(const compiler::KernelPlan& kernel) const override;
   compiler::LoadedKernel load(const compiler::KernelPlan& kernel) override;
 
   using Kernel = void(const void* arguments);

@@ -85,6 +85,10 @@ TEST(Attention, OtherTypesAndHeadSizes) {
   EXPECT_THAT(labelOf(attention(DataType::Float), inputs),
               HasSubstr(testsCudaSource() ? "product (cuBLAS)" : "tiled attention"));
   EXPECT_TRUE(isRight({}, inputs, DataType::Float));
+  // Some CPUs take the terms of a bf16 sum in pairs.
+  if (!testsCudaSource()) {
+    EXPECT_TRUE(isRight({}, qkv(2, 101, 35, 21, DataType::BFloat16), DataType::BFloat16));
+  }
 }
 
 TEST(Attention, StridedAndMisalignedInputs) {

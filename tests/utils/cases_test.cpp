@@ -98,6 +98,13 @@ TEST_F(Cases, WrongRegistrationsAreNamed) {
   EXPECT_REFUSAL("registered twice", select({}));
 }
 
+TEST_F(Cases, ArithmeticCanBeLimited) {
+  table->Args({1 << 16, 1 << 15});
+  const Case large = select({"--max_bytes=1TiB", "--max_gflop=1"})[0];
+  EXPECT_THAT(Limits(options, true, INT64_MAX).reasonToLeaveOut(large),
+              Optional(HasSubstr("more than 1 GFLOP; --max_gflop=3 brings")));
+}
+
 TEST_F(Cases, DefaultLimitsSpareGpusAndShapesThatTheUserNames) {
   constexpr int64_t kFree = int64_t{64} << 30;
   table->Args({1 << 15, 1 << 14});

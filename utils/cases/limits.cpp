@@ -14,6 +14,8 @@ namespace nvfuser_bench {
 namespace {
 
 constexpr int64_t kCpuMaxBytes = 2 * kGiB;
+// A case costs about twenty calls, with its check in float64.
+constexpr int64_t kCpuMaxGflop = 100;
 constexpr double kMaxCallSeconds = 2;
 // The float64 tensors that a reference and its comparison hold at once.
 constexpr int64_t kReferenceTensors = 8;
@@ -67,6 +69,13 @@ std::optional<std::string> Limits::reasonToLeaveOut(const Case& selected) const 
     const std::string enough =
         bytes > kGiB ? concat(ceilDiv(bytes, kGiB), "GiB") : concat(ceilDiv(bytes, kMiB), "MiB");
     return concat("moves more than ", spellBytes(limit), "; --max_bytes=", enough,
+                  " brings it back");
+  }
+  const bool isCpuTable = !onCuda_ && !selected.namedByUser && options_.axes.empty();
+  const int64_t gflopLimit = options_.maxGflop.value_or(isCpuTable ? kCpuMaxGflop : INT64_MAX);
+  if (const int64_t gflop = std::llround(std::ceil(selected.cost().flops / 1e9));
+      gflop > gflopLimit) {
+    return concat("computes more than ", gflopLimit, " GFLOP; --max_gflop=", gflop,
                   " brings it back");
   }
   return std::nullopt;

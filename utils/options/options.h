@@ -29,6 +29,7 @@ struct Options {
   std::map<std::string, std::vector<int64_t>> axes;
   std::map<std::string, bool> conditions;  // of Family::onlyIf
   std::optional<int64_t> maxBytes;
+  std::optional<int64_t> maxGflop;
   std::optional<double> maxCallSeconds;
 
   std::optional<double> sampleSeconds;

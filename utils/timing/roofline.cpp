@@ -53,30 +53,34 @@ double Roofline::copySeconds(int64_t bytes, const Protocol& protocol, const Samp
 }
 
 // Products grow until one takes long enough to have filled the device.
-double Roofline::flopsPerSecond(DataType dtype) {
-  if (!flopsPerSecond_.contains(dtype)) {
-    const auto options =
-        at::TensorOptions(compiler::deviceOf(device_.backend())).dtype(compiler::scalarType(dtype));
-    double best = dtype == DataType::Float ? peakRate(device_) : 0;
-    double seconds = 0;
-    for (int64_t size = 128; size <= 8192 && seconds < 0.005; size *= 2) {
-      const at::Tensor matrix = at::empty({size, size}, options).normal_();
-      const Call multiply = [&] { at::mm(matrix, matrix); };
-      multiply();
-      seconds = bestOfTwo(device_, multiply, {.coldCache = false});
-      best = std::max(best, 2 * std::pow(size, 3) / seconds);
-    }
-    flopsPerSecond_[dtype] = best;
+double Roofline::improveRate(DataType dtype) {
+  const auto options =
+      at::TensorOptions(compiler::deviceOf(device_.backend())).dtype(compiler::scalarType(dtype));
+  double& best = flopsPerSecond_[dtype];
+  best = std::max(best, dtype == DataType::Float ? peakRate(device_) : 0);
+  double seconds = 0;
+  for (int64_t size = 128; size <= 8192 && seconds < 0.005; size *= 2) {
+    const at::Tensor matrix = at::empty({size, size}, options).normal_();
+    const Call multiply = [&] { at::mm(matrix, matrix); };
+    multiply();
+    seconds = bestOfTwo(device_, multiply, {.coldCache = false});
+    best = std::max(best, 2 * std::pow(size, 3) / seconds);
   }
-  return flopsPerSecond_[dtype];
+  return best;
 }
 
 double Roofline::floorSeconds(const compiler::Cost& cost, DataType dtype, const Protocol& protocol,
                               const SamplingRule& rule) {
   const double copy = copySeconds(ceilDiv(cost.bytes(), 2), protocol, rule);
   // A 16-bit type can always be widened, so its rate matters only where float32 is the limit.
-  const double inFloat = cost.flops / flopsPerSecond(DataType::Float);
-  return inFloat <= copy ? copy : std::clamp(cost.flops / flopsPerSecond(dtype), copy, inFloat);
+  if (flopsPerSecond_.contains(DataType::Float) &&
+      cost.flops / flopsPerSecond_[DataType::Float] <= copy) {
+    return copy;
+  }
+  const double inFloat = cost.flops / improveRate(DataType::Float);
+  return inFloat <= copy || dtype == DataType::Float
+             ? std::max(copy, inFloat)
+             : std::clamp(cost.flops / improveRate(dtype), copy, inFloat);
 }
 
 }  // namespace nvfuser_bench

@@ -17,7 +17,8 @@ class Roofline {
 
  private:
   double copySeconds(int64_t bytes, const Protocol& protocol, const SamplingRule& rule);
-  double flopsPerSecond(DataType dtype);
+  // The best rate so far, after another try: a shared machine can run at half speed for seconds.
+  double improveRate(DataType dtype);
 
   Device& device_;
   std::map<DataType, double> flopsPerSecond_;

@@ -66,13 +66,16 @@ KernelCache& KernelCache::standard() {
 
 fs::path KernelCache::fetch(const std::string& key, const std::function<std::string()>& compile) {
   const std::string name = digest(key);
+  std::unique_lock lock(mutex_);
   if (directory_ && holdsEntry(*directory_ / name, key)) {
     return *directory_ / name;
   }
   if (overflow_ && holdsEntry(overflow_->path() / name, key)) {
     return overflow_->path() / name;
   }
+  lock.unlock();
   const std::string binary = compile();
+  lock.lock();
   ++compilations_;
   const std::string entry = binary + digest(key + binary);
   if (!overflow_) {

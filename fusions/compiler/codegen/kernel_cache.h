@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <optional>
 
 #include "fusions/compiler/support/files.h"
@@ -29,6 +30,7 @@ class KernelCache {
   std::optional<std::filesystem::path> directory_;
   std::optional<TemporaryDirectory> overflow_;  // takes what the directory cannot
   int compilations_ = 0;
+  std::mutex mutex_;  // not held while compiling
 };
 
 }  // namespace nvfuser_bench::compiler

@@ -2,6 +2,7 @@
 
 #include <ATen/Parallel.h>
 
+#include "fusions/compiler/codegen/anonymous_source.h"
 #include "fusions/compiler/support/shared_library.h"
 
 #ifndef _OPENMP
@@ -17,9 +18,14 @@ CpuBackend::CpuBackend()
     : CpuBackend(describeThisCpu(at::get_num_threads()),
                  HostCompiler(HostCompiler::nativeFlags(), KernelCache::standard())) {}
 
+void CpuBackend::precompile(const KernelPlan& kernel) const {
+  compiler_.compile(anonymousSource(kernel.source, kernel.name));
+}
+
 LoadedKernel CpuBackend::load(const KernelPlan& kernel) {
   using Entry = int64_t(const void* arguments, int64_t worker, int64_t workers);
-  auto* const entry = SharedLibrary(compiler_.compile(kernel.source)).function<Entry>(kernel.name);
+  auto* const entry = SharedLibrary(compiler_.compile(anonymousSource(kernel.source, kernel.name)))
+                          .function<Entry>(kAnonymousEntry);
 
   // Called without a workspace, a kernel only says how much it needs.
   const Launch& first = kernel.schedule.launches.at(0);

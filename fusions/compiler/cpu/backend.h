@@ -14,6 +14,7 @@ class CpuBackend : public Backend {
   CpuBackend();
 
   Target target() const override { return cpu_; }
+  void precompile(const KernelPlan& kernel) const override;
   LoadedKernel load(const KernelPlan& kernel) override;
 
   const HostCompiler& hostCompiler() const { return compiler_; }

@@ -41,6 +41,11 @@ const CudaFunction& CudaBackend::function(const std::string& source, const std::
   return *function;
 }
 
+// Under its own name, which profilers show.
+void CudaBackend::precompile(const KernelPlan& kernel) const {
+  compileCuda(kernel.source, gpu_.architecture, KernelCache::standard());
+}
+
 LoadedKernel CudaBackend::load(const KernelPlan& kernel) {
   const CudaFunction* loaded = &function(kernel.source, kernel.name);
   loaded->allow(kernel.schedule.block);

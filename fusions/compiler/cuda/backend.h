@@ -13,6 +13,7 @@ class CudaBackend : public Backend {
   explicit CudaBackend(int device);
 
   Target target() const override { return gpu_; }
+  void precompile(const KernelPlan& kernel) const override;
   LoadedKernel load(const KernelPlan& kernel) override;
   int cudaDevice() const override { return device_; }
 

@@ -18,6 +18,7 @@ class Attention : public AttentionWorker<Generated> {
   using Base::kQuery;
   using Base::kScoreRow;
   using Base::kValueDim;
+  using typename Base::Terms;
 
  public:
   using Base::Base;
@@ -30,8 +31,8 @@ class Attention : public AttentionWorker<Generated> {
       const Size turn = task % tiles;
       if (task == begin || turn == 0) {
         this->selectBatch(task / tiles);
-        pack(kernel.k.over(kDim, kKey), keys_, extent(kDim), extent(kKey));
-        pack(kernel.v.over(kKey, kValueDim), values_, extent(kKey), extent(kValueDim));
+        Base::packRight(kernel.k.over(kDim, kKey), keys_, extent(kDim), extent(kKey));
+        Base::packRight(kernel.v.over(kKey, kValueDim), values_, extent(kKey), extent(kValueDim));
       }
       // From both ends in turn, so that workers which share a causal head have equal work.
       runTile(kernel, (turn % 2 == 0 ? turn / 2 : tiles - 1 - turn / 2) * kQueries);
@@ -49,7 +50,7 @@ class Attention : public AttentionWorker<Generated> {
   template <class Kernel>
   void runTile(Kernel& kernel, Size query) {
     const Size rows = smaller(kQueries, extent(kQuery) - query);
-    pack(kernel.q.over(kQuery, kDim, query), queries_, rows, extent(kDim));
+    Base::packLeft(kernel.q.over(kQuery, kDim, query), queries_, rows, extent(kDim));
     Base::clear(result_, rows);
     for (Size row = 0; row < rows; ++row) {
       rows_[row] = {splat(-infinity()), splat(0)};
@@ -57,8 +58,8 @@ class Attention : public AttentionWorker<Generated> {
     const Size end = this->seenEnd(query + rows, extent(kKey));
     for (Size key = Base::roundedStart(query + this->lowest()); key < end; key += kKeys) {
       const Size columns = smaller(kKeys, end - key);
-      multiply(Base::asIs(queries_), keys_.from(0, key), scores_, rows, columns, extent(kDim),
-               false);
+      multiply<Terms>(Base::asIs(queries_), keys_.from(0, key), scores_, rows, columns,
+                      extent(kDim), false);
       this->seek(kernel, query, key);
       for (Size row = 0; row < rows; ++row) {
         takeLogits(kernel, row, columns);
@@ -66,8 +67,9 @@ class Attention : public AttentionWorker<Generated> {
       for (Size row = 0; row < rows; ++row) {
         takeWeights(kernel, row, columns);
       }
-      multiply(Base::asIs(scores_), values_.from(key, 0), result_, rows, extent(kValueDim), columns,
-               true);
+      Terms::joinColumns(scores_, rows, columns);
+      multiply<Terms>(Base::asIs(scores_), values_.from(key / Terms::kPerWord, 0), result_, rows,
+                      extent(kValueDim), columns, true);
     }
     this->seek(kernel, query, 0);
     for (Size row = 0; row < rows; ++row) {

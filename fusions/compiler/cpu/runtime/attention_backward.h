@@ -24,6 +24,7 @@ class AttentionBackward : public AttentionWorker<Generated> {
   using Base::kScoreRow;
   using Base::kValueDim;
   using Base::transposed;
+  using typename Base::Terms;
 
  public:
   using Base::Base;
@@ -32,8 +33,8 @@ class AttentionBackward : public AttentionWorker<Generated> {
   void run(Kernel& kernel) {
     for (auto [head, end] = this->shareOf(this->arguments.tiling.tiles); head < end; ++head) {
       this->selectBatch(head);
-      pack(kernel.q.over(kQuery, kDim), queries_, extent(kQuery), extent(kDim));
-      pack(kernel.gradient.over(kQuery, kValueDim), gradient_, extent(kQuery), extent(kValueDim));
+      queries_.pack(kernel.q.over(kQuery, kDim), extent(kQuery), extent(kDim));
+      gradient_.pack(kernel.gradient.over(kQuery, kValueDim), extent(kQuery), extent(kValueDim));
       Base::clear(queryGradient_, extent(kQuery));
       for (Size key = 0; key < extent(kKey); key += kKeys) {
         runKeys(kernel, key, smaller(kKeys, extent(kKey) - key));
@@ -43,11 +44,29 @@ class AttentionBackward : public AttentionWorker<Generated> {
   }
 
  private:
+  // A matrix that is summed along its rows in one product, and along its columns in another. Both
+  // forms are the same memory unless terms are joined.
+  template <Size kRowStride>
+  struct BothWays {
+    Panels<kRowStride> alongRows;
+    Panels<kRowStride> alongColumns;
+
+    void join(Size rows, Size columns) const {
+      Terms::joinRows(alongRows, alongColumns, rows, columns);
+      Terms::joinColumns(alongRows, rows, columns);
+    }
+
+    void pack(auto from, Size rows, Size columns) const {
+      runtime::pack(from, alongRows, rows, columns);
+      join(rows, columns);
+    }
+  };
+
   template <class Kernel>
   void runKeys(Kernel& kernel, Size key, Size keys) {
-    pack(kernel.k.over(kDim, kKey, 0, key), keyColumns_, extent(kDim), keys);
-    pack(kernel.k.over(kKey, kDim, key), keyRows_, keys, extent(kDim));
-    pack(kernel.v.over(kValueDim, kKey, 0, key), valueColumns_, extent(kValueDim), keys);
+    Base::packRight(kernel.k.over(kDim, kKey, 0, key), keyColumns_, extent(kDim), keys);
+    Base::packRight(kernel.k.over(kKey, kDim, key), keyRows_, keys, extent(kDim));
+    Base::packRight(kernel.v.over(kValueDim, kKey, 0, key), valueColumns_, extent(kValueDim), keys);
     Base::clear(keyGradient_, keys);
     Base::clear(valueGradient_, keys);
     const Size end = smaller(extent(kQuery), key + keys - this->lowest());
@@ -61,15 +80,15 @@ class AttentionBackward : public AttentionWorker<Generated> {
 
   template <class Kernel>
   void runTile(Kernel& kernel, Size query, Size key, Size rows, Size columns) {
-    const auto queries = queries_.from(query, 0);
-    const auto gradient = gradient_.from(query, 0);
-    multiply(asIs(queries), keyColumns_, weights_, rows, columns, extent(kDim), false);
-    multiply(asIs(gradient), valueColumns_, scores_, rows, columns, extent(kValueDim), false);
+    multiply<Terms>(asIs(queries_.alongRows.from(query, 0)), keyColumns_, weights_, rows, columns,
+                    extent(kDim), false);
+    multiply<Terms>(asIs(gradient_.alongRows.from(query, 0)), valueColumns_, scores_.alongRows,
+                    rows, columns, extent(kValueDim), false);
     this->seek(kernel, query, key);
     for (Size row = 0; row < rows; ++row) {
       // They come as the scores and the weights' gradients, and leave the other way round.
       float* weights = weights_.at(row, 0);
-      float* scores = scores_.at(row, 0);
+      float* scores = scores_.alongRows.at(row, 0);
       Base::forColumns(row, columns, [&](auto at) {
         const Gradients both =
             kernel.gradients(at, loadFloats(weights + at.column), loadFloats(scores + at.column));
@@ -77,19 +96,31 @@ class AttentionBackward : public AttentionWorker<Generated> {
         storeFloats(scores + at.column, both.score);
       });
     }
-    multiply(transposed(weights_), gradient, valueGradient_, columns, extent(kValueDim), rows,
-             true);
-    multiply(transposed(scores_), queries, keyGradient_, columns, extent(kDim), rows, true);
-    multiply(asIs(scores_), keyRows_, queryGradient_.from(query, 0), rows, extent(kDim), columns,
-             true);
+    Terms::joinRows(weights_, weights_, rows, columns);
+    scores_.join(rows, columns);
+    const Size word = query / Terms::kPerWord;
+    multiply<Terms>(transposed(weights_), gradient_.alongColumns.from(word, 0), valueGradient_,
+                    columns, extent(kValueDim), rows, true);
+    multiply<Terms>(transposed(scores_.alongColumns), queries_.alongColumns.from(word, 0),
+                    keyGradient_, columns, extent(kDim), rows, true);
+    multiply<Terms>(asIs(scores_.alongRows), keyRows_, queryGradient_.from(query, 0), rows,
+                    extent(kDim), columns, true);
+  }
+
+  template <Size kRowStride>
+  BothWays<kRowStride> allocateBothWays(Size rows) {
+    const auto first = this->template allocatePanels<kRowStride>(rows, 0);
+    return {first, Terms::kPerWord == 1
+                       ? first
+                       : this->template allocatePanels<kRowStride>(ceilDiv<Size>(rows, 2), 0)};
   }
 
   Panels<kHeadRow> allocateRows(Size rows) {
     return this->template allocatePanels<kHeadRow>(rows, 0);
   }
 
-  Panels<kHeadRow> queries_ = allocateRows(extent(kQuery));
-  Panels<kHeadRow> gradient_ = allocateRows(extent(kQuery));
+  BothWays<kHeadRow> queries_ = allocateBothWays<kHeadRow>(extent(kQuery));
+  BothWays<kHeadRow> gradient_ = allocateBothWays<kHeadRow>(extent(kQuery));
   Panels<kHeadRow> queryGradient_ = allocateRows(extent(kQuery));
   Panels<kHeadRow> keyGradient_ = allocateRows(kKeys);
   Panels<kHeadRow> valueGradient_ = allocateRows(kKeys);
@@ -97,7 +128,7 @@ class AttentionBackward : public AttentionWorker<Generated> {
   Panels<kPanel> keyRows_ = this->allocatePanels(kKeys, extent(kDim));
   Panels<kPanel> valueColumns_ = this->allocatePanels(extent(kValueDim), kKeys);
   Panels<kScoreRow> weights_ = this->template allocatePanels<kScoreRow>(kQueries, 0);
-  Panels<kScoreRow> scores_ = this->template allocatePanels<kScoreRow>(kQueries, 0);
+  BothWays<kScoreRow> scores_ = allocateBothWays<kScoreRow>(kQueries);
 };
 
 }  // namespace nvfuser_bench::runtime

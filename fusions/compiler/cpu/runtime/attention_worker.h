@@ -1,6 +1,7 @@
 // The tiles that both directions of attention work in.
 #pragma once
 
+#include "fusions/compiler/cpu/runtime/paired_terms.h"
 #include "fusions/compiler/cpu/runtime/tile_worker.h"
 
 namespace nvfuser_bench::runtime {
@@ -11,6 +12,8 @@ class AttentionWorker : public TileWorker<Generated> {
   using TileWorker<Generated>::TileWorker;
 
  protected:
+  using Terms = FastestTerms<typename Generated::Element>;
+
   static constexpr int kDim = Generated::kKeptLoops;
   static constexpr int kValueDim = kDim + 1;
   static constexpr int kQuery = kDim + 2;
@@ -38,6 +41,16 @@ class AttentionWorker : public TileWorker<Generated> {
   template <Size kRowStride>
   static Elements<1, kRowStride> transposed(Panels<kRowStride> matrix) {
     return {matrix.data};
+  }
+
+  static void packLeft(auto from, auto to, Size rows, Size depth) {
+    pack(from, to, rows, depth);
+    Terms::joinColumns(to, rows, depth);
+  }
+
+  static void packRight(auto from, auto to, Size depth, Size columns) {
+    pack(from, to, depth, columns);
+    Terms::joinRows(to, to, depth, columns);
   }
 
   static void clear(Panels<kHeadRow> matrix, Size rows) {

@@ -38,7 +38,15 @@ struct Panels {
   Panels from(Size row, Size column) const { return {at(row, column), panelStride}; }
 };
 
-template <int kRows, Size kARow, Size kADepth, Size kBRow, Size kCRow>
+// How operands hold the terms of a sum: here, one in each float.
+struct SingleTerms {
+  static constexpr int kPerWord = 1;
+  static Floats multiplyAdd(Floats a, Floats b, Floats c) { return native::multiplyAdd(a, b, c); }
+  static void joinColumns(auto /*matrix*/, Size /*rows*/, Size /*columns*/) {}
+  static void joinRows(auto /*from*/, auto /*to*/, Size /*rows*/, Size /*columns*/) {}
+};
+
+template <class Terms, int kRows, Size kARow, Size kADepth, Size kBRow, Size kCRow>
 void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool adds) {
   Floats sums[kRows][kBlockVectors] = {};
 #pragma GCC unroll 4
@@ -53,7 +61,7 @@ void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool ad
       const Floats left = splatFloats(a[row * kARow + step * kADepth]);
 #pragma GCC unroll 4
       for (int i = 0; i < kBlockVectors; ++i) {
-        sums[row][i] = native::multiplyAdd(left, right[i], sums[row][i]);
+        sums[row][i] = Terms::multiplyAdd(left, right[i], sums[row][i]);
       }
     }
   }
@@ -68,7 +76,7 @@ void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool ad
 
 // c = a b, or c += a b. Whole panels are read and written. Each panel of b stays in the nearest
 // cache while the rows of a pass.
-template <Size kARow, Size kADepth, Size kBRow, Size kCRow>
+template <class Terms = SingleTerms, Size kARow, Size kADepth, Size kBRow, Size kCRow>
 __attribute__((noinline, flatten)) void multiply(Elements<kARow, kADepth> a, Panels<kBRow> b,
                                                  Panels<kCRow> c, Size rows, Size columns,
                                                  Size depth, bool adds) {
@@ -76,8 +84,9 @@ __attribute__((noinline, flatten)) void multiply(Elements<kARow, kADepth> a, Pan
     Size row = 0;
     const auto blocksOf = [&]<int kRows>(Size end) {
       for (; row + kRows <= end; row += kRows) {
-        multiplyBlock<kRows, kARow, kADepth, kBRow, kCRow>(a.data + row * kARow, b.at(0, column),
-                                                           c.at(row, column), depth, adds);
+        multiplyBlock<Terms, kRows, kARow, kADepth, kBRow, kCRow>(
+            a.data + row * kARow, b.at(0, column), c.at(row, column),
+            ceilDiv<Size>(depth, Terms::kPerWord), adds);
       }
     };
     // Two rows alone would wait for their own sums, so 6 + 2 is done as 4 + 4.

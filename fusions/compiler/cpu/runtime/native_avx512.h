@@ -61,6 +61,24 @@ inline Words reverseFours(Words x) {
 inline Floats pick(Floats a, Floats b, Ints lanes) {
   return _mm512_permutex2var_ps(a, (__m512i)lanes, b);
 }
+
+// Intel's processors take longer over this than over two multiply-adds.
+#if defined(__AVX512BF16__) && defined(__SSE4A__)
+#define NVFUSER_MULTIPLIES_PAIRS
+// Each lane of `a` and `b` holds two bf16 values.
+inline Floats multiplyAddPairs(Floats a, Floats b, Floats c) {
+  return _mm512_dpbf16_ps(c, (__m512bh)a, (__m512bh)b);
+}
+inline Floats pairNeighbours(Floats low, Floats high) {
+  return (Floats)_mm512_cvtne2ps_pbh(high, low);
+}
+inline Floats pairLanes(Floats first, Floats second) {
+  const Words lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return (Floats)_mm512_permutexvar_epi16((__m512i)(lane | (lane + kWidth) << 16),
+                                          (__m512i)pairNeighbours(first, second));
+}
+#endif
+
 inline Floats roughInverse(Floats x) { return _mm512_rcp14_ps(x); }
 
 // `count` may lie outside [0, kWidth].
