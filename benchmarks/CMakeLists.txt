@@ -8,6 +8,12 @@ target_link_libraries(nvfuser_families PUBLIC nvfuser_fusions nvfuser_baselines 
 nvfuser_library(nvfuser_main main.cpp)
 target_link_libraries(nvfuser_main PUBLIC nvfuser_harness)
 
+# The names that other projects link, from an installation or from the source.
+foreach(name families main)
+  add_library(nvfuser_bench::${name} ALIAS nvfuser_${name})
+  set_target_properties(nvfuser_${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()
+
 nvfuser_executable(nvfuser_bench)
 target_link_libraries(nvfuser_bench PRIVATE nvfuser_families nvfuser_main)
 set_target_properties(nvfuser_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

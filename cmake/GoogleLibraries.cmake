@@ -10,7 +10,9 @@ if(benchmark_FOUND)
 else()
   message(STATUS "Downloading Google Benchmark; without a network, install libbenchmark-dev")
   set(BENCHMARK_ENABLE_TESTING OFF)
-  set(BENCHMARK_ENABLE_INSTALL OFF)
+  set(BENCHMARK_ENABLE_INSTALL ${PROJECT_IS_TOP_LEVEL})  # our installed libraries need it
+  set(BENCHMARK_INSTALL_DOCS OFF)
+  set(BENCHMARK_INSTALL_TOOLS OFF)
   set(BENCHMARK_ENABLE_WERROR OFF)
   FetchContent_Declare(benchmark
     URL https://github.com/google/benchmark/archive/refs/tags/v1.9.5.tar.gz)

@@ -1,17 +1,5 @@
-# Defines LibTorch::cpu and TORCH_LIBRARY_DIR. The libraries are imported directly, because
-# find_package(Torch) on a CUDA build insists on nvcc.
-
-set(NVFUSER_BENCH_TORCH "$ENV{NVFUSER_BENCH_TORCH}" CACHE PATH
-  "A LibTorch, as the folder that holds its include and lib. Empty: the wheel in .venv")
-
-set(torch_root ${NVFUSER_BENCH_TORCH})
-if(NOT torch_root)
-  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/setup RESULT_VARIABLE setup_status
-    OUTPUT_VARIABLE torch_root OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(NOT setup_status EQUAL 0)
-    message(FATAL_ERROR "scripts/setup could not install LibTorch")
-  endif()
-endif()
+# Defines LibTorch::cpu and TORCH_LIBRARY_DIR from torch_root. The libraries are imported directly,
+# because find_package(Torch) on a CUDA build insists on nvcc.
 
 set(TORCH_LIBRARY_DIR ${torch_root}/lib)
 set(version_header ${torch_root}/include/torch/headeronly/version.h)

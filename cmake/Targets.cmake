@@ -4,7 +4,9 @@ function(nvfuser_configure target)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
   target_include_directories(${target}
-    PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR})
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
+  # A parent project without a build type would time an unoptimised harness.
+  target_compile_options(${target} BEFORE PRIVATE $<$<CONFIG:>:-O2>)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow $<$<BOOL:${NVFUSER_BENCH_WERROR}>:-Werror>)
 endfunction()

@@ -47,3 +47,13 @@ install_once() {
   echo "${*:2}" >"$venv/.installed-$1"
   rm "$venv/.installing-$1"
 }
+
+# Editable, so only a change to their dependencies installs them again.
+install_tools() {
+  local arguments=("tools-$(cksum <"$root/tools/pyproject.toml" | tr ' ' -)" --editable "$root/tools")
+  has_installed "${arguments[@]}" && return
+  (
+    lock "$venv"
+    install_once "${arguments[@]}"
+  )
+}

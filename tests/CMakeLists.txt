@@ -3,13 +3,15 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 # Optimising the tests would double their build time.
 add_compile_options(-O0)
 
+# Suites share the cores, so an idle thread must not spin.
 function(nvfuser_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1500 ENVIRONMENT
-    "NVFUSER_BENCH_CACHE=${PROJECT_BINARY_DIR}/kernel_cache;ASAN_OPTIONS=detect_leaks=0")
+    "NVFUSER_BENCH_CACHE=${PROJECT_BINARY_DIR}/kernel_cache;ASAN_OPTIONS=detect_leaks=0;OMP_WAIT_POLICY=passive")
 endfunction()
 
 nvfuser_executable(compiler_tests
+  fusions/compiler/anonymous_source_test.cpp
   fusions/compiler/attention_test.cpp
   fusions/compiler/differentiate_test.cpp
   fusions/compiler/ir_test.cpp
@@ -26,6 +28,7 @@ nvfuser_executable(harness_tests
   utils/devices_test.cpp
   utils/report_test.cpp
   utils/roofline_test.cpp
+  utils/runner_test.cpp
   utils/timing_test.cpp)
 target_link_libraries(harness_tests PRIVATE
   nvfuser_harness nvfuser_fusions nvfuser_baselines GTest::gmock GTest::gtest_main)
@@ -74,8 +77,10 @@ target_link_options(sanitised_kernel_tests PRIVATE
   LINKER:--no-as-needed -fsanitize=address,undefined LINKER:--export-dynamic)
 nvfuser_test(Kernels.cpu kernel_tests cpu)
 nvfuser_test(Kernels.cuda kernel_tests cuda)
-foreach(backend portable-cpu emulated-h100 emulated-small)
-  nvfuser_test(Kernels.${backend} sanitised_kernel_tests ${backend})
+nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100)
+# Whole transformer blocks hold no kind of kernel that the other tests lack.
+foreach(backend portable-cpu emulated-small)
+  nvfuser_test(Kernels.${backend} sanitised_kernel_tests ${backend} --gtest_filter=-*/Transformer.*)
 endforeach()
 # One after the other, so that the second finds most of its kernels in the cache.
 set_tests_properties(Kernels.emulated-h100 Kernels.emulated-small PROPERTIES RESOURCE_LOCK emulator COST 100)
@@ -92,10 +97,12 @@ if(cupti_library AND cupti_header)
 endif()
 
 nvfuser_executable(planted_faults cli/planted_backward_faults.cpp cli/planted_faults.cpp
-  ${PROJECT_SOURCE_DIR}/docs/group_norm_silu.cpp)
+  ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
-foreach(module kernels planted_faults refusals results setup transformers)
+foreach(module kernels long_runs package planted_faults refusals results setup transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})
 endforeach()
+
+nvfuser_test(Tools ${CMAKE_CURRENT_SOURCE_DIR}/tools/run)

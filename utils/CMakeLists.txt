@@ -9,6 +9,7 @@ nvfuser_library(nvfuser_harness
   cases/operation.cpp
   cases/probes.cpp
   cases/selection.cpp
+  cases/shards.cpp
   check/checker.cpp
   check/chunking.cpp
   check/comparison.cpp
@@ -27,6 +28,8 @@ nvfuser_library(nvfuser_harness
   registry/family.cpp
   registry/registry.cpp
   registry/shape_table.cpp
+  report/earlier_run.cpp
+  report/json_parts.cpp
   report/json_reporter.cpp
   report/library.cpp
   report/progress.cpp

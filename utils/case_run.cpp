@@ -28,12 +28,14 @@ void allowCudnn(bool allowed) {
 
 }  // namespace
 
-void dropOnError(Ledger& ledger, const std::vector<Row>& rows, const std::function<void()>& work) {
+void dropOnError(Bench& bench, const std::vector<Row>& rows, const std::function<void()>& work) {
   std::string reason;
   bool outOfMemory = false;
   try {
     stopIfInterrupted();
-    return work();
+    if (!bench.deviceIsLost) {
+      return work();
+    }
   } catch (const c10::OutOfMemoryError&) {
     outOfMemory = true;
   } catch (const std::bad_alloc&) {
@@ -43,13 +45,16 @@ void dropOnError(Ledger& ledger, const std::vector<Row>& rows, const std::functi
   } catch (const std::exception& error) {
     reason = error.what();
   }
+  const bool interrupted = caughtSignal() != 0 || bench.deviceIsLost;
+  bench.deviceIsLost = bench.deviceIsLost || bench.device.isLost();
   for (const Row& row : rows) {
-    if (caughtSignal() != 0) {
-      ledger.skip(row.name, kInterrupted);
+    if (interrupted) {
+      bench.ledger.skip(row.name, kInterrupted);
     } else if (outOfMemory) {
-      ledger.skip(row.name, "ran out of memory; --shapes or --axis can choose a smaller shape");
+      bench.ledger.skip(row.name,
+                        "ran out of memory; --shapes or --axis can choose a smaller shape");
     } else {
-      ledger.fail(row.name, reason);
+      bench.ledger.fail(row.name, reason);
     }
   }
 }
@@ -106,7 +111,7 @@ bool CaseRun::hasLiveRows() const {
 void CaseRun::forLiveRows(const std::function<void(const Row&)>& work) {
   for (const Row& row : case_.rows) {
     if (!bench_.ledger.isDropped(row.name)) {
-      dropOnError(bench_.ledger, {row}, [&] { work(row); });
+      dropOnError(bench_, {row}, [&] { work(row); });
     }
   }
 }
@@ -192,7 +197,7 @@ void CaseRun::check(bool withoutDropout) {
 
 void CaseRun::warmUp() {
   Clock clock;
-  bool gated = bench_.device.isCuda();
+  bool gated = bench_.device.isCuda() && case_.allowsGate;
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
     if (!bench_.options.verify || findings_.complete || row.withoutDropout) {

@@ -17,6 +17,7 @@ struct Bench {
   Ledger& ledger;
   InputPool inputPool;
   Roofline roofline;
+  bool deviceIsLost = false;
 };
 
 // What is learnt of a case once, however often random interleaving comes back to it.
@@ -57,6 +58,8 @@ class CaseRun {
 };
 
 // Runs `work`. If it throws, `rows` have failed, or were skipped for lack of memory or by Ctrl-C.
-void dropOnError(Ledger& ledger, const std::vector<Row>& rows, const std::function<void()>& work);
+// Once the device is lost, rows are left for --resume, since their failing would not be their
+// fault.
+void dropOnError(Bench& bench, const std::vector<Row>& rows, const std::function<void()>& work);
 
 }  // namespace nvfuser_bench

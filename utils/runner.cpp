@@ -27,14 +27,14 @@ void Runner::measure(const Case& selected, const Row& row) {
   Ledger& ledger = state_->bench.ledger;
   std::optional<CaseRun>& current = state_->current;
   if (!ledger.isDropped(row.name) && (!current || &current->selected() != &selected)) {
-    dropOnError(ledger, selected.rows, [&] {
+    dropOnError(state_->bench, selected.rows, [&] {
       current.reset();
       state_->bench.device.releaseCachedMemory();
       current.emplace(selected, state_->bench, state_->findings[&selected]);
     });
   }
   if (!ledger.isDropped(row.name)) {
-    dropOnError(ledger, {row}, [&] { ledger.record(row.name, current->measure(row)); });
+    dropOnError(state_->bench, {row}, [&] { ledger.record(row.name, current->measure(row)); });
   }
 }
 

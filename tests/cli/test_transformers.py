@@ -26,10 +26,10 @@ class Transformers(ProgramTest):
         printed = self.run_program(
             "--benchmark_filter=MHA_Self_fp32",
             "--axis=batch=2",
-            "--axis=seq=16,60000,100000000",
+            "--axis=seq=16,5000,100000000",
             "--axis=embed=64",
             "--axis=heads=3,4",
-            "--max_call_seconds=0.2",
+            "--max_call_seconds=0.1",
             QUICK,
         ).stdout
         results = self.results()
@@ -39,7 +39,7 @@ class Transformers(ProgramTest):
         )
         reasons = {row["name"].split("/", 2)[2]: row["reason"] for row in results["skipped"]}
         self.assertIn("64 is not divisible by 3 heads", reasons["16/64/3/manual_time"])
-        self.assertIn("--max_call_seconds", reasons["60000/64/4/manual_time"])
+        self.assertIn("--max_call_seconds", reasons["5000/64/4/manual_time"])
         self.assertRegex(reasons["100000000/64/4/manual_time"], "memory|limit")
 
         products = 2 * 32 * 64 * 4 * 64 + 2 * 2 * 32 * 16 * 64

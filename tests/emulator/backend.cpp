@@ -17,7 +17,13 @@ constexpr compiler::RuntimeHeader kIntrinsics[]{
 }  // namespace
 
 std::vector<std::string> sanitiserFlags() {
-  return {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"};
+  // The last two take a third off the time to compile.
+  return {"-O0",
+          "-g1",
+          "-fsanitize=address,undefined",
+          "-fno-sanitize-recover=all",
+          "-fno-exceptions",
+          "--param=asan-instrumentation-with-call-threshold=0"};
 }
 
 EmulatedBackend::EmulatedBackend(compiler::GpuDescription description)

@@ -66,12 +66,31 @@ TEST(ResultFile, ChangesNothingUntilSavedAndKeepsALink) {
   std::filesystem::create_symlink("run.json", folder.path() / "latest.json");
   for (const char* name : {"run.json", "latest.json"}) {
     const std::string before = readFile(folder.path() / "run.json");
-    const ResultFile file(folder.path() / name);
+    FakeClock clock;
+    ResultFile file(folder.path() / name, /*resumes=*/false, clock);
     EXPECT_EQ(readFile(folder.path() / "run.json"), before);
-    file.save(name);
+    file.save(name, /*isWhole=*/true);
     EXPECT_EQ(readFile(folder.path() / "run.json"), name);
   }
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+}
+
+TEST(ResultFile, SpacesOutOnlyTheCheckpointsThatTakeLong) {
+  const TemporaryDirectory folder;
+  FakeClock clock;
+  ResultFile file(folder.path() / "run.json", /*resumes=*/false, clock);
+  const auto afterSaving = [&](const std::string& content, double seconds) {
+    file.checkpoint([&] {
+      clock.sleep(seconds);
+      return content;
+    });
+    return readFile(folder.path() / "run.json");
+  };
+  EXPECT_EQ(afterSaving("small", 0.01), "small");
+  EXPECT_EQ(afterSaving("large", 1), "large");
+  EXPECT_EQ(afterSaving("too soon", 1), "large");
+  clock.sleep(20);
+  EXPECT_EQ(afterSaving("later", 1), "later");
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct Row {
   Implementation implementation{};  // empty for a fused row
   bool allowsCudnn = true;
   Implementation withoutDropout{};  // checked in its place, where it hides a mask
+  int64_t index = 0;                // in the selection, before it is split into shards
 };
 
 // Google Benchmark appends this to the name that a row is registered with.
@@ -27,6 +28,7 @@ struct Case {
   bool namedByUser;
   std::vector<Row> rows;
   std::shared_ptr<const Operation> withoutDropout{};
+  bool allowsGate = true;
 
   // For example ResNet_BatchNorm_fp16/256/64/112.
   std::string name() const;

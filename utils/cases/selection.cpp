@@ -174,7 +174,8 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
     for (const Shape& shape : shapesOf(definition, options)) {
       std::vector<Row> rows = rowsOf(definition, shape, onCuda);
       std::erase_if(rows, [&](const Row& row) { return !filter.accepts(row.name); });
-      for (const Row& row : rows) {
+      for (Row& row : rows) {
+        row.index = std::ssize(names);
         if (!names.insert(row.name).second) {
           refuse(row.name, " is registered twice");
         }

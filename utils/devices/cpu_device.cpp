@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstring>
 #include <fstream>
+#include <map>
 
 #include "fusions/compiler/cpu/backend.h"
 #include "fusions/compiler/support/algorithms.h"
@@ -72,14 +73,19 @@ int64_t cacheBytes(const compiler::CpuDescription& cpu) {
          cpu.coreCacheBytes * cpu.threads;
 }
 
+// With its family and model, since a virtual machine may name every generation alike.
 std::string processorName() {
-  std::ifstream facts("/proc/cpuinfo");
-  for (std::string line; std::getline(facts, line);) {
-    if (line.starts_with("model name") && line.find(": ") != std::string::npos) {
-      return line.substr(line.find(": ") + 2);
+  std::map<std::string, std::string> facts;
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    if (const size_t colon = line.find(": "); colon != std::string::npos) {
+      facts[line.substr(0, line.find('\t'))] = line.substr(colon + 2);
     }
   }
-  return "CPU";
+  return facts.contains("cpu family") ? concat(facts["model name"], " (family ",
+                                               facts["cpu family"], ", model ", facts["model"], ')')
+         : facts.contains("CPU part") ? "Arm part " + facts["CPU part"]
+                                      : "CPU";
 }
 
 class CpuDevice final : public Device {

@@ -83,6 +83,13 @@ class CudaDevice final : public Device {
         {"driver_version", nvml_ ? nvml_->driverVersion() : "unknown"}};
   }
 
+  // Reading an error clears it, unless it has corrupted the context.
+  bool isLost() override {
+    cudaDeviceSynchronize();
+    cudaGetLastError();
+    return cudaDeviceSynchronize() != cudaSuccess;
+  }
+
   int64_t freeBytes() override {
     size_t free = 0;
     size_t total = 0;

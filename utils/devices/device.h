@@ -20,6 +20,9 @@ class Device {
   // For the results: the device's name, and what compiles its kernels.
   virtual Context describe() = 0;
 
+  // True after an error that makes all later work fail too.
+  virtual bool isLost() { return false; }
+
   virtual int64_t freeBytes() = 0;
   virtual void releaseCachedMemory() = 0;
 

@@ -46,6 +46,15 @@ void addAxis(Options& options, Text value) {
   options.axes[sides[0]] = unionOf(options.axes[sides[0]], parseSizes(sides[1], ','));
 }
 
+void setShard(Options& options, Text value) {
+  const std::vector<std::string> parts = split(value, '/');
+  if (parts.size() != 2) {
+    refuse("expected a part, from 0, and the number of parts, such as 0/4");
+  }
+  const auto count = static_cast<int>(parseInteger(parts[1], 1, 10'000));
+  options.shard = {static_cast<int>(parseInteger(parts[0], 0, count - 1)), count};
+}
+
 void setMinTime(Options& options, Text value) {
   options.sampleCount.reset();
   options.sampleSeconds.reset();
@@ -108,6 +117,9 @@ const std::vector<Flag>& allFlags() {
        [](Options& o, Text v) { o.maxGflop = parseInteger(v, 1, 1'000'000'000); }},
       {"max_call_seconds", "S", "leaves out slower cases; default 2, except for shapes you name",
        [](Options& o, Text v) { o.maxCallSeconds = parseSeconds(v); }},
+      {"shard", "I/N", "runs part I, from 0, of N parts of about equal cost", setShard},
+      {"resume", "", "keeps the finished rows in --benchmark_out, and runs the others",
+       [](Options& o, Text v) { o.resume = parseBool(v); }},
       {"cache", "cold|warm", "whether caches are flushed before each call; default cold",
        [](Options& o, Text v) {
          o.coldCache = parseChoice(v, {"cold", "warm"}) == "cold";

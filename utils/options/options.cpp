@@ -69,6 +69,9 @@ Options parseOptions(const std::vector<std::string>& arguments) {
   if (!options.target.empty() && options.dumpDirectory.empty()) {
     refuse("--target needs --dump_kernels=DIR");
   }
+  if (options.resume && (options.out.empty() || options.outFormat != "json")) {
+    refuse("--resume needs --benchmark_out=FILE, in JSON");
+  }
   if (options.dryRun) {
     options.sampleCount = 1;
     options.repetitions = 1;

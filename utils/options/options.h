@@ -15,6 +15,11 @@ struct DeviceRequest {
   int index = 0;
 };
 
+struct ShardRequest {
+  int index;
+  int count;
+};
+
 struct Options {
   bool help = false;
 
@@ -28,6 +33,7 @@ struct Options {
   std::vector<std::vector<int64_t>> shapes;
   std::map<std::string, std::vector<int64_t>> axes;
   std::map<std::string, bool> conditions;  // of Family::onlyIf
+  std::optional<ShardRequest> shard;
   std::optional<int64_t> maxBytes;
   std::optional<int64_t> maxGflop;
   std::optional<double> maxCallSeconds;
@@ -42,6 +48,7 @@ struct Options {
   std::string format = "console";
   std::string out;
   std::string outFormat = "json";
+  bool resume = false;
   std::string dumpDirectory;
   std::string target;
 

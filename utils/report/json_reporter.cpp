@@ -10,46 +10,79 @@ namespace {
 
 // Google Benchmark keeps its own quoting private, and it lets control characters through.
 std::string jsonString(const std::string& text) {
-  const auto escape = [](unsigned char c) {
-    return c < ' ' || c == '"' || c == '\\'
-               ? concat("\\u", std::hex, std::setfill('0'), std::setw(4), int{c})
-               : concat(c);
-  };
-  return '"' + join(text, "", escape) + '"';
-}
-
-std::string jsonList(const std::vector<Absence>& rows) {
-  const auto entry = [](const Absence& row) {
-    return concat("\n    {\"name\": ", jsonString(row.name),
-                  ", \"reason\": ", jsonString(row.reason), '}');
-  };
-  return concat('[', join(rows, ",", entry), rows.empty() ? "]" : "\n  ]");
-}
-
-// Nothing unless the run kept its samples.
-std::string jsonSamples(const Ledger& ledger) {
-  std::vector<std::string> entries;
-  for (const auto& [name, repetitions] : ledger.measured()) {
-    for (size_t index = 0; index < repetitions.size(); ++index) {
-      if (const std::vector<double>& times = repetitions[index].time.times; !times.empty()) {
-        const auto microseconds = [](double seconds) {
-          return concat(std::setprecision(10), seconds * 1e6);
-        };
-        entries.push_back(concat("\n    {\"name\": ", jsonString(name),
-                                 ", \"repetition_index\": ", index, ", \"times_us\": [",
-                                 join(times, ", ", microseconds), "]}"));
-      }
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    if (c < ' ' || c == '"' || c == '\\') {
+      quoted += concat("\\u", std::hex, std::setfill('0'), std::setw(4), int{c});
+    } else {
+      quoted += static_cast<char>(c);
     }
   }
-  return entries.empty() ? "" : concat(",\n  \"samples\": [", join(entries, ","), "\n  ]");
+  return quoted + '"';
+}
+
+std::string jsonAbsence(const Absence& row) {
+  return concat("{\"name\": ", jsonString(row.name), ", \"reason\": ", jsonString(row.reason), '}');
+}
+
+std::string jsonSamples(const std::string& name, size_t repetition,
+                        const std::vector<double>& times) {
+  const auto microseconds = [](double seconds) {
+    return concat(std::setprecision(10), seconds * 1e6);
+  };
+  return concat("{\"name\": ", jsonString(name), ", \"repetition_index\": ", repetition,
+                ", \"times_us\": [", join(times, ", ", microseconds), "]}");
+}
+
+std::string section(const char* key, const char* brackets, const std::vector<std::string>& lines) {
+  return concat(",\n  \"", key, "\": ", brackets[0], lines.empty() ? "" : "\n    ",
+                join(lines, ",\n    "), lines.empty() ? "" : "\n  ", brackets[1]);
 }
 
 }  // namespace
 
-void JsonReporter::Finalize() {
-  GetOutputStream() << "\n  ],\n  \"failures\": " << jsonList(ledger_.failures())
-                    << ",\n  \"skipped\": " << jsonList(ledger_.skipped()) << jsonSamples(ledger_)
-                    << "\n}\n";
+bool JsonReporter::ReportContext(const Context& context) {
+  const bool goesOn = JSONReporter::ReportContext(context);
+  GetOutputStream() << join(earlier_.benchmarks, ",\n",
+                            [](const std::string& entry) { return "    " + entry; });
+  return goesOn;
+}
+
+void JsonReporter::ReportRuns(const std::vector<Run>& runs) {
+  if (reported_.empty() && !earlier_.benchmarks.empty()) {
+    GetOutputStream() << ",\n";
+  }
+  JSONReporter::ReportRuns(runs);
+  const std::string name = runs.at(0).run_name.str();
+  if (reported_.insert(name).second) {
+    const std::vector<Measurement>& repetitions = ledger_.measured().at(name);
+    for (size_t i = 0; i < repetitions.size() && !repetitions[i].time.times.empty(); ++i) {
+      samples_.push_back(jsonSamples(name, i, repetitions[i].time.times));
+    }
+  }
+}
+
+std::string JsonReporter::ending() const {
+  std::vector<std::string> failures = earlier_.failures;
+  std::ranges::transform(ledger_.failures(), std::back_inserter(failures), jsonAbsence);
+  auto skipped = mapped(earlier_.skipped, [](const auto& entry) { return entry.second; });
+  std::ranges::transform(ledger_.skipped(), std::back_inserter(skipped), jsonAbsence);
+  std::map<std::string, std::string> axes = earlier_.axes;
+  for (const Case& selected : cases_) {
+    for (const Row& row : selected.rows) {
+      if (!reported_.contains(row.name) && !ledger_.isDropped(row.name)) {
+        skipped.push_back(jsonAbsence({row.name, kInterrupted}));
+      }
+    }
+    if (const std::string name = selected.definition->name(); !axes.contains(name)) {
+      axes[name] =
+          concat('[', join(selected.definition->family.description().axes, ", ", jsonString), ']');
+    }
+  }
+  const auto member = [](const auto& each) { return jsonString(each.first) + ": " + each.second; };
+  return concat("\n  ]", section("failures", "[]", failures), section("skipped", "[]", skipped),
+                section("axes", "{}", mapped(axes, member)),
+                samples_.empty() ? "" : section("samples", "[]", samples_), "\n}\n");
 }
 
 }  // namespace nvfuser_bench

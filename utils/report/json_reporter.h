@@ -2,20 +2,30 @@
 
 #include <benchmark/benchmark.h>
 
+#include "utils/report/earlier_run.h"
 #include "utils/report/ledger.h"
 
 namespace nvfuser_bench {
 
-// Google Benchmark's JSON, with the rows that have no time in `failures` and `skipped`, and with
-// `samples` where they were kept.
+// Google Benchmark's JSON, followed by `failures`, `skipped`, `axes` and any `samples`.
 class JsonReporter final : public benchmark::JSONReporter {
  public:
-  explicit JsonReporter(const Ledger& ledger) : ledger_(ledger) {}
+  JsonReporter(const std::vector<Case>& cases, const Ledger& ledger, const EarlierRun& earlier)
+      : cases_(cases), ledger_(ledger), earlier_(earlier) {}
 
-  void Finalize() override;
+  bool ReportContext(const Context& context) override;
+  void ReportRuns(const std::vector<Run>& runs) override;
+  void Finalize() override { GetOutputStream() << ending(); }
+
+  // What makes the output so far a whole file. Rows still to come are skipped as interrupted.
+  std::string ending() const;
 
  private:
+  const std::vector<Case>& cases_;
   const Ledger& ledger_;
+  const EarlierRun& earlier_;
+  std::set<std::string> reported_;
+  std::vector<std::string> samples_ = earlier_.samples;
 };
 
 }  // namespace nvfuser_bench

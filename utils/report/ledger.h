@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "fusions/compiler/support/algorithms.h"
 #include "utils/timing/statistics.h"
 
 namespace nvfuser_bench {
@@ -40,6 +41,9 @@ class Ledger {
   void skip(const std::string& name, const std::string& reason) { drop(name, reason, skipped_); }
 
   bool isDropped(const std::string& name) const { return dropped_.contains(name); }
+  bool wasInterrupted() const {
+    return anyOf(skipped_, [](const Absence& row) { return row.reason == kInterrupted; });
+  }
   bool hasAnyTime() const { return !measured_.empty(); }
 
   // One for each repetition so far, or null.

@@ -19,7 +19,9 @@ constexpr const char* kHostSeconds = "host_seconds";
 // Passes on only the rows that have a time, and makes them valid JSON.
 class CleaningReporter final : public BenchmarkReporter {
  public:
-  CleaningReporter(BenchmarkReporter& next, const Ledger& ledger) : next_(next), ledger_(ledger) {}
+  CleaningReporter(BenchmarkReporter& next, const Ledger& ledger,
+                   const std::vector<int64_t>& rowIndices, std::function<void()> afterRow = nullptr)
+      : next_(next), ledger_(ledger), rowIndices_(rowIndices), afterRow_(std::move(afterRow)) {}
 
   bool ReportContext(const Context& context) override { return next_.ReportContext(context); }
   void Finalize() override {
@@ -40,19 +42,26 @@ class CleaningReporter final : public BenchmarkReporter {
       run.cpu_accumulated_time =
           run.counters.at(kHostSeconds) * (isRatio ? 1 : static_cast<double>(run.iterations));
       run.counters.erase(kHostSeconds);
+      run.family_index = rowIndices_.at(run.family_index);
     }
     next_.ReportRuns(cleaned);
-    next_.GetOutputStream().flush();
+    if (afterRow_ && (runs[0].repetitions == 1 || runs[0].run_type == Run::RT_Aggregate)) {
+      afterRow_();
+    }
   }
 
  private:
   BenchmarkReporter& next_;
   const Ledger& ledger_;
+  const std::vector<int64_t>& rowIndices_;
+  std::function<void()> afterRow_;
 };
 
-std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format, const Ledger& ledger) {
+std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format,
+                                                const std::vector<Case>& cases,
+                                                const LibraryRun& run) {
   if (format == "json") {
-    return std::make_unique<JsonReporter>(ledger);
+    return std::make_unique<JsonReporter>(cases, run.ledger, run.earlier);
   }
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -159,24 +168,38 @@ std::string runWithLibrary(const std::vector<Case>& cases, const LibraryRun& run
   initialise(run);
   // Plain BENCHMARK()s would get one iteration each under these settings.
   benchmark::ClearRegisteredBenchmarks();
+  std::vector<int64_t> rowIndices;
   for (const Case& selected : cases) {
     for (const Row& row : selected.rows) {
       registerRow(selected, row, run);
+      rowIndices.push_back(row.index);
     }
   }
   // The library's own console reporter knows its flags for colour and columns.
-  const auto forDisplay = makeReporter(run.options.format, run.ledger);
+  const auto forDisplay = makeReporter(run.options.format, cases, run);
   CleaningReporter display(
       run.options.format == "console" ? *benchmark::CreateDefaultDisplayReporter() : *forDisplay,
-      run.ledger);
+      run.ledger, rowIndices);
 
   std::ostringstream text;
-  const auto forFile = makeReporter(run.options.outFormat, run.ledger);
+  const auto forFile = makeReporter(run.options.outFormat, cases, run);
   forFile->SetOutputStream(&text);
   forFile->SetErrorStream(&text);
-  CleaningReporter file(*forFile, run.ledger);
+  CleaningReporter file(*forFile, run.ledger, rowIndices, [&] {
+    const auto* json = dynamic_cast<const JsonReporter*>(forFile.get());
+    run.checkpoint([&] { return text.str() + (json != nullptr ? json->ending() : ""); });
+  });
 
-  benchmark::RunSpecifiedBenchmarks(&display, &file);
+  if (cases.empty()) {  // the library would write nothing, and an empty shard needs its file
+    BenchmarkReporter::Context context;
+    context.name_field_width = 0;
+    for (CleaningReporter* reporter : {&display, &file}) {
+      reporter->ReportContext(context);
+      reporter->Finalize();
+    }
+  } else {
+    benchmark::RunSpecifiedBenchmarks(&display, &file);
+  }
   benchmark::ClearRegisteredBenchmarks();
   return text.str();
 }

@@ -4,6 +4,7 @@
 #include "utils/cases/case.h"
 #include "utils/devices/device.h"
 #include "utils/options/options.h"
+#include "utils/report/earlier_run.h"
 #include "utils/report/ledger.h"
 
 namespace nvfuser_bench {
@@ -14,8 +15,11 @@ struct LibraryRun {
   const Context& context;
   bool onCuda;
   const Ledger& ledger;
+  const EarlierRun& earlier;
   // Enters one repetition of a row in the ledger.
   std::function<void(const Case&, const Row&)> measure;
+  // Called after each row, with a function that gives the text for --benchmark_out so far.
+  std::function<void(const std::function<std::string()>&)> checkpoint;
 };
 
 // The library orders and repeats the rows, and prints them. Returns the text for --benchmark_out.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <iostream>
 
 #include "fusions/compiler/support/errors.h"
 #include "fusions/compiler/support/files.h"
@@ -11,7 +12,18 @@ namespace nvfuser_bench {
 
 namespace fs = std::filesystem;
 
-ResultFile::ResultFile(const fs::path& path) : path_(fs::absolute(path)) {
+namespace {
+
+// Links there, such as /dev/stdout, stand for open files and not for names.
+bool namesOpenFile(const fs::path& path) {
+  const fs::path folder = fs::weakly_canonical(path.parent_path());
+  return folder == "/dev" || folder.string().starts_with("/proc/");
+}
+
+}  // namespace
+
+ResultFile::ResultFile(const fs::path& path, bool resumes, Clock& clock)
+    : path_(fs::absolute(path)), mustKeepOld_(!resumes), clock_(clock) {
   const auto refusePath = [&](const std::string& reason) {
     refuse("--benchmark_out: cannot write ", path, ": ", reason);
   };
@@ -26,13 +38,15 @@ ResultFile::ResultFile(const fs::path& path) : path_(fs::absolute(path)) {
   if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) {
     refusePath(std::strerror(errno));
   }
-  // Replacing a link would cut it, and /dev/stdout is one too.
-  replaces_ = !fs::is_symlink(path_, error) && (!fs::exists(status) || fs::is_regular_file(status));
-  if (!replaces_ && fs::exists(status)) {
+  // Replacing a link would cut it.
+  while (fs::is_symlink(path_) && !namesOpenFile(path_)) {
+    path_ = path_.parent_path() / fs::read_symlink(path_);
+  }
+  if (fs::exists(status) && (fs::is_symlink(path_) || !fs::is_regular_file(status))) {
+    replaces_ = false;
     return;
   }
-  const fs::path target = replaces_ ? path_ : path_.parent_path() / fs::read_symlink(path_);
-  std::string trial = target.parent_path() / ".draft-XXXXXX";
+  std::string trial = path_.parent_path() / ".draft-XXXXXX";
   if (const int file = mkstemp(trial.data()); file >= 0) {
     close(file);
     fs::remove(trial);
@@ -43,8 +57,34 @@ ResultFile::ResultFile(const fs::path& path) : path_(fs::absolute(path)) {
   }
 }
 
-void ResultFile::save(std::string_view content) const {
-  (replaces_ ? replaceFile : writeFile)(path_, content);
+void ResultFile::checkpoint(const std::function<std::string()>& content) {
+  constexpr double kFreeSeconds = 0.02;
+  constexpr double kWorkPerSave = 20;
+  const double start = clock_.now();
+  if (!replaces_ || start < nextCheckpoint_) {
+    return;
+  }
+  try {
+    save(content(), /*isWhole=*/false);
+  } catch (const std::exception& error) {  // a full disk may have room again by the end
+    std::cerr << "nvfuser_bench: " << error.what() << '\n';
+  }
+  nextCheckpoint_ = clock_.now() + kWorkPerSave * (clock_.now() - start - kFreeSeconds);
+}
+
+void ResultFile::save(std::string_view content, bool isWhole) {
+  if (!replaces_) {
+    return writeFile(path_, content);
+  }
+  const fs::path before = path_.string() + ".before-run";
+  if (!isWhole && mustKeepOld_ && fs::exists(path_) && !fs::exists(before)) {
+    replaceFile(before, readFile(path_));
+  }
+  replaceFile(path_, content);
+  mustKeepOld_ = false;
+  if (isWhole) {
+    fs::remove(before);
+  }
 }
 
 }  // namespace nvfuser_bench

@@ -151,7 +151,7 @@ void printAbsences(const Ledger& ledger, std::ostream& out) {
   printList("Left out", skipped, out);
   printList("FAILED", ledger.failures(), out);
   if (interrupted > 0) {
-    out << "\nInterrupted with " << interrupted << " rows still to run.\n";
+    out << "\nInterrupted with " << interrupted << " rows still to run; --resume runs them.\n";
   }
 }
 

@@ -1,4 +1,4 @@
-// The worked example of adding-a-benchmark.md. The tests build and run it.
+// The worked example of docs/adding-a-benchmark.md. The tests build and run it.
 #include <ATen/ops/group_norm.h>
 #include <ATen/ops/silu.h>
 

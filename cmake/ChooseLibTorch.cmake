@@ -1,0 +1,13 @@
+# Sets torch_root: the user's LibTorch, or else the wheel, which is installed if need be.
+
+set(NVFUSER_BENCH_TORCH "$ENV{NVFUSER_BENCH_TORCH}" CACHE PATH
+  "A LibTorch, as the folder that holds its include and lib. Empty: the wheel in .venv")
+
+set(torch_root ${NVFUSER_BENCH_TORCH})
+if(NOT torch_root)
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/setup RESULT_VARIABLE setup_status
+    OUTPUT_VARIABLE torch_root OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT setup_status EQUAL 0)
+    message(FATAL_ERROR "scripts/setup could not install LibTorch")
+  endif()
+endif()

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "fusions/compiler/cpu/backend.h"
+#include "utils/devices/device.h"
+
+namespace nvfuser_bench {
+
+// Copies 1e9 bytes and does 1e11 flops a second. Any matrix product takes a whole second.
+class FakeDevice : public Device {
+ public:
+  compiler::Backend& backend() override { return backend_; }
+  Context describe() override { return {}; }
+  bool isLost() override { return lost; }
+  int64_t freeBytes() override { return 0; }
+  void releaseCachedMemory() override {}
+  void runPoisoned(const Call& call) override { call(); }
+  int64_t peakBytes(const Call& /*call*/) override { return 0; }
+  SamplingRule samplingRule() const override { return SamplingRule::exactly(1); }
+  bool canGate(const Call& /*call*/) override { return false; }
+
+  Sample time(const Call& call, const Protocol& /*protocol*/) override {
+    seconds_ = 1;
+    call();
+    return {seconds_};
+  }
+
+  std::vector<Call> copies(void* /*to*/, const void* /*from*/, int64_t bytes) override {
+    return {[=, this] { seconds_ = static_cast<double>(bytes) / 1e9; }};
+  }
+
+  std::function<double()> peakArithmetic() override {
+    return [this] { return 1e11 * seconds_; };
+  }
+
+  bool lost = false;
+
+ private:
+  compiler::CpuBackend backend_;
+  double seconds_ = 0;
+};
+
+}  // namespace nvfuser_bench

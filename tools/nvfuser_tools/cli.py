@@ -1,0 +1,89 @@
+"""The command line. A command's module is imported only when it runs, since SciPy loads slowly."""
+
+import argparse
+import importlib
+import math
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from nvfuser_tools.errors import Refusal
+
+
+def share(text: str) -> float:
+    value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError("expected a share that is not negative, as 0.05 or 5%")
+    return value
+
+
+def rounds(text: str) -> int:
+    if not 2 <= int(text) <= 1000:
+        raise argparse.ArgumentTypeError("expected 2 to 1000")
+    return int(text)
+
+
+def add_option(parser: argparse.ArgumentParser, name: str, summary: str, **how: object) -> None:
+    add: Callable[..., object] = parser.add_argument
+    add(*dict.fromkeys([name, "--" + name[2:].replace("-", "_")]), help=summary, **how)
+
+
+def add_switch(parser: argparse.ArgumentParser, name: str, summary: str) -> None:
+    add_option(parser, name, summary, action="store_true")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="nvfuser_tools",
+        epilog="Exit status: 0 success; 1 a regression; 2 a wrong flag or an unreadable file.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add_command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(module=module)
+        return command
+
+    compare = add_command("compare", "compare.command", "fails if NEW has regressed from OLD")
+    compare.epilog = "Given two programs, it runs them in turn. Flags after -- go to both."
+    compare.add_argument("old", metavar="OLD", type=Path, help="a result file, or a program")
+    compare.add_argument("new", metavar="NEW", type=Path)
+    add_option(compare, "--threshold", "a smaller change is none (0.05)", type=share, default=0.05)
+    add_switch(compare, "--relative", "compares speed-ups over each run's own baseline")
+    add_switch(compare, "--markdown", "prints a comment for a pull request")
+    add_switch(compare, "--all", "also lists the rows that are the same")
+    add_switch(compare, "--allow-missing", "lets rows be skipped or missing that had a time")
+    add_switch(compare, "--allow-mismatch", "compares different devices or cache modes")
+    add_option(compare, "--rounds", "runs each program this often (6)", type=rounds, default=6)
+    add_option(compare, "--max-rounds", "or this often, while in doubt (3 x rounds)", type=rounds)
+    add_option(compare, "--save", "keeps the programs' results", type=Path, metavar="DIR")
+
+    report = add_command("report", "report.command", "writes one HTML page that works offline")
+    report.add_argument("runs", metavar="RUN.json", type=Path, nargs="+")
+    add_option(report, "--plots", "also saves each plot as a file", type=Path, metavar="DIR")
+    add_option(report, "--plot-format", "of those files", choices=["svg", "png"], default="svg")
+
+    merge = add_command("merge", "merge", "joins the shards of a run")
+    merge.add_argument("shards", metavar="SHARD.json", type=Path, nargs="+")
+    add_switch(merge, "--allow-missing", "goes on if a shard is missing or unfinished")
+
+    export = add_command("export", "export", "writes one row per name, as .json or .csv")
+    export.add_argument("run", metavar="RUN.json", type=Path)
+
+    for command in (report, merge, export):
+        command.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if words is None else words)
+    end = words.index("--") if "--" in words and words[0] == "compare" else len(words)
+    arguments = make_parser().parse_args(words[:end])
+    arguments.program_flags = words[end + 1 :]
+    try:
+        return int(importlib.import_module(f"nvfuser_tools.{arguments.module}").run(arguments))
+    except (Refusal, OSError) as error:
+        print(f"nvfuser_tools: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,36 @@
+"""What a reader should know before trusting a comparison."""
+
+from nvfuser_tools.compare.comparison import Comparison, Verdict
+from nvfuser_tools.results.contexts import DEVICE_KEYS, SETTING_KEYS, differences
+
+HOST_KEYS = ("num_cpus", "library_build_type")
+
+
+def cautions(comparison: Comparison) -> list[str]:
+    old, new, compared = comparison.old, comparison.new, comparison.compared
+    # Without a device's name, the host's is the only hint.
+    keys = (*DEVICE_KEYS, *SETTING_KEYS, *HOST_KEYS, *["host_name"] * ("device" not in old.context))
+    found = differences(old.context, new.context, keys)
+
+    def note(what: str, names: list[str]) -> None:
+        if names:
+            found.append(f"{what}: {names[0]}" + f" and {len(names) - 1} more" * (len(names) > 1))
+
+    pairs = [(old.rows[each.name], new.rows[each.name]) for each in compared]
+    note("the GPU was throttled", [a.name for a, b in pairs if a.throttled or b.throttled])
+    note(
+        "only one run kept launch latency out (gated)",
+        [a.name for a, b in pairs if a.counters.get("gated") != b.counters.get("gated")],
+    )
+    note(
+        "no spread is recorded, so the threshold alone decides; use --benchmark_repetitions",
+        [each.name for each in compared if each.margin is None],
+    )
+    if comparison.rules.relative:
+        note("no baseline, so times are compared", [e.name for e in compared if not e.speedups])
+    changed = comparison.having(Verdict.SLOWER, Verdict.FASTER)
+    note(
+        "baselines changed too; if the machine drifted, use --relative or compare two programs",
+        [each.name for each in changed if old.rows[each.name].identity.is_baseline],
+    )
+    return found

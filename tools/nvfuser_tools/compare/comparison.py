@@ -1,0 +1,137 @@
+"""Pairs the rows of two runs, and gives each a verdict."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from nvfuser_tools.compare.estimates import Estimate, estimate_rows
+from nvfuser_tools.results.run import Run
+
+FALSE_ALARM_RATE = 0.05  # for a whole comparison
+
+
+class Verdict(Enum):
+    SLOWER = "slower"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    MISSING = "missing"
+    FASTER = "faster"
+    NOISY = "too noisy"
+    ADDED = "added"
+    UNTIMED = "failed, with no old time"
+    SAME = "same"
+
+
+@dataclass(frozen=True)
+class Rules:
+    threshold: float = 0.05
+    relative: bool = False
+    allow_missing: bool = False
+
+
+@dataclass
+class Finding:
+    name: str
+    verdict: Verdict
+    old_us: float | None = None
+    new_us: float | None = None
+    change: float | None = (
+        None  # as a share of the old time, or of the old time over its baseline's
+    )
+    margin: float | None = None  # half the change's 95% interval
+    speedups: tuple[float, float] | None = None  # where these were compared
+    reason: str = ""
+
+
+@dataclass
+class Comparison:
+    old: Run
+    new: Run
+    rules: Rules
+    findings: list[Finding]  # the worst first
+
+    def having(self, *verdicts: Verdict) -> list[Finding]:
+        return [finding for finding in self.findings if finding.verdict in verdicts]
+
+    @property
+    def compared(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.change is not None]
+
+    @property
+    def regressions(self) -> list[Finding]:
+        lost = () if self.rules.allow_missing else (Verdict.SKIPPED, Verdict.MISSING)
+        return self.having(Verdict.SLOWER, Verdict.FAILED, *lost)
+
+
+def holm(p_values: list[float]) -> set[int]:
+    """The indices that stay significant after Holm's correction for their number."""
+    significant = set()
+    for rank, index in enumerate(np.argsort(p_values)):
+        if p_values[index] > FALSE_ALARM_RATE / (len(p_values) - rank):
+            break
+        significant.add(int(index))
+    return significant
+
+
+def chance_within(change: Estimate, limit: float) -> float:
+    """The p-value of so large a change, if the true one were at the threshold."""
+    excess = abs(change.value) - limit
+    if excess <= 1e-12:
+        return 1
+    return float(stdtr(change.freedom, -excess / change.variance**0.5)) if change.variance else 0
+
+
+def judge(changes: list[tuple[Finding, Estimate]], threshold: float) -> None:
+    limit = math.log1p(threshold)
+    significant = holm([chance_within(change, limit) for _, change in changes])
+    for index, (finding, change) in enumerate(changes):
+        reach = float(stdtrit(change.freedom, 0.975)) * math.sqrt(change.variance or 0)
+        finding.change = math.expm1(change.value)
+        finding.margin = None if change.variance is None else reach * (1 + finding.change)
+        if index in significant:
+            finding.verdict = Verdict.SLOWER if change.value > 0 else Verdict.FASTER
+        elif max(abs(change.value), reach) > limit + 1e-12:
+            finding.verdict = Verdict.NOISY
+
+
+def unpaired(old: Run, new: Run) -> list[Finding]:
+    findings = []
+    for name, row in old.rows.items():
+        if name in new.failures:
+            findings.append(Finding(name, Verdict.FAILED, row.time_us, reason=new.failures[name]))
+        elif name in new.skipped:
+            findings.append(Finding(name, Verdict.SKIPPED, row.time_us, reason=new.skipped[name]))
+        elif name not in new.rows:
+            findings.append(Finding(name, Verdict.MISSING, row.time_us))
+    for name, row in new.rows.items():
+        if name not in old.rows:
+            findings.append(Finding(name, Verdict.ADDED, new_us=row.time_us))
+    for name, reason in new.failures.items():
+        if name not in old.rows:
+            findings.append(Finding(name, Verdict.UNTIMED, reason=reason))
+    return findings
+
+
+def compare_runs(old: Run, new: Run, rules: Rules) -> Comparison:
+    before, after = estimate_rows(old), estimate_rows(new)
+    changes = []
+    for name, row in old.rows.items():
+        if name not in new.rows or (rules.relative and row.identity.is_baseline):
+            continue
+        now = new.rows[name]
+        finding = Finding(name, Verdict.SAME, row.time_us, now.time_us)
+        change = after[name] - before[name]
+        was_beside, is_beside = old.baseline_of(row), new.baseline_of(now)
+        if rules.relative and was_beside and is_beside:
+            change -= after[is_beside.name] - before[was_beside.name]
+            finding.speedups = (was_beside.time_us / row.time_us, is_beside.time_us / now.time_us)
+        changes.append((finding, change))
+    judge(changes, rules.threshold)
+
+    rank = {verdict: index for index, verdict in enumerate(Verdict)}
+    findings = [finding for finding, _ in changes] + unpaired(old, new)
+    findings.sort(key=lambda each: (rank[each.verdict], -abs(each.change or 0)))
+    return Comparison(old, new, rules, findings)

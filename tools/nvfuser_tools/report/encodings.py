@@ -1,0 +1,50 @@
+"""What the Vega-Lite specifications share."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from nvfuser_tools.results.document import Json
+from nvfuser_tools.results.names import BASELINE, FUSED
+from nvfuser_tools.results.run import Row
+
+Key = TypeVar("Key", bound=Hashable)
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = {"Fused": "#0072b2", "ATen": "#e69f00", "cuDNN": "#009e73", "Roofline": "#777777"}
+OTHER_COLOURS = ("#cc79a7", "#d55e00", "#56b4e9", "#000000")
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def variant_of(row: Row) -> str:
+    variant = row.identity.variant
+    names = {FUSED: "Fused", BASELINE: "ATen", "": "Time"}
+    return names.get(variant, variant.removeprefix(f"{BASELINE} "))
+
+
+def colour_by_variant(values: list[Json]) -> Json:
+    """A variant of the suite's own has one colour in every plot."""
+    names = list(dict.fromkeys(value["variant"] for value in values))
+    others = itertools.cycle(OTHER_COLOURS)
+    colours = [COLOURS.get(name) or next(others) for name in names]
+    return {"field": "variant", "title": None, "scale": {"domain": names, "range": colours}}
+
+
+def number(field: str, title: str, **scale: object) -> Json:
+    return {"field": field, "title": title, "type": "quantitative", "scale": scale}
+
+
+def tooltip(**fields: str) -> list[Json]:
+    """Each field with its number format, or with "" if it is text."""
+    return [{"field": field} | ({"format": how} if how else {}) for field, how in fields.items()]
+
+
+def chart(title: str, values: list[Json], **spec: object) -> Json:
+    return {"title": title, "data": {"values": values}, "width": "container", "height": 340} | spec

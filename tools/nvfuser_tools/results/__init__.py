@@ -1,0 +1,1 @@
+"""Result files: reading them, and what their rows mean."""

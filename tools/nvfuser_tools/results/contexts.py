@@ -1,0 +1,17 @@
+"""Whether two runs were taken under the same conditions."""
+
+from collections.abc import Iterable
+
+from nvfuser_tools.results.document import Json
+
+# Times under different values of these say nothing about each other.
+DEVICE_KEYS = ("device", "device_name", "cache")
+SETTING_KEYS = (
+    *("threads", "tf32", "verify", "kernel_compiler"),
+    *("libtorch_version", "cuda_version", "cudnn_version", "driver_version"),
+)
+
+
+def differences(first: Json, second: Json, keys: Iterable[str]) -> list[str]:
+    pairs = {key: [str(each.get(key, "not recorded")) for each in (first, second)] for key in keys}
+    return [f"{key} differs: {one}, then {two}" for key, (one, two) in pairs.items() if one != two]

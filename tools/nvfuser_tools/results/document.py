@@ -1,0 +1,70 @@
+"""A result file as parsed JSON, checked for its outline."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from nvfuser_tools.errors import Refusal
+
+Json = dict[str, Any]
+
+SCHEMA = "1"
+LISTS = ("benchmarks", "failures", "skipped", "samples")
+INTERRUPTED = "interrupted"  # as the reason of a skipped row
+
+
+def finite_or_none(text: str) -> float | None:
+    return value if math.isfinite(value := float(text)) else None
+
+
+def load_document(path: Path) -> Json:
+    """Has every section, even if empty. NaN and the infinities become None."""
+    try:
+        data = path.read_bytes()
+        document = json.loads(data, parse_constant=finite_or_none, parse_float=finite_or_none)
+    except OSError as error:
+        raise Refusal(f"cannot read {path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        text = error.doc.strip()
+        if not text:
+            raise Refusal(f"{path} is empty") from error
+        if text.startswith("{"):
+            raise Refusal(f"{path} is truncated or damaged JSON: {error}") from error
+        raise Refusal(f"{path} is not JSON; --benchmark_out=FILE writes that") from error
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"{path} is not JSON: {error}") from error
+
+    if not isinstance(document, dict) or "benchmarks" not in document:
+        raise Refusal(f"{path} is not Google Benchmark JSON: it has no 'benchmarks'")
+    for key in LISTS:
+        entries = document.setdefault(key, [])
+        if not isinstance(entries, list) or not all(map(is_named, entries)):
+            raise Refusal(f"{path} is not Google Benchmark JSON: '{key}' is no list of named rows")
+    for key in ("context", "axes"):
+        if not isinstance(document.setdefault(key, {}), dict):
+            raise Refusal(f"{path} is not Google Benchmark JSON: '{key}' is no object")
+    if (schema := str(document["context"].get("nvfuser_bench_schema", SCHEMA))) != SCHEMA:
+        raise Refusal(f"{path} has format {schema}, which needs a newer nvfuser_tools")
+    return document
+
+
+def is_named(entry: object) -> bool:
+    return isinstance(entry, dict) and isinstance(entry.get("name"), str)
+
+
+def row_name(entry: Json) -> str:
+    """Without the suffix that an aggregate has."""
+    return str(entry.get("run_name", entry["name"]))
+
+
+def absences(reasons: dict[str, str]) -> list[Json]:
+    return [{"name": name, "reason": reason} for name, reason in reasons.items()]
+
+
+def join_documents(documents: list[Json]) -> Json:
+    """The entries of all, with the context of the first."""
+    joined: Json = {"context": dict(documents[0]["context"])}
+    joined |= {key: [entry for each in documents for entry in each[key]] for key in LISTS}
+    joined["axes"] = {name: axes for each in documents for name, axes in each["axes"].items()}
+    return joined

@@ -1,0 +1,49 @@
+"""Takes row names apart: <prefix>_<stem>[_<library>]_<dtype>/<arguments>/manual_time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+FUSED = "NvFuserScheduler"
+BASELINE = "Baseline"
+
+
+@dataclass(frozen=True)
+class Identity:
+    variant: str  # FUSED, BASELINE, "Baseline cuDNN" or a user's prefix; empty in a foreign file
+    family: str  # such as BatchNorm_BWD_fp32
+    arguments: tuple[str, ...]
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.variant.split(" ")[0] == BASELINE
+
+    @property
+    def case(self) -> str:
+        return "/".join((self.family, *self.arguments))
+
+    @property
+    def forward_family(self) -> str:
+        return self.family.replace("_BWD_", "_")
+
+
+def identify(names: Iterable[str], known_families: Iterable[str]) -> dict[str, Identity]:
+    parts = {name: name.removesuffix("/manual_time").split("/") for name in names}
+    heads = {head for head, *_ in parts.values()}
+    families = {*known_families}
+    families |= {head.removeprefix(f"{FUSED}_") for head in heads if head.startswith(f"{FUSED}_")}
+    split = {head: split_head(head, families) for head in heads}
+    return {name: Identity(*split[head], tuple(rest)) for name, (head, *rest) in parts.items()}
+
+
+def split_head(head: str, families: set[str]) -> tuple[str, str]:
+    """Prefixes, stems and libraries may all hold underscores, so the known families decide."""
+    words = head.split("_")
+    if words[0] == BASELINE and len(words) > 1:
+        for end in range(len(words) - 1, 1, -1):
+            if (family := "_".join([*words[1:end], words[-1]])) in families:
+                return f"{BASELINE} {'_'.join(words[end:-1])}".strip(), family
+        return BASELINE, "_".join(words[1:])
+    for start in range(1, len(words)):
+        if (family := "_".join(words[start:])) in families:
+            return "_".join(words[:start]), family
+    return "", head

@@ -1,0 +1,5 @@
+def spell_time(microseconds: float) -> str:
+    for unit, size in (("s", 1e6), ("ms", 1e3), ("us", 1.0)):
+        if microseconds >= size:
+            return f"{microseconds / size:.4g} {unit}"
+    return f"{microseconds * 1e3:.4g} ns"
