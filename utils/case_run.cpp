@@ -20,6 +20,7 @@ namespace {
 constexpr double kTellingSeconds = 0.05;
 // Small products can be this much faster than large ones, whose operands leave the caches.
 constexpr double kProbeMargin = 4;
+constexpr double kLongCallSeconds = 0.1;
 
 void allowCudnn(bool allowed) {
   at::globalContext().setUserEnabledCuDNN(allowed);
@@ -200,12 +201,14 @@ void CaseRun::warmUp() {
   bool gated = bench_.device.isCuda() && case_.allowsGate;
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
-    if (!bench_.options.verify || findings_.complete || row.withoutDropout) {
+    if (!bench_.options.verify || findings_.complete) {
       work();  // the check was the first call otherwise: it compiles, loads and tunes
     }
     const double start = clock.now();
-    peakBytes_[row.name] = bench_.device.peakBytes(work);
-    if (!findings_.complete && clock.now() - start > bench_.limits.callSeconds(case_)) {
+    const int64_t peakBytes = bench_.device.peakBytes(work);
+    const double seconds = clock.now() - start;
+    warmCalls_[row.name] = {peakBytes, seconds};
+    if (!findings_.complete && seconds > bench_.limits.callSeconds(case_)) {
       leaveOutIfSlow(bench_.device.time(work, {.coldCache = false}).seconds);
     }
     gated = gated && !findings_.complete && bench_.device.canGate(work);
@@ -231,10 +234,13 @@ Measurement CaseRun::measure(const Row& row) {
   const Call work = timedCall(row);
   Clock clock;
   const double warmUntil = clock.now() + bench_.options.warmupSeconds;
-  do {  // at least once, since the roofline's copy has had the allocator's blocks meanwhile
+  // The roofline's copy has had the allocator's blocks meanwhile, which only a short call feels.
+  const WarmCall& warm = warmCalls_.at(row.name);
+  for (bool isDue = warm.seconds < kLongCallSeconds; isDue || clock.now() < warmUntil;
+       isDue = false) {
     stopIfInterrupted();
     bench_.device.time(work, {.coldCache = false});
-  } while (clock.now() < warmUntil);
+  }
 
   Statistics time = sampleByRule([&] { return bench_.device.time(work, findings_.protocol); },
                                  samplingRule(row), clock);
@@ -250,7 +256,7 @@ Measurement CaseRun::measure(const Row& row) {
           .flops = cost.flops,
           .floorSeconds = findings_.floorSeconds,
           .maxError = verdict.maxError,
-          .peakBytes = peakBytes_.at(row.name),
+          .peakBytes = warm.peakBytes,
           .gated = findings_.protocol.gated};
 }
 

@@ -37,6 +37,11 @@ class CaseRun {
   Measurement measure(const Row& row);
 
  private:
+  struct WarmCall {
+    int64_t peakBytes;
+    double seconds;
+  };
+
   Binding bind(const Row& row, const Tensors& inputs);
   Call timedCall(const Row& row);
   void forLiveRows(const std::function<void(const Row&)>& work);
@@ -54,7 +59,7 @@ class CaseRun {
   FusedVariant fused_;
   Tensors inputs_;
   std::map<std::string, Binding> bindings_;
-  std::map<std::string, int64_t> peakBytes_;
+  std::map<std::string, WarmCall> warmCalls_;
 };
 
 // Runs `work`. If it throws, `rows` have failed, or were skipped for lack of memory or by Ctrl-C.

@@ -51,7 +51,7 @@ class Transformers(ProgramTest):
     def test_a_cpu_leaves_out_the_largest_of_its_own_shapes(self):
         self.run_program("--benchmark_filter=MHA_Self_fp32/(2/128|96)/", QUICK)
         (reason,) = {row["reason"] for row in self.results()["skipped"]}
-        self.assertRegex(reason, "more than 100 GFLOP; --max_gflop=11.")
+        self.assertRegex(reason, "more than 40 GFLOP; --max_gflop=11.")
 
     def test_memory_grows_linearly_with_the_length(self):
         self.run_program(
@@ -64,6 +64,14 @@ class Transformers(ProgramTest):
         self.assertEqual(len(peaks), 4)
         for short, long in (peaks[:2], peaks[2:]):
             self.assertTrue(4 < long / short < 10.5, peaks)
+
+    def test_the_first_rows_of_a_causal_gradient_pass_the_check(self):
+        self.run_program(
+            "--benchmark_filter=NvFuserScheduler_Attention_Causal_BWD_fp16",
+            "--shapes=2x16x512x64",
+            QUICK,
+        )
+        self.assertEqual(len(self.results()["benchmarks"]), 1)
 
     def test_a_baseline_that_hides_its_mask_is_checked_without_dropout(self):
         self.run_program("--benchmark_filter=Attention_Dropout_fp32", "--shapes=1x2x40x64", QUICK)

@@ -34,6 +34,20 @@ TEST(Comparison, RejectsZerosWhereTheRightValuesAreSubnormal) {
   EXPECT_FALSE(accepts(reference, filled(8, 0), c10::kHalf));
 }
 
+TEST(Comparison, ARowThatCancelsIsJudgedByItsNeighboursAlone) {
+  const at::Tensor reference = filled(40'000, 1).view({10'000, 4});
+  reference[2] = 10;
+  const Expectation expectation(reference, c10::kFloat, {1}, {0});
+  const auto errorInRow = [&](int64_t row) {
+    const at::Tensor actual = reference.clone();
+    actual[row][0] += 1;
+    return expectation.errorOf(actual);
+  };
+  EXPECT_NEAR(errorInRow(0), 0.1, 1e-6);
+  EXPECT_NEAR(errorInRow(6), 0.1, 1e-6);
+  EXPECT_NEAR(errorInRow(7), 1, 0.01);
+}
+
 TEST(Comparison, AnElementThatCancelsIsJudgedByItsSlice) {
   const at::Tensor reference = filled(4000, 1).view({1000, 4});
   reference[0][0] = 200;

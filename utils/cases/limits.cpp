@@ -14,8 +14,8 @@ namespace nvfuser_bench {
 namespace {
 
 constexpr int64_t kCpuMaxBytes = 2 * kGiB;
-// A case costs about twenty calls, with its check in float64.
-constexpr int64_t kCpuMaxGflop = 100;
+// A case costs about twenty calls, with its check in float64. A backward row gets twice this.
+constexpr int64_t kCpuMaxGflop = 40;
 constexpr double kMaxCallSeconds = 2;
 // The float64 tensors that a reference and its comparison hold at once.
 constexpr int64_t kReferenceTensors = 8;
@@ -72,7 +72,8 @@ std::optional<std::string> Limits::reasonToLeaveOut(const Case& selected) const 
                   " brings it back");
   }
   const bool isCpuTable = !onCuda_ && !selected.namedByUser && options_.axes.empty();
-  const int64_t gflopLimit = options_.maxGflop.value_or(isCpuTable ? kCpuMaxGflop : INT64_MAX);
+  const int64_t cpuLimit = kCpuMaxGflop * (selected.operation->derivative ? 2 : 1);
+  const int64_t gflopLimit = options_.maxGflop.value_or(isCpuTable ? cpuLimit : INT64_MAX);
   if (const int64_t gflop = std::llround(std::ceil(selected.cost().flops / 1e9));
       gflop > gflopLimit) {
     return concat("computes more than ", gflopLimit, " GFLOP; --max_gflop=", gflop,

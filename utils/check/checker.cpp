@@ -141,6 +141,7 @@ void Checker::compare(size_t index, const at::Tensor& expected, const Part& part
   const c10::ScalarType type = compiler::scalarType(form.dtype);
   double tolerance = toleranceOf(type);
   std::vector<int64_t> sliceDimensions;
+  std::vector<int64_t> positionDimensions;
   if (operation_.derivative) {
     const DataType saved = operation_.roundedOutput().value_or(DataType::Float);
     tolerance =
@@ -154,8 +155,16 @@ void Checker::compare(size_t index, const at::Tensor& expected, const Part& part
     tolerance = std::max(tolerance, roundingAllowance() * toleranceOf(type));
     // The first rows under a causal mask are averages of few values, and so far above the rest.
     sliceDimensions.assign(form.axes.empty() ? 0 : 1, -1);
+    // Such a row's gradient can cancel whole, and still carry an error the size of its neighbours'.
+    for (size_t i = 0; operation_.derivative && i + 1 < form.axes.size(); ++i) {
+      if (anyOf(operation_.fusion.nodes, [&](const compiler::Node& node) {
+            return node.op == compiler::Op::Position && node.axes[0] == form.axes[i];
+          })) {
+        positionDimensions.push_back(static_cast<int64_t>(i));
+      }
+    }
   }
-  const Expectation expectation(expected, type, sliceDimensions);
+  const Expectation expectation(expected, type, sliceDimensions, positionDimensions);
   for (size_t i = 0; i < trial.results.size(); ++i) {
     Verdict& verdict = trial.verdicts[i];
     const at::Tensor actual = part.of(trial.results[i][index], form.axes);

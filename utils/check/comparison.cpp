@@ -16,6 +16,16 @@ double rootMeanSquare(const at::Tensor& values) {
   return std::isfinite(quick) ? quick : compute(values.to(c10::kDouble).nan_to_num(0, 0, 0));
 }
 
+at::Tensor largestNearby(const at::Tensor& values, int64_t dimension) {
+  constexpr int64_t kReach = 4;
+  at::Tensor largest = values.clone();
+  for (int64_t shift = 1; shift <= kReach; ++shift) {
+    largest.slice(dimension, shift).clamp_min_(values.slice(dimension, 0, -shift));
+    largest.slice(dimension, 0, -shift).clamp_min_(values.slice(dimension, shift));
+  }
+  return largest;
+}
+
 }  // namespace
 
 // 16-bit results are computed in float32 and rounded once, so two steps are ample. In float32 the
@@ -33,12 +43,16 @@ double toleranceOf(c10::ScalarType type) {
 
 // float32 resolves the errors of narrower types, and is twice as fast to compare.
 Expectation::Expectation(const at::Tensor& reference, c10::ScalarType type,
-                         c10::IntArrayRef sliceDimensions)
+                         c10::IntArrayRef sliceDimensions, c10::IntArrayRef positionDimensions)
     : type_(type), values_(reference.to(type == c10::kFloat ? c10::kDouble : c10::kFloat)) {
   const double typical = values_.numel() > 0 ? rootMeanSquare(values_) : 0;
   scales_ = values_.abs().clamp_min_(std::max(typical, leastNormal(type)));
   if (!sliceDimensions.empty()) {
-    scales_.clamp_min_(values_.square().mean(sliceDimensions, true).sqrt_().nan_to_num_(0, 0));
+    at::Tensor slices = values_.square().mean(sliceDimensions, true).sqrt_().nan_to_num_(0, 0);
+    for (const int64_t dimension : positionDimensions) {
+      slices = largestNearby(slices, dimension);
+    }
+    scales_.clamp_min_(slices);
   }
 }
 

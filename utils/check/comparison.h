@@ -19,9 +19,10 @@ struct WrongElement {
 // of: its own magnitude; their root mean square, since sums cancel; the type's least normal number.
 class Expectation {
  public:
-  // The root mean square over `sliceDimensions` counts too, where they are given.
+  // The root mean square over `sliceDimensions` counts too, where they are given, and so does
+  // that of nearby slices along `positionDimensions`.
   Expectation(const at::Tensor& reference, c10::ScalarType type,
-              c10::IntArrayRef sliceDimensions = {});
+              c10::IntArrayRef sliceDimensions = {}, c10::IntArrayRef positionDimensions = {});
 
   // The largest error. Infinite where only one side is NaN or infinite.
   double errorOf(const at::Tensor& actual) const;

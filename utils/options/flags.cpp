@@ -113,7 +113,7 @@ const std::vector<Flag>& allFlags() {
       {"max_bytes", "SIZE", "leaves out larger cases; default 2GiB for a CPU's own tables",
        [](Options& o, Text v) { o.maxBytes = parseBytes(v); }},
       {"max_gflop", "N",
-       "leaves out cases with more arithmetic; default 100 for a CPU's own tables",
+       "leaves out more arithmetic; default 40, or 80 backward, for a CPU's own tables",
        [](Options& o, Text v) { o.maxGflop = parseInteger(v, 1, 1'000'000'000); }},
       {"max_call_seconds", "S", "leaves out slower cases; default 2, except for shapes you name",
        [](Options& o, Text v) { o.maxCallSeconds = parseSeconds(v); }},

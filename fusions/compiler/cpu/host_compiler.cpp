@@ -9,6 +9,7 @@ namespace nvfuser_bench::compiler {
 HostCompiler::HostCompiler(std::vector<std::string> flags, KernelCache& cache)
     : command_(std::move(flags)), cache_(cache) {
   command_.insert(command_.begin(), environment("NVFUSER_BENCH_CXX", NVFUSER_BENCH_BUILD_CXX));
+  command_.insert(command_.end(), {"-std=c++20", "-shared", "-fPIC", "-fvisibility=hidden"});
   // The predefined macros hold the compiler's version and what -march=native came to.
   identity_ = join(command_, " ") + run({"-dM", "-E", "-x", "c++", "/dev/null"});
 }
@@ -32,17 +33,35 @@ std::string HostCompiler::run(const std::vector<std::string>& arguments) const {
   return result.output;
 }
 
+std::string HostCompiler::build(const std::filesystem::path& folder, const std::string& source,
+                                const std::string& language) const {
+  writeFile(folder / "kernel.cpp", source);
+  run({"-I", folder, "-x", language, folder / "kernel.cpp", "-o", folder / "built"});
+  return readFile(folder / "built");
+}
+
+// Reading <immintrin.h> would be half of a kernel's time. GCC takes a precompiled one from the
+// include path, if that comes first in the source. Returns the line to put there.
+std::string HostCompiler::offerIntrinsics(const std::filesystem::path& folder) const {
+  const auto defines = [&](const char* macro) {
+    return identity_.find(macro) != std::string::npos;
+  };
+  if (!defines("#define __AVX2__ ") || defines("#define __clang__ ")) {
+    return "";
+  }
+  std::string line = "#include <immintrin.h>\n";
+  const auto precompile = [&] { return build(folder, line, "c++-header"); };
+  std::filesystem::create_symlink(cache_.fetch(identity_ + line, precompile),
+                                  folder / "immintrin.h.gch");
+  writeFile(folder / "immintrin.h", "#include_next <immintrin.h>\n");  // for later includes
+  return line;
+}
+
 std::filesystem::path HostCompiler::compile(const std::string& source) const {
-  const std::vector<std::string> flags{"-std=c++20", "-shared", "-fPIC", "-fvisibility=hidden"};
-  return cache_.fetch(identity_ + join(flags, " ") + allRuntimeHeaderText() + source, [&] {
+  return cache_.fetch(identity_ + allRuntimeHeaderText() + source, [&] {
     const TemporaryDirectory directory;
-    const std::filesystem::path& root = directory.path();
-    writeRuntimeHeaders(root);
-    writeFile(root / "kernel.cpp", source);
-    std::vector<std::string> arguments{"-I", root, root / "kernel.cpp", "-o", root / "kernel.so"};
-    arguments.insert(arguments.end(), flags.begin(), flags.end());
-    run(arguments);
-    return readFile(root / "kernel.so");
+    writeRuntimeHeaders(directory.path());
+    return build(directory.path(), offerIntrinsics(directory.path()) + source, "c++");
   });
 }
 

@@ -25,6 +25,9 @@ class HostCompiler {
 
  private:
   std::string run(const std::vector<std::string>& arguments) const;
+  std::string build(const std::filesystem::path& folder, const std::string& source,
+                    const std::string& language) const;
+  std::string offerIntrinsics(const std::filesystem::path& folder) const;
 
   std::vector<std::string> command_;
   std::string identity_;

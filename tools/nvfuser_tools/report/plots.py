@@ -56,7 +56,7 @@ def speedup_plot(title: str, run: Run, rows: list[Row]) -> Json:
         {"mark": {"type": "circle", "size": 90, "opacity": 1}}
         | {"encoding": placed | {"x": number("speedup", axis)}},
     ]
-    return chart(title, values, layer=layers, height={"step": 18})
+    return chart(title, values, layer=layers, height=20 * len(values) + 10)
 
 
 def speedup_plots(run: Run) -> dict[str, Json]:
