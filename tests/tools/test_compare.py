@@ -49,6 +49,26 @@ class Verdicts(ToolTest):
             self.compare(noisy(), noisy())
         self.assertRegex(self.compare(noisy(), noisy(2), status=1), "(?s)slower +r0 .*1 slower")
 
+    def test_drift_between_runs_is_no_regression_and_regressions_are_no_drift(self):
+        def run(ours, theirs):
+            return [
+                row(name(size), 100 * factor(size))
+                for size in range(40)
+                for name, factor in ((fused, ours), (baseline, theirs))
+            ]
+
+        def steady(size):
+            return 1
+
+        def both_ways(size):
+            return 1.15 ** (size % 5 - 2)
+
+        old = run(steady, steady)
+        self.assertIn("moved both ways", self.compare(old, run(both_ways, both_ways)))
+        self.assertIn("16 slower", self.compare(old, run(both_ways, steady), status=1))
+        all_slower = run(lambda size: 1.2 + size, lambda size: 1.2 + size)
+        self.assertIn("80 slower", self.compare(old, all_slower, status=1))
+
     def test_a_row_without_spread_is_judged_by_the_threshold(self):
         plain = [[row("BM_a/8", time, noise=None)] for time in (100, 1000)]
         self.assertIn("no spread is recorded", self.compare(*plain, status=1))

@@ -18,7 +18,7 @@ class Report(ToolTest):
             for size in (8, 64)
             for name, time in ((fused, 1), (baseline, 3))
         ]
-        rows += [row(f"{name}/{size}", 5, bytes=9) for name in HOSTILE for size in (1, 2)]
+        rows += [row(f"{name}/{size}", 5, bytes=9) for name in HOSTILE for size in (1, 16)]
         return self.file(
             rows,
             {"date": date, "device_name": HOSTILE[0]},

@@ -51,7 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
     add_option(compare, "--threshold", "a smaller change is none (0.05)", type=share, default=0.05)
     add_switch(compare, "--relative", "compares speed-ups over each run's own baseline")
     add_switch(compare, "--markdown", "prints a comment for a pull request")
-    add_switch(compare, "--all", "also lists the rows that are the same")
+    add_switch(compare, "--all", "also lists rows within the threshold")
     add_switch(compare, "--allow-missing", "lets rows be skipped or missing that had a time")
     add_switch(compare, "--allow-mismatch", "compares different devices or cache modes")
     add_option(compare, "--rounds", "runs each program this often (6)", type=rounds, default=6)

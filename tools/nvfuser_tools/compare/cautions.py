@@ -28,6 +28,11 @@ def cautions(comparison: Comparison) -> list[str]:
     )
     if comparison.rules.relative:
         note("no baseline, so times are compared", [e.name for e in compared if not e.speedups])
+    if comparison.drift > comparison.rules.threshold / 2:
+        found.append(
+            f"rows moved both ways by about {comparison.drift:.0%} more than their spread "
+            "explains, which widens every margin; comparing two programs avoids that"
+        )
     changed = comparison.having(Verdict.SLOWER, Verdict.FASTER)
     note(
         "baselines changed too; if the machine drifted, use --relative or compare two programs",

@@ -7,6 +7,7 @@ from enum import Enum
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from nvfuser_tools.compare.drift import estimate_drift
 from nvfuser_tools.compare.estimates import Estimate, estimate_rows
 from nvfuser_tools.results.run import Run
 
@@ -52,6 +53,7 @@ class Comparison:
     new: Run
     rules: Rules
     findings: list[Finding]  # the worst first
+    drift: float  # its standard deviation, as a share of time
 
     def having(self, *verdicts: Verdict) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict in verdicts]
@@ -117,16 +119,18 @@ def unpaired(old: Run, new: Run) -> list[Finding]:
 
 def compare_runs(old: Run, new: Run, rules: Rules) -> Comparison:
     before, after = estimate_rows(old), estimate_rows(new)
+    moved = {name: after[name] - before[name] for name in before if name in after}
+    drift = estimate_drift(moved, old)
     changes = []
     for name, row in old.rows.items():
         if name not in new.rows or (rules.relative and row.identity.is_baseline):
             continue
         now = new.rows[name]
         finding = Finding(name, Verdict.SAME, row.time_us, now.time_us)
-        change = after[name] - before[name]
+        change = moved[name] - drift
         was_beside, is_beside = old.baseline_of(row), new.baseline_of(now)
         if rules.relative and was_beside and is_beside:
-            change -= after[is_beside.name] - before[was_beside.name]
+            change -= after[is_beside.name] - before[was_beside.name] - drift
             finding.speedups = (was_beside.time_us / row.time_us, is_beside.time_us / now.time_us)
         changes.append((finding, change))
     judge(changes, rules.threshold)
@@ -134,4 +138,4 @@ def compare_runs(old: Run, new: Run, rules: Rules) -> Comparison:
     rank = {verdict: index for index, verdict in enumerate(Verdict)}
     findings = [finding for finding, _ in changes] + unpaired(old, new)
     findings.sort(key=lambda each: (rank[each.verdict], -abs(each.change or 0)))
-    return Comparison(old, new, rules, findings)
+    return Comparison(old, new, rules, findings, math.sqrt(drift.variance or 0))

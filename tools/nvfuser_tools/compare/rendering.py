@@ -15,8 +15,9 @@ LONGEST_REASON = 200
 
 
 def headline(comparison: Comparison) -> str:
-    count = len(comparison.regressions)
-    return "No regression" if count == 0 else f"{count} regression{'s' * (count > 1)}"
+    if count := len(comparison.regressions):
+        return f"{count} regression{'s' * (count > 1)}"
+    return "No proven regression" if comparison.having(Verdict.NOISY) else "No regression"
 
 
 def summary(comparison: Comparison) -> str:
@@ -39,7 +40,12 @@ def cells(finding: Finding) -> list[str]:
 
 
 def listed(comparison: Comparison, show_all: bool) -> list[Finding]:
-    return [each for each in comparison.findings if show_all or each.verdict is not Verdict.SAME]
+    limit = comparison.rules.threshold
+    return [
+        e
+        for e in comparison.findings
+        if show_all or e.change is None or abs(e.change) > limit or e.verdict is Verdict.FASTER
+    ]
 
 
 def printable(text: str) -> str:

@@ -85,7 +85,7 @@ def bandwidth_plot(title: str, rows: list[Row]) -> Json:
         title,
         values,
         encoding={
-            "x": number("bytes", "Bytes moved by one call", type="log")
+            "x": number("bytes", "Bytes moved by one call", type="log", nice=False, padding=16)
             | {"axis": {"format": "~s"}},
             "y": number("rate", "GB/s"),
             "color": colour_by_variant(values),

@@ -26,7 +26,7 @@ def sweep_plot(title: str, axis: str, points: list[tuple[int, Row]]) -> Json:
         for size, row in points
     ]
     sizes = sorted({size for size, _ in points})
-    scale = "log" if sizes[0] > 0 and sizes[-1] >= 8 * sizes[0] else "linear"
+    scale: Json = {"type": "log"} if sizes[-1] >= 8 * sizes[0] > 0 else {"zero": False}
     ticks = {"values": sizes, "format": "d"} if len(sizes) <= 20 else {"format": "d"}
     time = number("time", "Time (µs)", type="log", nice=False, padding=12)
     dashes = {"field": "pass", "title": None, "scale": {"domain": ["forward", "backward"]}}
@@ -34,8 +34,7 @@ def sweep_plot(title: str, axis: str, points: list[tuple[int, Row]]) -> Json:
         title,
         values,
         encoding={
-            "x": number("size", axis, type=scale, nice=False, zero=False, padding=12)
-            | {"axis": ticks},
+            "x": number("size", axis, nice=False, padding=12, **scale) | {"axis": ticks},
             "color": colour_by_variant(values),
         },
         layer=[

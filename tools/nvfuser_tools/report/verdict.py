@@ -34,8 +34,8 @@ def describe_speed(run: Run) -> list[Statement]:
             )
             if shares := [share for row in own if (share := row.counters.get("roofline", 0)) > 0]:
                 text += f", and at {geometric_mean(shares):.2f} of the roofline"
-            text += f" (geometric means). {slower:,} of {len(speedups):,} are slower than it."
-            statements.append(Statement(text))
+            slower_text = f"{slower:,} of the {len(speedups):,} are slower than that baseline."
+            statements += [Statement(f"{text}."), Statement(f"Means are geometric. {slower_text}")]
     return statements
 
 
