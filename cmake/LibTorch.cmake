@@ -23,4 +23,8 @@ target_link_libraries(LibTorch::cpu INTERFACE
 # Searched first, so that -fopenmp links the OpenMP that LibTorch uses, and conda's libstdc++.
 target_link_directories(LibTorch::cpu INTERFACE ${TORCH_LIBRARY_DIR})
 
+# As a flag: OpenMP::OpenMP_CXX would name the system's library, which conflicts with LibTorch's.
 find_package(OpenMP REQUIRED)
+separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+target_compile_options(LibTorch::cpu INTERFACE ${openmp_flags})
+target_link_options(LibTorch::cpu INTERFACE ${openmp_flags})

@@ -56,7 +56,7 @@ endif()
 
 # Runs those kernels on tensors.
 nvfuser_library(nvfuser_executor executor.cpp library_product.cpp cpu/backend.cpp)
-target_link_libraries(nvfuser_executor PUBLIC nvfuser_compiler LibTorch::cpu OpenMP::OpenMP_CXX)
+target_link_libraries(nvfuser_executor PUBLIC nvfuser_compiler LibTorch::cpu)
 if(TARGET LibTorch::cuda)
   target_sources(nvfuser_executor PRIVATE cuda/backend.cpp cuda/module.cpp)
   target_link_libraries(nvfuser_executor PUBLIC LibTorch::cuda)
