@@ -55,7 +55,7 @@ def make_parser() -> argparse.ArgumentParser:
     add_switch(compare, "--allow-missing", "lets rows be skipped or missing that had a time")
     add_switch(compare, "--allow-mismatch", "compares different devices or cache modes")
     add_option(compare, "--rounds", "runs each program this often (6)", type=rounds, default=6)
-    add_option(compare, "--max-rounds", "or this often, while in doubt (3 x rounds)", type=rounds)
+    add_option(compare, "--max-rounds", "or this often, while in doubt (5 x rounds)", type=rounds)
     add_option(compare, "--save", "keeps the programs' results", type=Path, metavar="DIR")
 
     report = add_command("report", "report.command", "writes one HTML page that works offline")

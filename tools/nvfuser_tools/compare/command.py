@@ -30,13 +30,14 @@ def compare(old: Run, new: Run, arguments: Namespace) -> Comparison:
 
 
 def is_in_doubt(comparison: Comparison) -> bool:
-    """True if a row looks well past the threshold, but is not proven to be."""
-    suspicious = 2 * comparison.rules.threshold
-    return any((each.change or 0) > suspicious for each in comparison.having(Verdict.NOISY))
+    """True while a gross slowdown of some row is neither proven nor ruled out."""
+    gross = 5 * comparison.rules.threshold
+    noisy = comparison.having(Verdict.NOISY)
+    return any((each.change or 0) + (each.margin or 0) > gross for each in noisy)
 
 
 def compare_programs(arguments: Namespace) -> Comparison:
-    most = arguments.max_rounds or 3 * arguments.rounds
+    most = arguments.max_rounds or 5 * arguments.rounds
     old, new = (Program(path, arguments.program_flags) for path in (arguments.old, arguments.new))
     folder: Path | None = arguments.save
     if folder:
