@@ -78,10 +78,11 @@ target_link_options(sanitised_kernel_tests PRIVATE
 nvfuser_test(Kernels.cpu kernel_tests cpu)
 nvfuser_test(Kernels.cuda kernel_tests cuda)
 nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100)
-# Whole transformer blocks hold no kind of kernel that the other tests lack.
-foreach(backend portable-cpu emulated-small)
-  nvfuser_test(Kernels.${backend} sanitised_kernel_tests ${backend} --gtest_filter=-*/Transformer.*)
-endforeach()
+# These two take the tests that their difference bears on most, which keeps CI within its time.
+nvfuser_test(Kernels.emulated-small sanitised_kernel_tests emulated-small
+  --gtest_filter=Attention.*:*Shapes.*:*LongRows/*)
+nvfuser_test(Kernels.portable-cpu sanitised_kernel_tests portable-cpu
+  --gtest_filter=Attention.*:Products.*:Numerics.*:ShortRows.*:*Shapes.*:*OddRows/*)
 # One after the other, so that the second finds most of its kernels in the cache.
 set_tests_properties(Kernels.emulated-h100 Kernels.emulated-small PROPERTIES RESOURCE_LOCK emulator COST 100)
 

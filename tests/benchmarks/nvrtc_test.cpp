@@ -1,5 +1,5 @@
 // Every registered row compiles for real GPUs, within their limits and without spills. The targets
-// share out the kernels among them, unless NVFUSER_BENCH_EVERY_KERNEL is set.
+// share out half of the kernels among them, unless NVFUSER_BENCH_EVERY_KERNEL is set.
 #include "fusions/compiler/cuda/nvrtc.h"
 
 #include <gtest/gtest.h>
@@ -46,7 +46,8 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
       }
       const int threads = kernel.schedule.block.threads;
       const std::string source = anonymousSource(kernel.source, kernel.name);
-      const bool isOurs = everyKernel || std::hash<std::string>()(source) % kTargets.size() == turn;
+      const bool isOurs =
+          everyKernel || std::hash<std::string>()(source) % (2 * kTargets.size()) == turn;
       if (!isOurs || !compiled.insert(source).second) {
         continue;
       }

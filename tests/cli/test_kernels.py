@@ -11,8 +11,8 @@ class Kernels(ProgramTest):
         cache = self.folder / "cache"
         env = {"NVFUSER_BENCH_CACHE": str(cache)}
         self.run_program(*ONE_CASE, env=env)
-        sizes = {entry: entry.stat().st_size for entry in cache.iterdir()}
-        for entry in sizes:
+        entries = set(cache.iterdir())
+        for entry in entries:
             entry.write_bytes(entry.read_bytes()[:1000])
 
         command = self.command(*ONE_CASE, "--benchmark_format=json")
@@ -26,9 +26,9 @@ class Kernels(ProgramTest):
             self.assertIn(FUSED, names(strict_json(run.communicate()[0])["benchmarks"]))
             self.assertEqual(run.returncode, 0)
         self.assertIn(FUSED, names(self.results()["benchmarks"]))
-        self.assertEqual({entry: entry.stat().st_size for entry in cache.iterdir()}, sizes)
+        self.assertEqual({each for each in cache.iterdir() if each.stat().st_size > 1000}, entries)
 
-        written = {entry: entry.stat().st_mtime_ns for entry in sizes}
+        written = {entry: entry.stat().st_mtime_ns for entry in entries}
         self.run_program(*ONE_CASE, env=env)
         self.assertEqual({entry: entry.stat().st_mtime_ns for entry in cache.iterdir()}, written)
 

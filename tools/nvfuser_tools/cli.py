@@ -78,7 +78,11 @@ def make_parser() -> argparse.ArgumentParser:
 def main(words: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if words is None else words)
     end = words.index("--") if "--" in words and words[0] == "compare" else len(words)
-    arguments = make_parser().parse_args(words[:end])
+    parser = make_parser()
+    arguments, unknown = parser.parse_known_args(words[:end])
+    if unknown:
+        hint = "; flags for two programs go after --" * (words[0] == "compare")
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     arguments.program_flags = words[end + 1 :]
     try:
         return int(importlib.import_module(f"nvfuser_tools.{arguments.module}").run(arguments))
