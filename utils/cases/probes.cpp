@@ -1,5 +1,7 @@
 #include "utils/cases/probes.h"
 
+#include <numeric>
+
 #include "utils/cases/input_layout.h"
 
 namespace nvfuser_bench {
@@ -44,10 +46,8 @@ std::vector<Probe> sliceOf(const Case& selected, int threads) {
 // Halves an argument: the first while it can, since that is the batch, and then the largest.
 bool shrink(Case& part) {
   const double flops = part.cost().flops;
-  std::vector<size_t> order;
-  for (size_t i = 0; i < part.shape.size(); ++i) {
-    order.push_back(i);
-  }
+  std::vector<size_t> order(part.shape.size());
+  std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin() + 1, order.end(), [&](size_t a, size_t b) {
     return std::pair(part.shape[a], b) > std::pair(part.shape[b], a);
   });

@@ -108,8 +108,10 @@ class Adjoints {
     for (const auto& [axis, gradients] : std::exchange(partGradients_[id], {})) {
       const Node whole = node(id);
       const Value zero = value(GraphAccess::node(graph_, 0));
+      const int64_t partCount = graph_->fixedSizes.at(axis);
       std::vector<Value> parts;
-      for (int part = 0; part < graph_->fixedSizes.at(axis); ++part) {
+      parts.reserve(partCount);
+      for (int part = 0; part < partCount; ++part) {
         parts.push_back(cast(gradients.contains(part)
                                  ? gradients.at(part)
                                  : broadcast(zero, without(whole.axes, {axis})),
