@@ -61,6 +61,16 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
   }
 }
 
+TEST_P(Nvrtc, TheGradientOfMaskedAttentionDoesNotSpill) {
+  const std::vector<Definition> definitions = Registry::global().resolve();
+  const Options options =
+      parseOptions({"--mask", "--no_bias", "--benchmark_filter=MHA_Self.*_BWD_fp16/8/"});
+  const Case selected = selectCases(definitions, options, /*onCuda=*/true).at(0);
+  for (const KernelPlan& kernel : planCase(selected, gpu).generatedKernels()) {
+    EXPECT_EQ(compile(anonymousSource(kernel.source, kernel.name)).localBytes, 0);
+  }
+}
+
 TEST_P(Nvrtc, CompilesTheHarnessKernels) { EXPECT_EQ(compile(kGpuHarness->text).localBytes, 0); }
 
 TEST_P(Nvrtc, ReportsAnArrayThatLeavesTheRegisters) {

@@ -61,7 +61,8 @@ std::optional<Schedule> schedule(const TiledKernel& kernel, const GpuDescription
                            (kernel.depth() == 64 ? randomsAligned : randoms == 0);
   // Half as many scores leave room for what generated code needs.
   const bool isCrowded =
-      isBackward ? kernel.depth() > 64 || largeOperands + randoms > 0
+      isBackward ? kernel.depth() > 64 || largeOperands + randoms > 0 ||
+                       (usesPositions && gpu.architecture < 90)
                  : kernel.depth() > 64 && twoRowTiles && (usesPositions || gpu.architecture != 90);
   const runtime::AttentionLayout layout{static_cast<int>(kernel.depth()), twoRowTiles ? 2 : 1,
                                         isCrowded ? 32 : 64, randoms, isBackward};
