@@ -23,6 +23,11 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Ro
     return groups
 
 
+def family_choices(rows: list[Row]) -> dict[str, list[Row]]:
+    by_family = grouped(rows, lambda row: row.identity.family)
+    return {"All families": rows} | by_family if len(by_family) > 1 else by_family
+
+
 def variant_of(row: Row) -> str:
     variant = row.identity.variant
     names = {FUSED: "Fused", BASELINE: "ATen", "": "Time"}

@@ -8,6 +8,7 @@ import numpy as np
 from nvfuser_tools.report.encodings import (
     chart,
     colour_by_variant,
+    family_choices,
     grouped,
     number,
     tooltip,
@@ -102,9 +103,7 @@ def bandwidth_plot(title: str, rows: list[Row]) -> Json:
 
 def bandwidth_plots(run: Run) -> dict[str, Json]:
     rows = [row for row in run.rows.values() if row.counters.get("bytes", 0) > 0]
-    by_family = grouped(rows, lambda row: row.identity.family)
-    choices = {"All families": rows} | by_family if len(by_family) > 1 else by_family
-    return {title: bandwidth_plot(title, own) for title, own in choices.items()}
+    return {title: bandwidth_plot(title, own) for title, own in family_choices(rows).items()}
 
 
 def sample_plot(title: str, rows: list[Row]) -> Json:

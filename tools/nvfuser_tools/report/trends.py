@@ -6,6 +6,7 @@ from statistics import geometric_mean
 from nvfuser_tools.report.encodings import (
     chart,
     colour_by_variant,
+    family_choices,
     grouped,
     number,
     tooltip,
@@ -38,9 +39,7 @@ def trend_plot(title: str, runs: list[Run], firsts: list[Row]) -> Json:
 
 
 def trend_plots(runs: list[Run]) -> dict[str, Json]:
-    common = [row for name, row in runs[0].rows.items() if all(name in run.rows for run in runs)]
     if len(runs) < 2:
         return {}
-    by_family = grouped(common, lambda row: row.identity.family)
-    choices = {"All families": common} | by_family if len(by_family) > 1 else by_family
-    return {title: trend_plot(title, runs, rows) for title, rows in choices.items()}
+    common = [row for name, row in runs[0].rows.items() if all(name in run.rows for run in runs)]
+    return {title: trend_plot(title, runs, rows) for title, rows in family_choices(common).items()}
