@@ -1,6 +1,7 @@
 # The independent witness: it links nothing of the compiler.
 nvfuser_library(nvfuser_baselines
-  attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp softmax.cpp transformer.cpp)
+  attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp model_blocks.cpp softmax.cpp
+  transformer.cpp)
 target_link_libraries(nvfuser_baselines PUBLIC LibTorch::cpu)
 if(TARGET Cuda::cudnn)
   target_sources(nvfuser_baselines PRIVATE softmax_cudnn.cpp)

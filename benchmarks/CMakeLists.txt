@@ -1,9 +1,9 @@
 # Objects, since a linker would drop an archive's members that only register themselves.
 add_library(nvfuser_families OBJECT
-  attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp shapes.cpp softmax.cpp transformer.cpp
-  transformer_inputs.cpp)
+  attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp models.cpp shapes.cpp softmax.cpp
+  transformer.cpp transformer_inputs.cpp)
 nvfuser_configure(nvfuser_families)
-target_link_libraries(nvfuser_families PUBLIC nvfuser_fusions nvfuser_baselines nvfuser_harness)
+target_link_libraries(nvfuser_families PUBLIC nvfuser_training)
 
 nvfuser_library(nvfuser_main main.cpp)
 target_link_libraries(nvfuser_main PUBLIC nvfuser_harness)

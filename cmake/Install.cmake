@@ -27,7 +27,7 @@ set_target_properties(nvfuser_bench PROPERTIES
 
 install(TARGETS nvfuser_bench)
 install(TARGETS nvfuser_baselines nvfuser_compiler nvfuser_executor nvfuser_families nvfuser_fusions
-    nvfuser_harness nvfuser_main
+    nvfuser_harness nvfuser_main nvfuser_training
   EXPORT targets
   OBJECTS DESTINATION ${CMAKE_INSTALL_LIBDIR}
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

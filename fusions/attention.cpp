@@ -3,11 +3,12 @@
 namespace nvfuser_bench {
 
 Value attend(const Value& q, const Value& k, const Value& v, const std::string& key,
-             const AttentionOptions& options) {
+             const AttentionOptions& options, const std::optional<Value>& mask) {
   const Value scores = matmul(q, k, {"batch", "head", "query", key}).named("scores");
   const Value scaled = scores * rsqrt(count(q, {"dim"}));
+  const Value logits = mask ? scaled + *mask : scaled;
   const Value weights =
-      maskedSoftmax(options.isCausal ? causal(scaled, "query", key) : scaled, {key});
+      maskedSoftmax(options.isCausal ? causal(logits, "query", key) : logits, {key});
   return matmul(options.dropout > 0 ? dropout(weights, options.dropout) : weights, v,
                 {"batch", "head", "query", "dim"})
       .named("context");

@@ -2,8 +2,6 @@
 
 namespace nvfuser_bench {
 
-namespace {
-
 Value normalisedInput(Fusion& fusion, DataType dtype) {
   const Value x = fusion.input("x", dtype, {"batch", "channel", "height", "width"});
   const Value weight = fusion.input("weight", DataType::Float, {"channel"});
@@ -12,8 +10,6 @@ Value normalisedInput(Fusion& fusion, DataType dtype) {
   const Value runningVariance = fusion.input("running_variance", DataType::Float, {"channel"});
   return batchNorm(x, weight, bias, runningMean, runningVariance, /*momentum=*/0.1, /*eps=*/1e-5);
 }
-
-}  // namespace
 
 void setupBatchNorm(Fusion& fusion, DataType dtype) {
   fusion.output("y", cast(normalisedInput(fusion, dtype), dtype));

@@ -4,7 +4,9 @@
 
 namespace nvfuser_bench {
 
-// Training mode. Takes x, weight, bias, running mean and running variance; updates the last two.
+// Training mode. Declares x, weight, bias, running mean and running variance; updates the last two.
+Value normalisedInput(Fusion& fusion, DataType dtype);
+
 void setupBatchNorm(Fusion& fusion, DataType dtype);
 
 // The end of a ResNet block. Takes the same, and then the residual.

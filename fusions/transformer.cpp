@@ -1,101 +1,44 @@
 #include "fusions/transformer.h"
 
-#include "fusions/attention.h"
+#include "fusions/blocks.h"
 
 namespace nvfuser_bench {
 
 namespace {
 
-constexpr double kDropout = 0.1;
-constexpr double kEps = 1e-5;
+Value selfAttention(const Blocks& blocks, const Value& x) {
+  const auto qkv = unbind(blocks.intoHeads("qkv", x, {"qkv", "head", "dim"}), "qkv", 3);
+  return blocks.fromHeads("self_out", qkv[0], renamed(qkv[1], "query", "key"),
+                          renamed(qkv[2], "query", "key"), blocks.options.isCausal);
+}
 
-// Declares each parameter where it is first used.
-struct Blocks {
-  Fusion& fusion;
-  DataType dtype;
-  BlockOptions options;
-
-  Value source(const std::string& name, const std::string& seq) const {
-    return fusion.input(name, dtype, {seq, "batch", "embed"});
-  }
-
-  Value weightOf(const std::string& name, Axes to, const Axes& from) const {
-    to.insert(to.end(), from.begin(), from.end());
-    return fusion.input(name + "_weight", dtype, to);
-  }
-
-  static Axes rowsOf(const std::string& seq, Axes features) {
-    features.insert(features.begin(), {seq, "batch"});
-    return features;
-  }
-
-  Value linear(const std::string& name, const Value& x, const std::string& seq, const Axes& from,
-               const Axes& to, bool hasBias) const {
-    const Value weight = weightOf(name, to, from);
-    return (hasBias ? matmul(x, weight, fusion.input(name + "_bias", dtype, to), rowsOf(seq, to))
-                    : matmul(x, weight, rowsOf(seq, to)))
-        .named(name);
-  }
-
-  Value intoHeads(const std::string& name, const Value& x, const Axes& to) const {
-    return linear(name, x, x.axes()[0], {"embed"}, to, options.hasAttentionBias);
-  }
-
-  Value fromHeads(const std::string& name, const Value& q, const Value& k, const Value& v,
-                  bool isCausal) const {
-    const Value context =
-        attend(q, k, v, k.axes()[0], {isCausal, options.hasAttentionDropout ? kDropout : 0});
-    return linear(name, context, "query", {"head", "dim"}, {"embed"}, options.hasAttentionBias);
-  }
-
-  Value selfAttention(const Value& x) const {
-    const auto qkv = unbind(intoHeads("qkv", x, {"qkv", "head", "dim"}), "qkv", 3);
-    return fromHeads("self_out", qkv[0], renamed(qkv[1], "query", "key"),
-                     renamed(qkv[2], "query", "key"), options.isCausal);
-  }
-
-  Value crossAttention(const Value& x, const Value& memory, bool isCausal) const {
-    const Value q = intoHeads("q", x, {"head", "dim"});
-    const auto kv = unbind(intoHeads("kv", memory, {"kv", "head", "dim"}), "kv", 2);
-    return fromHeads("cross_out", q, kv[0], kv[1], isCausal);
-  }
-
-  Value addAndNorm(const std::string& name, const Value& residual, const Value& branch) const {
-    const Value weight = fusion.input(name + "_weight", dtype, {"embed"});
-    const Value bias = fusion.input(name + "_bias", dtype, {"embed"});
-    return cast(layerNorm(dropout(branch, kDropout) + residual, weight, bias, kEps), dtype)
-        .named(name);
-  }
-
-  Value feedForward(const Value& x, bool dropsHidden) const {
-    const Value hidden = linear("up", x, "query", {"embed"}, {"hidden"}, true);
-    const Value active = options.usesGelu ? gelu(hidden) : relu(hidden);
-    const Value branch = linear("down", dropsHidden ? dropout(active, kDropout) : active, "query",
-                                {"hidden"}, {"embed"}, true);
-    return addAndNorm("last_norm", x, branch);
-  }
-};
+Value crossAttention(const Blocks& blocks, const Value& x, const Value& memory, bool isCausal) {
+  const Value q = blocks.intoHeads("q", x, {"head", "dim"});
+  const auto kv = unbind(blocks.intoHeads("kv", memory, {"kv", "head", "dim"}), "kv", 2);
+  return blocks.fromHeads("cross_out", q, kv[0], kv[1], isCausal);
+}
 
 }  // namespace
 
 void setupFeedForward(Fusion& fusion, DataType dtype, const BlockOptions& options) {
-  const Blocks blocks{fusion, dtype, options};
+  const Blocks blocks{fusion, {dtype}, options};
   fusion.output("y", blocks.feedForward(blocks.source("x", "query"), /*dropsHidden=*/false));
 }
 
 void setupSelfAttention(Fusion& fusion, DataType dtype, const BlockOptions& options) {
-  const Blocks blocks{fusion, dtype, options};
-  fusion.output("y", blocks.selfAttention(blocks.source("x", "query")));
+  const Blocks blocks{fusion, {dtype}, options};
+  fusion.output("y", selfAttention(blocks, blocks.source("x", "query")));
 }
 
 void setupEncDecAttention(Fusion& fusion, DataType dtype, const BlockOptions& options) {
-  const Blocks blocks{fusion, dtype, options};
+  const Blocks blocks{fusion, {dtype}, options};
   const Value x = blocks.source("x", "query");
-  fusion.output("y", blocks.crossAttention(x, blocks.source("memory", "source"), options.isCausal));
+  fusion.output("y",
+                crossAttention(blocks, x, blocks.source("memory", "source"), options.isCausal));
 }
 
 void setupArbitraryAttention(Fusion& fusion, DataType dtype, const BlockOptions& options) {
-  const Blocks blocks{fusion, dtype, options};
+  const Blocks blocks{fusion, {dtype}, options};
   std::vector qkv{blocks.source("x", "query"), blocks.source("keys", "source"),
                   blocks.source("values", "source")};
   const Axes heads{"head", "dim"};
@@ -107,7 +50,7 @@ void setupArbitraryAttention(Fusion& fusion, DataType dtype, const BlockOptions&
           ? unbind(fusion.input("qkv_bias", dtype, {"qkv", "head", "dim"}), "qkv", 3)
           : std::vector<Value>();
   for (size_t i = 0; i < qkv.size(); ++i) {
-    const Axes result = Blocks::rowsOf(qkv[i].axes()[0], heads);
+    const Axes result{qkv[i].axes()[0], "batch", "head", "dim"};
     qkv[i] = biases.empty() ? matmul(qkv[i], weights[i], result)
                             : matmul(qkv[i], weights[i], biases[i], result);
   }
@@ -115,18 +58,18 @@ void setupArbitraryAttention(Fusion& fusion, DataType dtype, const BlockOptions&
 }
 
 void setupEncoderLayer(Fusion& fusion, DataType dtype, const BlockOptions& options) {
-  const Blocks blocks{fusion, dtype, options};
+  const Blocks blocks{fusion, {dtype}, options};
   Value x = blocks.source("x", "query");
-  x = blocks.addAndNorm("self_norm", x, blocks.selfAttention(x));
+  x = blocks.addAndNorm("self_norm", x, selfAttention(blocks, x));
   fusion.output("y", blocks.feedForward(x, /*dropsHidden=*/true));
 }
 
 void setupEncDecLayer(Fusion& fusion, DataType dtype, const BlockOptions& options) {
-  const Blocks blocks{fusion, dtype, options};
+  const Blocks blocks{fusion, {dtype}, options};
   Value x = blocks.source("x", "query");
   const Value memory = blocks.source("memory", "source");
-  x = blocks.addAndNorm("self_norm", x, blocks.selfAttention(x));
-  x = blocks.addAndNorm("cross_norm", x, blocks.crossAttention(x, memory, /*isCausal=*/false));
+  x = blocks.addAndNorm("self_norm", x, selfAttention(blocks, x));
+  x = blocks.addAndNorm("cross_norm", x, crossAttention(blocks, x, memory, /*isCausal=*/false));
   fusion.output("y", blocks.feedForward(x, /*dropsHidden=*/true));
 }
 

@@ -1,7 +1,9 @@
 nvfuser_library(nvfuser_harness
+  attempts.cpp
   case_run.cpp
   cases/binding.cpp
   cases/case.cpp
+  cases/filter.cpp
   cases/input_layout.cpp
   cases/input_pool.cpp
   cases/kernel_dump.cpp
@@ -10,6 +12,7 @@ nvfuser_library(nvfuser_harness
   cases/probes.cpp
   cases/selection.cpp
   cases/shards.cpp
+  cases/sweeps.cpp
   check/checker.cpp
   check/chunking.cpp
   check/comparison.cpp
@@ -21,7 +24,9 @@ nvfuser_library(nvfuser_harness
   devices/host_memory.cpp
   devices/nvml.cpp
   interrupt.cpp
+  operator_workload.cpp
   options/flags.cpp
+  options/model_flags.cpp
   options/options.cpp
   options/values.cpp
   program.cpp
@@ -36,6 +41,7 @@ nvfuser_library(nvfuser_harness
   report/provenance.cpp
   report/result_file.cpp
   report/summary.cpp
+  report/table.cpp
   runner.cpp
   timing/event_timer.cpp
   timing/roofline.cpp

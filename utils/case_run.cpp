@@ -29,37 +29,6 @@ void allowCudnn(bool allowed) {
 
 }  // namespace
 
-void dropOnError(Bench& bench, const std::vector<Row>& rows, const std::function<void()>& work) {
-  std::string reason;
-  bool outOfMemory = false;
-  try {
-    stopIfInterrupted();
-    if (!bench.deviceIsLost) {
-      return work();
-    }
-  } catch (const c10::OutOfMemoryError&) {
-    outOfMemory = true;
-  } catch (const std::bad_alloc&) {
-    outOfMemory = true;
-  } catch (const c10::Error& error) {
-    reason = error.what_without_backtrace();
-  } catch (const std::exception& error) {
-    reason = error.what();
-  }
-  const bool interrupted = caughtSignal() != 0 || bench.deviceIsLost;
-  bench.deviceIsLost = bench.deviceIsLost || bench.device.isLost();
-  for (const Row& row : rows) {
-    if (interrupted) {
-      bench.ledger.skip(row.name, kInterrupted);
-    } else if (outOfMemory) {
-      bench.ledger.skip(row.name,
-                        "ran out of memory; --shapes or --axis can choose a smaller shape");
-    } else {
-      bench.ledger.fail(row.name, reason);
-    }
-  }
-}
-
 CaseRun::CaseRun(const Case& selected, Bench& bench, Findings& findings)
     : case_(selected),
       bench_(bench),
@@ -112,7 +81,7 @@ bool CaseRun::hasLiveRows() const {
 void CaseRun::forLiveRows(const std::function<void(const Row&)>& work) {
   for (const Row& row : case_.rows) {
     if (!bench_.ledger.isDropped(row.name)) {
-      dropOnError(bench_, {row}, [&] { work(row); });
+      bench_.attempts.run({row.name}, [&] { work(row); });
     }
   }
 }

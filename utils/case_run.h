@@ -1,5 +1,6 @@
 #pragma once
 
+#include "utils/attempts.h"
 #include "utils/cases/binding.h"
 #include "utils/cases/input_pool.h"
 #include "utils/cases/limits.h"
@@ -17,7 +18,7 @@ struct Bench {
   Ledger& ledger;
   InputPool inputPool;
   Roofline roofline;
-  bool deviceIsLost = false;
+  Attempts attempts{device, ledger};
 };
 
 // What is learnt of a case once, however often random interleaving comes back to it.
@@ -61,10 +62,5 @@ class CaseRun {
   std::map<std::string, Binding> bindings_;
   std::map<std::string, WarmCall> warmCalls_;
 };
-
-// Runs `work`. If it throws, `rows` have failed, or were skipped for lack of memory or by Ctrl-C.
-// Once the device is lost, rows are left for --resume, since their failing would not be their
-// fault.
-void dropOnError(Bench& bench, const std::vector<Row>& rows, const std::function<void()>& work);
 
 }  // namespace nvfuser_bench

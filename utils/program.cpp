@@ -4,9 +4,6 @@
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
-#include "utils/cases/kernel_dump.h"
-#include "utils/cases/selection.h"
-#include "utils/cases/shards.h"
 #include "utils/devices/choice.h"
 #include "utils/interrupt.h"
 #include "utils/report/library.h"
@@ -15,6 +12,7 @@
 #include "utils/report/result_file.h"
 #include "utils/report/summary.h"
 #include "utils/runner.h"
+#include "utils/workload.h"
 
 namespace nvfuser_bench {
 
@@ -22,48 +20,33 @@ namespace {
 
 enum ExitStatus { kSuccess = 0, kRowFailed = 1, kRefused = 2, kSignalBase = 128 };
 
-// Takes out the cases that cannot run.
-std::vector<Case> admit(std::vector<Case> cases, const Limits& limits, Ledger& ledger) {
-  std::erase_if(cases, [&](const Case& selected) {
-    const std::optional<std::string> reason = limits.reasonToLeaveOut(selected);
-    for (size_t i = 0; reason && i < selected.rows.size(); ++i) {
-      ledger.skip(selected.rows[i].name, *reason);
-    }
-    return reason.has_value();
-  });
-  return cases;
-}
-
 [[noreturn]] void refuseEmptyRun(const Ledger& ledger) {
   const Absence& first = ledger.skipped().front();
   refuse("nothing to run: every selected row is left out. The first is ", first.name, ": ",
          first.reason);
 }
 
-Progress makeProgress(const std::vector<Case>& cases, int repetitions, bool onCuda, Clock& clock) {
-  int steps = 0;
-  double seconds = 0;
-  for (const Case& selected : cases) {
-    const int caseSteps = repetitions * static_cast<int>(selected.rows.size());
-    steps += caseSteps;
-    seconds += caseSteps * expectedSeconds(selected, onCuda);
+Progress makeProgress(const Workload& workload, size_t rows, int repetitions, Clock& clock) {
+  double weight = 0;
+  for (size_t row = 0; row < rows; ++row) {
+    weight += repetitions * workload.weightOf(row);
   }
   const int columns = terminalColumns();
-  return {columns > 0 ? &std::cerr : nullptr, clock, steps, seconds, columns};
+  return {columns > 0 ? &std::cerr : nullptr, clock, repetitions * static_cast<int>(rows), weight,
+          columns};
 }
 
-int compileForTarget(const std::vector<Definition>& definitions, const Options& options) {
+int compileForTarget(Workload& workload, const Options& options) {
   const compiler::GpuDescription gpu = compiler::describeArchitecture(options.target);
   compiler::describeNvrtc();  // refuses a build without it
   Ledger ledger(1);
-  const Shard shard = takeShard(selectCases(definitions, options, true), options, /*onCuda=*/true);
-  const std::vector<Case> cases =
-      admit(shard.cases, Limits(options, /*onCuda=*/true, INT64_MAX), ledger);
-  if (cases.empty() && !options.shard) {
+  workload.admit(INT64_MAX, ledger);
+  if (workload.rows().empty() && !options.shard) {
     refuseEmptyRun(ledger);
   }
-  dumpKernels(cases, gpu, options.dumpDirectory);
-  printGpuResources(cases, gpu, std::cout);
+  const std::vector<PlannedFusion> fusions = workload.plan(gpu);
+  dumpKernels(fusions, gpu, options.dumpDirectory);
+  printGpuResources(fusions, gpu, std::cout);
   printAbsences(ledger, std::cout);
   return kSuccess;
 }
@@ -77,7 +60,7 @@ EarlierRun resume(const Options& options, const Context& context) {
   return earlier;
 }
 
-int measureAll(const std::string& programName, const Shard& shard, const Options& options,
+int measureAll(const std::string& programName, Workload& workload, const Options& options,
                std::optional<int> gpu) {
   Clock clock;
   std::optional<ResultFile> resultFile;
@@ -87,26 +70,31 @@ int measureAll(const std::string& programName, const Shard& shard, const Options
   const Context libTorch = configureLibTorch(options);
   const std::unique_ptr<Device> device = gpu ? makeCudaDevice(*gpu) : makeCpuDevice();
   const Context context =
-      unionOf(describeRun(options, libTorch, device->describe()), shard.context);
+      unionOf(describeRun(options, libTorch, device->describe()), workload.context());
   EarlierRun earlier = resume(options, context);
+  for (const ListedRow& row : workload.rows()) {
+    earlier.skipped.erase(row.name);  // it gets a new verdict
+  }
 
   Ledger ledger(options.repetitions);
-  const Limits limits(options, gpu.has_value(), device->freeBytes());
-  const std::vector<Case> cases = admit(earlier.takeRemaining(shard.cases), limits, ledger);
+  workload.dropFinished(earlier);
+  workload.admit(device->freeBytes(), ledger);
+  const std::vector<ListedRow> rows = workload.rows();
   const bool mayTimeNothing = options.shard || !earlier.finished.empty();
-  if (cases.empty() && !mayTimeNothing) {
+  if (rows.empty() && !mayTimeNothing) {
     refuseEmptyRun(ledger);
   }
   if (!options.dumpDirectory.empty()) {
-    dumpKernels(cases, device->backend().target(), options.dumpDirectory);
+    const compiler::Target target = device->backend().target();
+    dumpKernels(workload.plan(target), target, options.dumpDirectory);
   }
 
-  Runner runner(*device, options, limits, ledger);
-  Progress progress = makeProgress(cases, options.repetitions, gpu.has_value(), clock);
-  const auto measure = [&](const Case& selected, const Row& row) {
-    progress.begin(row.name);
-    runner.measure(selected, row);
-    progress.end(expectedSeconds(selected, gpu.has_value()));
+  const auto measureRow = workload.start(*device, ledger);
+  Progress progress = makeProgress(workload, rows.size(), options.repetitions, clock);
+  const auto measure = [&](size_t row) {
+    progress.begin(rows[row].name);
+    measureRow(row);
+    progress.end(workload.weightOf(row));
   };
   const auto checkpoint = [&](const std::function<std::string()>& content) {
     if (resultFile) {
@@ -114,11 +102,11 @@ int measureAll(const std::string& programName, const Shard& shard, const Options
     }
   };
   catchInterrupts();
-  const std::string results = runWithLibrary(cases, {programName, options, context, gpu.has_value(),
-                                                     ledger, earlier, measure, checkpoint});
+  const std::string results = runWithLibrary(
+      rows, {programName, options, context, gpu.has_value(), ledger, earlier, measure, checkpoint});
 
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
-  printSpeedups(cases, ledger, out);
+  workload.printSummary(ledger, out);
   printAbsences(ledger, out);
   out.flush();
   const bool ranNothing = !ledger.hasAnyTime() && ledger.failures().empty();
@@ -140,20 +128,18 @@ int run(const std::string& programName, const Options& options) {
     std::cout << helpText();
     return kSuccess;
   }
-  const std::vector<Definition> definitions = Registry::global().resolve();
-  if (!options.target.empty() && !options.listOnly) {
-    return compileForTarget(definitions, options);
+  SelectWorkload* const select = options.training.models.empty() ? selectOperators : selectModels;
+  if (select == nullptr) {
+    refuse("--model: this program has no models; link it with nvfuser_bench::families");
   }
   const std::optional<int> gpu = options.target.empty() ? chooseGpu(options.device) : 0;
-  const Shard shard =
-      takeShard(selectCases(definitions, options, gpu.has_value()), options, gpu.has_value());
+  const std::unique_ptr<Workload> workload = select(options, gpu.has_value());
   if (!options.listOnly) {
-    return measureAll(programName, shard, options, gpu);
+    return options.target.empty() ? measureAll(programName, *workload, options, gpu)
+                                  : compileForTarget(*workload, options);
   }
-  for (const Case& selected : shard.cases) {
-    for (const Row& row : selected.rows) {
-      std::cout << row.name << '\n';
-    }
+  for (const ListedRow& row : workload->rows()) {
+    std::cout << row.name << '\n';
   }
   return kSuccess;
 }

@@ -25,16 +25,17 @@ Runner::~Runner() = default;
 
 void Runner::measure(const Case& selected, const Row& row) {
   Ledger& ledger = state_->bench.ledger;
+  Attempts& attempts = state_->bench.attempts;
   std::optional<CaseRun>& current = state_->current;
   if (!ledger.isDropped(row.name) && (!current || &current->selected() != &selected)) {
-    dropOnError(state_->bench, selected.rows, [&] {
+    attempts.run(mapped(selected.rows, [](const Row& each) { return each.name; }), [&] {
       current.reset();
       state_->bench.device.releaseCachedMemory();
       current.emplace(selected, state_->bench, state_->findings[&selected]);
     });
   }
   if (!ledger.isDropped(row.name)) {
-    dropOnError(state_->bench, {row}, [&] { ledger.record(row.name, current->measure(row)); });
+    attempts.run({row.name}, [&] { ledger.record(row.name, current->measure(row)); });
   }
 }
 

@@ -55,9 +55,14 @@ else()
 endif()
 
 # Runs those kernels on tensors.
-nvfuser_library(nvfuser_executor executor.cpp library_product.cpp cpu/backend.cpp)
+nvfuser_library(nvfuser_executor
+  autograd_executor.cpp executor.cpp fused_function.cpp library_product.cpp cpu/backend.cpp)
+# The name that other projects link for <nvfuser_bench/autograd.h> alone.
+add_library(nvfuser_bench::autograd ALIAS nvfuser_executor)
+set_target_properties(nvfuser_executor PROPERTIES EXPORT_NAME autograd)
 target_link_libraries(nvfuser_executor PUBLIC nvfuser_compiler LibTorch::cpu)
 if(TARGET LibTorch::cuda)
   target_sources(nvfuser_executor PRIVATE cuda/backend.cpp cuda/module.cpp)
+  set_source_files_properties(fused_function.cpp PROPERTIES COMPILE_DEFINITIONS NVFUSER_BENCH_HAS_CUDA)
   target_link_libraries(nvfuser_executor PUBLIC LibTorch::cuda)
 endif()

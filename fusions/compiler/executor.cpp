@@ -22,6 +22,8 @@ namespace {
 // Odd and large, so that no stream of one small seed is a stream of another.
 constexpr Seed kStreamDistance = 0x9e3779b97f4a7c15;
 
+std::atomic<int64_t> planCount = 0;
+
 int64_t alignmentOf(const at::Tensor& tensor) {
   return std::gcd(reinterpret_cast<int64_t>(tensor.const_data_ptr()), kMaxAlignment);
 }
@@ -63,6 +65,9 @@ void Executor::checkInputs(const std::vector<at::Tensor>& inputs) const {
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Buffer& buffer = program_.buffers[i];
+    if (!inputs[i].defined() || inputs[i].layout() != c10::kStrided) {
+      refuse("input '", buffer.name, "' must be a dense tensor");
+    }
     if (inputs[i].scalar_type() != scalarType(buffer.dtype) || inputs[i].device() != device_) {
       refuse("input '", buffer.name, "' must be ", scalarType(buffer.dtype), " on ", device_,
              ", not ", inputs[i].scalar_type(), " on ", inputs[i].device());
@@ -118,9 +123,12 @@ Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
   }
   std::list<Prepared> fresh{{plan(programs_, layouts, backend_.target())}};
   load(fresh.front());
+  ++planCount;
   prepared_.splice(prepared_.begin(), fresh);
   return prepared_.front();
 }
+
+int64_t plansMade() { return planCount; }
 
 Seed drawSeed() {
   at::Generator generator = at::detail::getDefaultCPUGenerator();

@@ -14,6 +14,9 @@ using Seed = uint64_t;
 // From LibTorch's default CPU generator.
 Seed drawSeed();
 
+// How often this process has planned and loaded kernels for new input layouts.
+int64_t plansMade();
+
 // Runs a graph on tensors. The first call with new input layouts plans and compiles.
 // One executor serves one thread at a time.
 class Executor {

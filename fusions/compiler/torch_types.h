@@ -13,9 +13,15 @@
 
 namespace nvfuser_bench::compiler {
 
+constexpr std::array kScalarTypes{c10::kFloat, c10::kHalf, c10::kBFloat16, c10::kBool};
+
 inline c10::ScalarType scalarType(DataType dtype) {
-  static constexpr std::array kTypes{c10::kFloat, c10::kHalf, c10::kBFloat16, c10::kBool};
-  return kTypes.at(static_cast<size_t>(dtype));
+  return kScalarTypes.at(static_cast<size_t>(dtype));
+}
+
+// Of one of those four.
+inline DataType dataTypeOf(c10::ScalarType type) {
+  return static_cast<DataType>(std::ranges::find(kScalarTypes, type) - kScalarTypes.begin());
 }
 
 inline c10::Device deviceOf(const Backend& backend) {

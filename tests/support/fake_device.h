@@ -12,6 +12,7 @@ class FakeDevice : public Device {
   Context describe() override { return {}; }
   bool isLost() override { return lost; }
   int64_t freeBytes() override { return 0; }
+  int64_t liveBytes() override { return 0; }
   void releaseCachedMemory() override {}
   void runPoisoned(const Call& call) override { call(); }
   int64_t peakBytes(const Call& /*call*/) override { return 0; }

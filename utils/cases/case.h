@@ -2,6 +2,7 @@
 
 #include "utils/cases/operation.h"
 #include "utils/registry/registry.h"
+#include "utils/report/listed_row.h"
 
 namespace nvfuser_bench {
 
@@ -16,9 +17,6 @@ struct Row {
   Implementation withoutDropout{};  // checked in its place, where it hides a mask
   int64_t index = 0;                // in the selection, before it is split into shards
 };
-
-// Google Benchmark appends this to the name that a row is registered with.
-constexpr std::string_view kManualTime = "/manual_time";
 
 // One definition at one shape. Its rows share inputs, a check and a roofline.
 struct Case {

@@ -11,17 +11,14 @@ namespace nvfuser_bench {
 
 using compiler::KernelPlan;
 
-namespace {
-
-std::vector<Case> withFusedRow(std::vector<Case> cases) {
-  std::erase_if(cases, [](const Case& each) { return each.rows[0].kind != Row::Kind::Fused; });
-  if (cases.empty()) {
-    refuse("--dump_kernels: no NvFuserScheduler row is selected");
-  }
-  return cases;
+compiler::Plan planBackward(const compiler::Derivative& derivative, const compiler::Plan& forward,
+                            const std::vector<compiler::Layout>& gradients,
+                            const compiler::Target& target) {
+  const std::vector outputs(forward.buffers.begin() + std::ssize(derivative.forward.inputs),
+                            forward.buffers.end());
+  return plan(compiler::lower(derivative.backward),
+              derivative.backwardInputs(forward.buffers, outputs, gradients), target);
 }
-
-}  // namespace
 
 compiler::Plan planCase(const Case& selected, const compiler::Target& target) {
   const Operation& operation = *selected.operation;
@@ -33,17 +30,14 @@ compiler::Plan planCase(const Case& selected, const compiler::Target& target) {
     return plan(compiler::lower(operation.fusion), layouts, target);
   }
   const compiler::Derivative& derivative = *operation.derivative;
-  const auto inputs = std::ssize(operation.fusion.inputs);
-  const compiler::Plan forward = plan(compiler::lower(derivative.forward),
-                                      {layouts.begin(), layouts.begin() + inputs}, target);
-  const std::vector outputs(forward.buffers.begin() + inputs, forward.buffers.end());
-  return plan(compiler::lower(derivative.backward), operation.backwardInputs(layouts, outputs),
-              target);
+  const auto gradients = layouts.begin() + std::ssize(operation.fusion.inputs);
+  const compiler::Plan forward =
+      plan(compiler::lower(derivative.forward), {layouts.begin(), gradients}, target);
+  return planBackward(derivative, forward, {gradients, layouts.end()}, target);
 }
 
-void dumpKernels(const std::vector<Case>& cases, const compiler::Target& target,
+void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Target& target,
                  const std::filesystem::path& directory) {
-  const std::vector<Case> fused = withFusedRow(cases);
   std::error_code error;
   if (std::filesystem::create_directories(directory, error); error) {
     refuse("--dump_kernels: cannot create ", directory, ": ", error.message());
@@ -51,27 +45,25 @@ void dumpKernels(const std::vector<Case>& cases, const compiler::Target& target,
   // In a folder of their own, where they cannot overwrite a checkout's.
   compiler::writeRuntimeHeaders(directory / "runtime_headers");
   const char* extension = std::holds_alternative<compiler::GpuDescription>(target) ? ".cu" : ".cpp";
-  for (const Case& selected : fused) {
-    const std::string name = selected.definition->name();
-    writeFile(directory / (name + ".ir"),
-              print(compiler::lower(selected.operation->timedGraph()).back()->graph));
+  for (const PlannedFusion& fusion : fusions) {
+    writeFile(directory / (fusion.stem + ".ir"), print(fusion.plan.program->graph));
     int number = 0;
-    for (const KernelPlan& kernel : planCase(selected, target).generatedKernels()) {
+    for (const KernelPlan& kernel : fusion.plan.generatedKernels()) {
       const std::string file =
-          concat(name, '_', join(selected.shape, "x"), '_', number++, extension);
+          concat(fusion.stem, '_', join(fusion.shape, "x"), '_', number++, extension);
       writeFile(directory / file, kernel.source);
     }
   }
 }
 
-void printGpuResources(const std::vector<Case>& cases, const compiler::GpuDescription& gpu,
-                       std::ostream& out) {
-  for (const Case& selected : withFusedRow(cases)) {
-    for (const KernelPlan& kernel : planCase(selected, gpu).generatedKernels()) {
+void printGpuResources(const std::vector<PlannedFusion>& fusions,
+                       const compiler::GpuDescription& gpu, std::ostream& out) {
+  for (const PlannedFusion& fusion : fusions) {
+    for (const KernelPlan& kernel : fusion.plan.generatedKernels()) {
       const compiler::Cubin cubin =
           compileCuda(kernel.source, gpu.architecture, compiler::KernelCache::standard());
       const auto blocks = [](const compiler::Launch& launch) { return launch.blocks; };
-      out << selected.rows[0].name << ": " << kernel.schedule.label << "; "
+      out << fusion.title << ": " << kernel.schedule.label << "; "
           << join(kernel.schedule.launches, " + ", blocks) << " blocks of "
           << kernel.schedule.block.threads << " threads, " << cubin.registers << " registers, "
           << kernel.schedule.block.sharedBytes << " shared bytes, " << cubin.localBytes

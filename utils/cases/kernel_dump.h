@@ -11,13 +11,24 @@ namespace nvfuser_bench {
 // The plan that the case's fused row gets on `target`. Allocates nothing.
 compiler::Plan planCase(const Case& selected, const compiler::Target& target);
 
-// Writes the IR of each case that has a fused row, its kernels' source and the headers they
-// include.
-void dumpKernels(const std::vector<Case>& cases, const compiler::Target& target,
+// The plan of the backward graph, for gradients laid out as `gradients`.
+compiler::Plan planBackward(const compiler::Derivative& derivative, const compiler::Plan& forward,
+                            const std::vector<compiler::Layout>& gradients,
+                            const compiler::Target& target);
+
+struct PlannedFusion {
+  std::string title;
+  std::string stem;  // of its files
+  Shape shape;
+  compiler::Plan plan;
+};
+
+// Writes the IR of each fusion, its kernels' source and the headers they include.
+void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Target& target,
                  const std::filesystem::path& directory);
 
 // Compiles the same kernels for `gpu`, and prints the resources that each takes.
-void printGpuResources(const std::vector<Case>& cases, const compiler::GpuDescription& gpu,
-                       std::ostream& out);
+void printGpuResources(const std::vector<PlannedFusion>& fusions,
+                       const compiler::GpuDescription& gpu, std::ostream& out);
 
 }  // namespace nvfuser_bench

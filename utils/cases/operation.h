@@ -28,16 +28,8 @@ struct Operation {
   template <class T>
   std::vector<T> backwardInputs(const std::vector<T>& given,
                                 const std::vector<T>& forwardOutputs) const {
-    using Kind = compiler::Origin::Kind;
-    std::vector<T> needed;
-    for (const auto& [kind, index] : derivative.value().origins) {
-      if (kind == Kind::Gradient) {
-        needed.push_back(given[fusion.inputs.size() + indexOf(derivative->seeded, index)]);
-      } else {
-        needed.push_back(kind == Kind::Input ? given[index] : forwardOutputs[index]);
-      }
-    }
-    return needed;
+    return derivative.value().backwardInputs(
+        given, forwardOutputs, {given.begin() + std::ssize(fusion.inputs), given.end()});
   }
 
   // The most products on a path from an input to a result, each of which rounds its operands.

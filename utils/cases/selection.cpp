@@ -1,73 +1,19 @@
 #include "utils/cases/selection.h"
 
-#include <regex>
 #include <set>
 
 #include "fusions/compiler/ir/graph_access.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
+#include "utils/cases/filter.h"
+#include "utils/cases/sweeps.h"
 
 namespace nvfuser_bench {
 
 namespace {
 
-constexpr size_t kMaxShapesPerSweep = 10'000;
-
-// Reads the pattern as Google Benchmark does.
-class Filter {
- public:
-  explicit Filter(const std::string& pattern) : excludes_(pattern.starts_with('-')) {
-    try {
-      const bool all = pattern.empty() || pattern == "all";
-      regex_.assign(all ? "." : pattern.substr(excludes_ ? 1 : 0), std::regex::extended);
-    } catch (const std::regex_error& error) {
-      refuse("--benchmark_filter=", pattern, " is no regular expression: ", error.what());
-    }
-  }
-
-  bool accepts(const std::string& name) const {
-    return std::regex_search(name, regex_) != excludes_;
-  }
-
- private:
-  bool excludes_;
-  std::regex regex_;
-};
-
 const std::vector<std::string>& axesOf(const Definition& definition) {
   return definition.family.description().axes;
-}
-
-size_t arityOf(const Definition& definition) {
-  return definition.shapes.empty() ? axesOf(definition).size() : definition.shapes[0].size();
-}
-
-std::vector<Shape> sweep(const std::vector<Shape>& shapes, size_t position, const Shape& sizes) {
-  std::vector<Shape> swept;
-  std::set<Shape> seen;
-  for (Shape shape : shapes) {
-    for (const int64_t size : sizes) {
-      shape[position] = size;
-      if (seen.insert(shape).second) {
-        swept.push_back(shape);
-      }
-    }
-    if (swept.size() > kMaxShapesPerSweep) {
-      refuse("--axis: a sweep is limited to ", kMaxShapesPerSweep, " shapes for each family");
-    }
-  }
-  return swept;
-}
-
-std::vector<Shape> shapesOf(const Definition& definition, const Options& options) {
-  std::vector<Shape> shapes = options.shapes.empty() ? definition.shapes : options.shapes;
-  std::erase_if(shapes, [&](const Shape& shape) { return shape.size() != arityOf(definition); });
-  for (const auto& [axis, sizes] : options.axes) {
-    if (contains(axesOf(definition), axis)) {
-      shapes = sweep(shapes, indexOf(axesOf(definition), axis), sizes);
-    }
-  }
-  return shapes;
 }
 
 std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool onCuda) {
@@ -137,11 +83,7 @@ void checkFlagsWereUsed(const std::vector<Case>& cases, const Options& options) 
     axes = unionOf(axes, axesOf(*selected.definition));
     appendUnique(arities, selected.shape.size());
   }
-  for (const auto& [axis, sizes] : options.axes) {
-    if (!contains(axes, axis)) {
-      refuse("--axis: no selected family has '", axis, "'; they have ", join(axes, ", "));
-    }
-  }
+  checkShapeFlagsWereUsed(options, "family", axes, arities);
   for (const auto& condition : options.conditions) {
     const auto follows = [&](const Case& selected) {
       return selected.definition->family.description().conditions.contains(condition.first);
@@ -150,19 +92,13 @@ void checkFlagsWereUsed(const std::vector<Case>& cases, const Options& options) 
       refuse("--", condition.first, ": no selected family has that option; --help says which do");
     }
   }
-  for (const Shape& shape : options.shapes) {
-    if (!contains(arities, shape.size())) {
-      refuse("--shapes: no selected family takes ", shape.size(), " arguments like ",
-             join(shape, "x"));
-    }
-  }
 }
 
 }  // namespace
 
 std::vector<Case> selectCases(const std::vector<Definition>& definitions, const Options& options,
                               bool onCuda) {
-  const Filter filter(options.filter);
+  const Filter accepts = makeFilter(options.filter);
   std::vector<Case> cases;
   std::set<std::string> names;
   for (const Definition& definition : definitions) {
@@ -171,9 +107,9 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
     }
     std::shared_ptr<const Operation> operation;
     std::shared_ptr<const Operation> withoutDropout;
-    for (const Shape& shape : shapesOf(definition, options)) {
+    for (const Shape& shape : chooseShapes(definition.shapes, axesOf(definition), options)) {
       std::vector<Row> rows = rowsOf(definition, shape, onCuda);
-      std::erase_if(rows, [&](const Row& row) { return !filter.accepts(row.name); });
+      std::erase_if(rows, [&](const Row& row) { return !accepts(row.name); });
       for (Row& row : rows) {
         row.index = std::ssize(names);
         if (!names.insert(row.name).second) {

@@ -68,6 +68,11 @@ void BlockPool::releaseCached() {
   }
 }
 
+int64_t BlockPool::liveBytes() {
+  const std::lock_guard lock(mutex_);
+  return static_cast<int64_t>(liveBytes_);
+}
+
 int64_t BlockPool::takePeak() {
   const std::lock_guard lock(mutex_);
   const size_t peak = peakBytes_ - baseBytes_;

@@ -22,6 +22,8 @@ class BlockPool {
   void free(void* address);
   void releaseCached();
 
+  int64_t liveBytes();
+
   // Returns the most bytes in use since the last call, above those in use at that call.
   int64_t takePeak();
 

@@ -111,6 +111,7 @@ class CpuDevice final : public Device {
   }
 
   int64_t freeBytes() override { return availableHostBytes(); }
+  int64_t liveBytes() override { return allocator_.pool.liveBytes(); }
   void releaseCachedMemory() override { allocator_.pool.releaseCached(); }
 
   void runPoisoned(const Call& call) override {

@@ -97,7 +97,9 @@ class CudaDevice final : public Device {
     return static_cast<int64_t>(free);
   }
 
+  int64_t liveBytes() override { return requested().current; }
   void releaseCachedMemory() override { allocator::emptyCache(); }
+  void synchronise() override { stream_.synchronise(); }
 
   void runPoisoned(const Call& call) override {
     poisonsAllocations() = true;
@@ -107,10 +109,6 @@ class CudaDevice final : public Device {
   }
 
   int64_t peakBytes(const Call& call) override {
-    const auto requested = [&] {
-      constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
-      return allocator::getDeviceStats(index_).requested_bytes[kAllPools];
-    };
     allocator::resetPeakStats(index_);
     const int64_t before = requested().current;
     call();
@@ -148,6 +146,11 @@ class CudaDevice final : public Device {
   }
 
  private:
+  c10::CachingAllocator::Stat requested() const {
+    constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+    return allocator::getDeviceStats(index_).requested_bytes[kAllPools];
+  }
+
   c10::DeviceIndex index_;
   cudaDeviceProp properties_;
   compiler::CudaBackend backend_;

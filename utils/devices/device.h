@@ -24,7 +24,11 @@ class Device {
   virtual bool isLost() { return false; }
 
   virtual int64_t freeBytes() = 0;
+  virtual int64_t liveBytes() = 0;  // of all tensors
   virtual void releaseCachedMemory() = 0;
+
+  // Waits until all queued work has finished.
+  virtual void synchronise() {}
 
   // Runs `call` with every block that it allocates full of NaN. Waits until it has finished.
   virtual void runPoisoned(const Call& call) = 0;

@@ -1,4 +1,4 @@
-// Every flag: its help and its effect.
+// The flags for operators and for every run: their help and their effect.
 #include "utils/options/flags.h"
 
 #include "fusions/compiler/cuda/description.h"
@@ -91,13 +91,8 @@ void refuseCounters(Options& /*options*/, Text value) {
 
 }  // namespace
 
-const std::vector<Flag>& allFlags() {
+const std::vector<Flag>& operatorFlags() {
   static const std::vector<Flag> kFlags{
-      {"device", "auto|cpu|cuda[:N]", "auto is the GPU, or the CPU on a machine without one",
-       setDevice},
-      {"shapes", "256x64x56,8x32x7", "replaces the table of each family with that many arguments",
-       addShapes},
-      {"axis", "batch=32,64", "replaces one named argument; repeat it for a product", addAxis},
       {"mask", "", "MHA rows take a causal mask, as _Mask",
        [](Options& o, Text v) { o.conditions["mask"] = parseBool(v); }},
       {"no_bias", "", "MHA rows have no biases, as _NoBias",
@@ -110,6 +105,24 @@ const std::vector<Flag>& allFlags() {
        [](Options& o, Text v) { o.conditions["no_attn_bias"] = parseBool(v); }},
       {"no_attn_dropout", "", "the layers' attention has no dropout, as _NoDropout",
        [](Options& o, Text v) { o.conditions["no_attn_dropout"] = parseBool(v); }},
+      {"shard", "I/N", "runs part I, from 0, of N parts of about equal cost", setShard},
+      {"cache", "cold|warm", "whether caches are flushed before each call; default cold",
+       [](Options& o, Text v) {
+         o.coldCache = parseChoice(v, {"cold", "warm"}) == "cold";
+       }},
+  };
+  return kFlags;
+}
+
+const std::vector<Flag>& commonFlags() {
+  static const std::vector<Flag> kFlags{
+      {"device", "auto|cpu|cuda[:N]", "auto is the GPU, or the CPU on a machine without one",
+       setDevice},
+      {"model", "NAME,...", "times whole training steps in place of operators",
+       [](Options& o, Text v) { o.training.models = unionOf(o.training.models, split(v, ',')); }},
+      {"shapes", "256x64x56,8x32x7", "replaces the table of each family with that many arguments",
+       addShapes},
+      {"axis", "batch=32,64", "replaces one named argument; repeat it for a product", addAxis},
       {"max_bytes", "SIZE", "leaves out larger cases; default 2GiB for a CPU's own tables",
        [](Options& o, Text v) { o.maxBytes = parseBytes(v); }},
       {"max_gflop", "N",
@@ -117,13 +130,8 @@ const std::vector<Flag>& allFlags() {
        [](Options& o, Text v) { o.maxGflop = parseInteger(v, 1, 1'000'000'000); }},
       {"max_call_seconds", "S", "leaves out slower cases; default 2, except for shapes you name",
        [](Options& o, Text v) { o.maxCallSeconds = parseSeconds(v); }},
-      {"shard", "I/N", "runs part I, from 0, of N parts of about equal cost", setShard},
       {"resume", "", "keeps the finished rows in --benchmark_out, and runs the others",
        [](Options& o, Text v) { o.resume = parseBool(v); }},
-      {"cache", "cold|warm", "whether caches are flushed before each call; default cold",
-       [](Options& o, Text v) {
-         o.coldCache = parseChoice(v, {"cold", "warm"}) == "cold";
-       }},
       {"threads", "N", "CPU threads, for every variant",
        [](Options& o, Text v) { o.threads = parseInteger(v, 1, 1024); }},
       {"verify", "", "checks each row against float64 first; default true",

@@ -14,6 +14,9 @@ struct Flag {
   void (*validate)(const std::string& value) = nullptr;
 };
 
-const std::vector<Flag>& allFlags();
+// Those for every run, for runs of operators alone, and for runs of models alone.
+const std::vector<Flag>& commonFlags();
+const std::vector<Flag>& operatorFlags();
+const std::vector<Flag>& modelFlags();
 
 }  // namespace nvfuser_bench

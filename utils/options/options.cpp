@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 #include "fusions/compiler/support/process.h"
 #include "utils/options/flags.h"
@@ -15,9 +16,11 @@ namespace {
 const Flag& findFlag(const std::string& spelling) {
   std::string name = spelling == "-h" ? "__help" : spelling;
   std::replace(name.begin(), name.end(), '-', '_');
-  for (const Flag& flag : allFlags()) {
-    if (name == "__" + flag.name) {
-      return flag;
+  for (const auto* table : {&commonFlags(), &operatorFlags(), &modelFlags()}) {
+    for (const Flag& flag : *table) {
+      if (name == "__" + flag.name) {
+        return flag;
+      }
     }
   }
   refuse("unknown flag '", spelling, "'; --help lists the flags");
@@ -37,7 +40,7 @@ void applyFlag(Options& options, const Flag& flag, const std::string& value) {
 }
 
 void applyEnvironment(Options& options) {
-  for (const Flag& flag : allFlags()) {
+  for (const Flag& flag : commonFlags()) {
     std::string variable = flag.name;
     std::transform(variable.begin(), variable.end(), variable.begin(), ::toupper);
     const std::string value = environment(variable.c_str());
@@ -47,14 +50,24 @@ void applyEnvironment(Options& options) {
   }
 }
 
+void checkFlagsApply(const std::vector<std::string>& given, bool hasModel) {
+  for (const Flag& flag : hasModel ? operatorFlags() : modelFlags()) {
+    if (contains(given, flag.name)) {
+      refuse("--", flag.name, hasModel ? " does not apply to --model" : " needs --model=NAME");
+    }
+  }
+}
+
 }  // namespace
 
 Options parseOptions(const std::vector<std::string>& arguments) {
   Options options;
   applyEnvironment(options);
+  std::vector<std::string> given;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const size_t equals = arguments[i].find('=');
     const Flag& flag = findFlag(arguments[i].substr(0, equals));
+    given.push_back(flag.name);
     const bool isSwitch = flag.value.empty();
     if (equals != std::string::npos) {
       applyFlag(options, flag, arguments[i].substr(equals + 1));
@@ -66,6 +79,11 @@ Options parseOptions(const std::vector<std::string>& arguments) {
       refuse("--", flag.name, " needs a value: --", flag.name, '=', flag.value);
     }
   }
+  const bool hasModel = !options.training.models.empty();
+  if (!options.help) {
+    checkFlagsApply(given, hasModel);
+  }
+  options.coldCache &= !hasModel;
   if (!options.target.empty() && options.dumpDirectory.empty()) {
     refuse("--target needs --dump_kernels=DIR");
   }
@@ -84,11 +102,16 @@ std::string helpText() {
   std::ostringstream text;
   text << "Usage: nvfuser_bench [flags]\n\n"
           "Times fused operators beside ATen and cuDNN. Flags take --name=value or --name "
-          "value.\n\n";
-  for (const Flag& flag : allFlags()) {
-    const std::string usage =
-        concat("  --", flag.name, flag.value.empty() ? "[=false]" : "=", flag.value);
-    text << std::left << std::setw(50) << usage << flag.help << '\n';
+          "value.\n";
+  for (const auto& [heading, table] : {std::pair("", &commonFlags()),
+                                       {"For operators:\n", &operatorFlags()},
+                                       {"With --model:\n", &modelFlags()}}) {
+    text << '\n' << heading;
+    for (const Flag& flag : *table) {
+      const std::string usage =
+          concat("  --", flag.name, flag.value.empty() ? "[=false]" : "=", flag.value);
+      text << std::left << std::setw(50) << usage << flag.help << '\n';
+    }
   }
   text << "\nExit status: 0 success; 1 a row failed; 2 a wrong flag or path, or nothing to run.\n";
   return text.str();

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "nvfuser_bench/fusion.h"
+
 namespace nvfuser_bench {
 
 struct DeviceRequest {
@@ -18,6 +20,25 @@ struct DeviceRequest {
 struct ShardRequest {
   int index;
   int count;
+};
+
+struct TrainingOptions {
+  std::vector<std::string> models;  // empty in a run of operators
+  bool skipEager = false;
+  bool jitScript = false;
+  bool aotAutograd = false;
+  bool ltc = false;
+
+  std::optional<int64_t> warmupSteps;
+  std::optional<int64_t> steps;
+  std::optional<int64_t> accumulationSteps;
+  int64_t seed = 42;
+
+  bool amp = false;
+  bool maxFp16Perf = false;
+  std::optional<bool> gradScaler;
+  std::optional<DataType> inputType;
+  std::optional<DataType> modelType;
 };
 
 struct Options {
@@ -37,6 +58,8 @@ struct Options {
   std::optional<int64_t> maxBytes;
   std::optional<int64_t> maxGflop;
   std::optional<double> maxCallSeconds;
+
+  TrainingOptions training;
 
   std::optional<double> sampleSeconds;
   std::optional<int64_t> sampleCount;

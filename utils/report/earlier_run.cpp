@@ -54,18 +54,6 @@ EarlierRun parse(std::string_view text, const Context& context) {
 
 }  // namespace
 
-std::vector<Case> EarlierRun::takeRemaining(std::vector<Case> cases) {
-  for (Case& selected : cases) {
-    for (const Row& row : selected.rows) {
-      selected.allowsGate &= !ungated.contains(row.name);
-      skipped.erase(row.name);
-    }
-    std::erase_if(selected.rows, [&](const Row& row) { return finished.contains(row.name); });
-  }
-  std::erase_if(cases, [](const Case& selected) { return selected.rows.empty(); });
-  return cases;
-}
-
 EarlierRun readEarlierRun(const std::filesystem::path& path, const Context& context) {
   if (!std::filesystem::exists(path)) {
     return {};

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "utils/cases/case.h"
 #include "utils/devices/device.h"
 
 namespace nvfuser_bench {
@@ -20,9 +19,6 @@ struct EarlierRun {
 
   std::set<std::string> finished;  // rows that have a time, or failed
   std::set<std::string> ungated;
-
-  // Takes out the finished rows. The others, if they were skipped, get a new verdict.
-  std::vector<Case> takeRemaining(std::vector<Case> cases);
 };
 
 // Empty if there is no such file yet. Refuses a file of another build, device or protocol.

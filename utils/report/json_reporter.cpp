@@ -68,15 +68,12 @@ std::string JsonReporter::ending() const {
   auto skipped = mapped(earlier_.skipped, [](const auto& entry) { return entry.second; });
   std::ranges::transform(ledger_.skipped(), std::back_inserter(skipped), jsonAbsence);
   std::map<std::string, std::string> axes = earlier_.axes;
-  for (const Case& selected : cases_) {
-    for (const Row& row : selected.rows) {
-      if (!reported_.contains(row.name) && !ledger_.isDropped(row.name)) {
-        skipped.push_back(jsonAbsence({row.name, kInterrupted}));
-      }
+  for (const ListedRow& row : rows_) {
+    if (!reported_.contains(row.name) && !ledger_.isDropped(row.name)) {
+      skipped.push_back(jsonAbsence({row.name, kInterrupted}));
     }
-    if (const std::string name = selected.definition->name(); !axes.contains(name)) {
-      axes[name] =
-          concat('[', join(selected.definition->family.description().axes, ", ", jsonString), ']');
+    if (!axes.contains(row.family)) {
+      axes[row.family] = concat('[', join(row.axes, ", ", jsonString), ']');
     }
   }
   const auto member = [](const auto& each) { return jsonString(each.first) + ": " + each.second; };

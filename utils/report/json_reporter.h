@@ -4,14 +4,15 @@
 
 #include "utils/report/earlier_run.h"
 #include "utils/report/ledger.h"
+#include "utils/report/listed_row.h"
 
 namespace nvfuser_bench {
 
 // Google Benchmark's JSON, followed by `failures`, `skipped`, `axes` and any `samples`.
 class JsonReporter final : public benchmark::JSONReporter {
  public:
-  JsonReporter(const std::vector<Case>& cases, const Ledger& ledger, const EarlierRun& earlier)
-      : cases_(cases), ledger_(ledger), earlier_(earlier) {}
+  JsonReporter(const std::vector<ListedRow>& rows, const Ledger& ledger, const EarlierRun& earlier)
+      : rows_(rows), ledger_(ledger), earlier_(earlier) {}
 
   bool ReportContext(const Context& context) override;
   void ReportRuns(const std::vector<Run>& runs) override;
@@ -21,7 +22,7 @@ class JsonReporter final : public benchmark::JSONReporter {
   std::string ending() const;
 
  private:
-  const std::vector<Case>& cases_;
+  const std::vector<ListedRow>& rows_;
   const Ledger& ledger_;
   const EarlierRun& earlier_;
   std::set<std::string> reported_;

@@ -13,13 +13,18 @@ namespace nvfuser_bench {
 struct Measurement {
   Statistics time;
   std::string label;
-  int64_t bytes;
-  double flops;
-  double floorSeconds;
-  double maxError;
-  int64_t peakBytes;
-  bool gated;
+  int64_t bytes = 0;
+  double flops = 0;
+  double floorSeconds = 0;
+  double maxError = 0;
+  int64_t peakBytes = 0;
+  bool gated = false;
+  std::map<std::string, double> furtherCounters{};
 };
+
+inline double medianSeconds(const std::vector<Measurement>& repetitions) {
+  return median(mapped(repetitions, [](const Measurement& each) { return each.time.seconds; }));
+}
 
 constexpr const char* kInterrupted = "interrupted";  // as a reason
 

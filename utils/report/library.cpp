@@ -58,10 +58,10 @@ class CleaningReporter final : public BenchmarkReporter {
 };
 
 std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format,
-                                                const std::vector<Case>& cases,
+                                                const std::vector<ListedRow>& rows,
                                                 const LibraryRun& run) {
   if (format == "json") {
-    return std::make_unique<JsonReporter>(cases, run.ledger, run.earlier);
+    return std::make_unique<JsonReporter>(rows, run.ledger, run.earlier);
   }
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -128,7 +128,7 @@ void setCounters(benchmark::State& state, const Measurement& result, bool onCuda
     const Distribution times = distributionOf(result.time.times);
     state.counters["min_us"] = times.least * 1e6;
     state.counters["mean_us"] = times.mean * 1e6;
-    state.counters["median_us"] = result.time.seconds * 1e6;
+    state.counters["median_us"] = median(result.time.times) * 1e6;
     state.counters["stddev_us"] = times.deviation * 1e6;
     state.counters["max_us"] = times.most * 1e6;
   }
@@ -137,14 +137,16 @@ void setCounters(benchmark::State& state, const Measurement& result, bool onCuda
     state.counters["throttled"] = result.time.throttled ? 1 : 0;
     state.counters["sm_clock"] = result.time.clockMHz;
   }
+  state.counters.insert(result.furtherCounters.begin(), result.furtherCounters.end());
   state.SetLabel(result.label);
 }
 
 // A row without a time still runs its loop, with the count of its earlier repetitions, and is
 // dropped by the reporter. An error in one repetition would crash the library's statistics.
-void registerRow(const Case& selected, const Row& row, const LibraryRun& run) {
-  const auto repetition = [&, samples = std::make_shared<int64_t>(1)](benchmark::State& state) {
-    run.measure(selected, row);
+void registerRow(const ListedRow& row, size_t number, const LibraryRun& run) {
+  const auto repetition = [&, number,
+                           samples = std::make_shared<int64_t>(1)](benchmark::State& state) {
+    run.measure(number);
     double seconds = 1;
     if (const auto* measurements = run.ledger.measurements(row.name)) {
       setCounters(state, measurements->back(), run.onCuda);
@@ -157,32 +159,29 @@ void registerRow(const Case& selected, const Row& row, const LibraryRun& run) {
   };
   const std::string name = row.name.substr(0, row.name.size() - kManualTime.size());
   auto* registered = benchmark::RegisterBenchmark(name.c_str(), repetition)->UseManualTime();
-  if (const auto unit = selected.definition->unit; unit && unit != benchmark::kMicrosecond) {
-    registered->Unit(*unit);
+  if (row.unit && row.unit != benchmark::kMicrosecond) {
+    registered->Unit(*row.unit);
   }
 }
 
 }  // namespace
 
-std::string runWithLibrary(const std::vector<Case>& cases, const LibraryRun& run) {
+std::string runWithLibrary(const std::vector<ListedRow>& rows, const LibraryRun& run) {
   initialise(run);
   // Plain BENCHMARK()s would get one iteration each under these settings.
   benchmark::ClearRegisteredBenchmarks();
-  std::vector<int64_t> rowIndices;
-  for (const Case& selected : cases) {
-    for (const Row& row : selected.rows) {
-      registerRow(selected, row, run);
-      rowIndices.push_back(row.index);
-    }
+  for (size_t number = 0; number < rows.size(); ++number) {
+    registerRow(rows[number], number, run);
   }
+  const auto rowIndices = mapped(rows, [](const ListedRow& row) { return row.index; });
   // The library's own console reporter knows its flags for colour and columns.
-  const auto forDisplay = makeReporter(run.options.format, cases, run);
+  const auto forDisplay = makeReporter(run.options.format, rows, run);
   CleaningReporter display(
       run.options.format == "console" ? *benchmark::CreateDefaultDisplayReporter() : *forDisplay,
       run.ledger, rowIndices);
 
   std::ostringstream text;
-  const auto forFile = makeReporter(run.options.outFormat, cases, run);
+  const auto forFile = makeReporter(run.options.outFormat, rows, run);
   forFile->SetOutputStream(&text);
   forFile->SetErrorStream(&text);
   CleaningReporter file(*forFile, run.ledger, rowIndices, [&] {
@@ -190,7 +189,7 @@ std::string runWithLibrary(const std::vector<Case>& cases, const LibraryRun& run
     run.checkpoint([&] { return text.str() + (json != nullptr ? json->ending() : ""); });
   });
 
-  if (cases.empty()) {  // the library would write nothing, and an empty shard needs its file
+  if (rows.empty()) {  // the library would write nothing, and an empty shard needs its file
     BenchmarkReporter::Context context;
     context.name_field_width = 0;
     for (CleaningReporter* reporter : {&display, &file}) {

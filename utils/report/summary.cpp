@@ -1,16 +1,12 @@
 #include "utils/report/summary.h"
 
-#include <array>
-#include <iomanip>
-
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/text.h"
+#include "utils/report/table.h"
 
 namespace nvfuser_bench {
 
 namespace {
-
-using Line = std::array<std::string, 8>;
 
 struct Timed {
   double seconds;  // the median over the repetitions
@@ -22,11 +18,7 @@ std::optional<Timed> timeOf(const Row& row, const Ledger& ledger) {
   if (repetitions == nullptr) {
     return std::nullopt;
   }
-  std::vector<double> times;
-  for (const Measurement& repetition : *repetitions) {
-    times.push_back(repetition.time.seconds);
-  }
-  return Timed{median(times), &repetitions->front()};
+  return Timed{medianSeconds(*repetitions), &repetitions->front()};
 }
 
 std::optional<Timed> fastestBaseline(const Case& selected, const Ledger& ledger) {
@@ -39,10 +31,6 @@ std::optional<Timed> fastestBaseline(const Case& selected, const Ledger& ledger)
     }
   }
   return fastest;
-}
-
-std::string fixed(double value, int decimals) {
-  return concat(std::fixed, std::setprecision(decimals), value);
 }
 
 // The lines of one prefix and definition, or of all fused rows.
@@ -75,22 +63,6 @@ struct Group {
             fixed(geometricMean(rooflines), 2)};
   }
 };
-
-void printTable(const std::vector<Line>& lines, std::ostream& out) {
-  std::array<int, std::tuple_size_v<Line>> widths{};
-  for (const Line& line : lines) {
-    for (size_t i = 0; i < line.size(); ++i) {
-      widths[i] = std::max(widths[i], static_cast<int>(line[i].size()));
-    }
-  }
-  for (const Line& line : lines) {
-    for (size_t i = 0; i < line.size() && !line[0].empty(); ++i) {
-      out << (i == 0 ? std::left : std::right) << std::setw(widths[i] + (i == 0 ? 0 : 2))
-          << line[i];
-    }
-    out << '\n';
-  }
-}
 
 void printList(const char* heading, const std::vector<Absence>& rows, std::ostream& out) {
   if (!rows.empty()) {

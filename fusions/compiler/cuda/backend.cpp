@@ -33,6 +33,7 @@ void CudaBackend::measureClusterCoverage() {
 }
 
 const CudaFunction& CudaBackend::function(const std::string& source, const std::string& name) {
+  const std::lock_guard lock(mutex_);
   std::unique_ptr<CudaFunction>& function = functions_[name + source];
   if (!function) {
     const Cubin cubin = compileCuda(source, gpu_.architecture, KernelCache::standard());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "fusions/compiler/backend.h"
 #include "fusions/compiler/cuda/module.h"
@@ -25,6 +26,7 @@ class CudaBackend : public Backend {
 
   int device_;
   GpuDescription gpu_{};
+  std::mutex mutex_;  // autograd has a thread of its own for each GPU
   std::map<std::string, std::unique_ptr<CudaFunction>> functions_;
 };
 

@@ -36,10 +36,10 @@ class Differentiator {
     result_.forward = graph;
   }
 
-  Derivative run() && {
-    std::vector<NodeId> roots = appendGradients();
+  std::optional<Derivative> run(const std::vector<NodeId>& wanted) && {
+    std::vector<NodeId> roots = appendGradients(wanted);
     if (roots.empty()) {
-      refuse("the fusion has no gradient: no input of floating type affects such an output");
+      return std::nullopt;
     }
     const size_t gradients = roots.size();
     for (const Mask& mask : original_.masks) {
@@ -66,7 +66,7 @@ class Differentiator {
     return anyOf(original_.updates, [&](const Update& update) { return update.input == input; });
   }
 
-  std::vector<NodeId> appendGradients() {
+  std::vector<NodeId> appendGradients(std::vector<NodeId> sources) {
     std::vector<std::pair<NodeId, Value>> seeds;
     for (int index = 0; index < std::ssize(original_.outputs); ++index) {
       const auto& [name, id] = original_.outputs[index];
@@ -78,7 +78,6 @@ class Differentiator {
         result_.seeded.push_back(index);
       }
     }
-    std::vector<NodeId> sources = original_.inputs;
     std::erase_if(
         sources, [&](NodeId id) { return original_[id].dtype == DataType::Bool || isUpdated(id); });
     std::vector<NodeId> gradients;
@@ -197,6 +196,16 @@ class Differentiator {
 
 }  // namespace
 
-Derivative differentiate(const Graph& graph) { return Differentiator(graph).run(); }
+Derivative differentiate(const Graph& graph) {
+  std::optional<Derivative> derivative = Differentiator(graph).run(graph.inputs);
+  if (!derivative) {
+    refuse("the fusion has no gradient: no input of floating type affects such an output");
+  }
+  return std::move(*derivative);
+}
+
+std::optional<Derivative> differentiate(const Graph& graph, const std::vector<int>& wanted) {
+  return Differentiator(graph).run(mapped(wanted, [&](int index) { return graph.inputs[index]; }));
+}
 
 }  // namespace nvfuser_bench::compiler

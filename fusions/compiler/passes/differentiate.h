@@ -4,6 +4,7 @@
 #pragma once
 
 #include "fusions/compiler/ir/graph.h"
+#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -21,9 +22,23 @@ struct Derivative {
   std::vector<Origin> origins;
   std::vector<int> seeded;          // the outputs that take a gradient: those of floating type
   std::vector<int> differentiated;  // the input that each output of `backward` is the gradient of
+
+  // What `backward` takes: tensors, or their layouts. `gradients` are in the order of `seeded`.
+  template <class T>
+  std::vector<T> backwardInputs(const std::vector<T>& inputs, const std::vector<T>& outputs,
+                                const std::vector<T>& gradients) const {
+    return mapped(origins, [&](const Origin& origin) {
+      return origin.kind == Origin::Kind::Gradient ? gradients[indexOf(seeded, origin.index)]
+             : origin.kind == Origin::Kind::Input  ? inputs[origin.index]
+                                                   : outputs[origin.index];
+    });
+  }
 };
 
 // Every input that is of floating type, is not updated and affects an output gets a gradient.
 Derivative differentiate(const Graph& graph);
+
+// The same among the inputs numbered `wanted`. Nothing where none of them has a gradient.
+std::optional<Derivative> differentiate(const Graph& graph, const std::vector<int>& wanted);
 
 }  // namespace nvfuser_bench::compiler

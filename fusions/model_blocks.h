@@ -1,0 +1,24 @@
+// The blocks of the models. Each takes its sources, then its parameters in the order of use, and
+// has one output. Labels are float32, and a negative one is ignored.
+#pragma once
+
+#include "fusions/blocks.h"
+
+namespace nvfuser_bench {
+
+// sum(relu(linear(x)) + x)
+void setupResidualSum(Fusion& fusion, const BlockTypes& types, double dropout);
+// sum(relu(batchNorm(x))), with parameters and running statistics in float32.
+void setupBatchNormSum(Fusion& fusion, const BlockTypes& types, double dropout);
+
+// Takes x and an additive mask of [batch, key]. Ends with dropout, the residual and a norm.
+void setupMaskedAttention(Fusion& fusion, const BlockTypes& types, double dropout);
+void setupGeluFeedForward(Fusion& fusion, const BlockTypes& types, double dropout);
+
+// Takes the rows that were looked up for the words, their types and their positions.
+void setupEmbeddingNorm(Fusion& fusion, const BlockTypes& types, double dropout);
+// Each takes x and its labels, and gives a mean cross-entropy.
+void setupMaskedWordLoss(Fusion& fusion, const BlockTypes& types, double dropout);
+void setupNextSentenceLoss(Fusion& fusion, const BlockTypes& types, double dropout);
+
+}  // namespace nvfuser_bench

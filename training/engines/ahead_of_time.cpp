@@ -1,0 +1,73 @@
+// --aot_autograd: each block is a generated forward and backward pass within LibTorch's autograd.
+#include "fusions/compiler/autograd_executor.h"
+#include "fusions/compiler/executor.h"
+#include "fusions/compiler/ir/graph_access.h"
+#include "fusions/compiler/torch_types.h"
+#include "training/engines/fused_blocks.h"
+
+namespace nvfuser_bench::training {
+
+namespace {
+
+class AheadOfTime final : public Engine {
+ public:
+  using Engine::Engine;
+
+  std::string label() const override { return "nvfuser_bench's compiler"; }
+
+  at::Tensor forward(const Tensors& parameters, const Tensors& inputs) override {
+    const auto runBlock = [this](const Block& block, const Tensors& operands) {
+      return executorOf(block, operands[0].scalar_type()).run(withFloatLabels(operands))[0];
+    };
+    return withAutocast([&] { return setup().model.forward({parameters, {}, runBlock}, inputs); });
+  }
+
+  std::unique_ptr<Optimizer> makeOptimizer(OptimizerKind kind, const Tensors& parameters) override {
+    return makeFusedOptimizer(kind, parameters, setup().backend);
+  }
+
+  int64_t compilations() const override { return compiler::plansMade(); }
+  bool compilesAheadOfTime() const override { return true; }
+
+ private:
+  // Layers of one kind share theirs.
+  compiler::AutogradExecutor& executorOf(const Block& block, c10::ScalarType source) {
+    auto& executor = executors_[{&block, source}];
+    if (!executor) {
+      executor.emplace(
+          graphOf(block, source, setup().precision, setup().dropout, hardware().is_cuda()),
+          setup().backend);
+    }
+    return *executor;
+  }
+
+  std::map<std::pair<const Block*, c10::ScalarType>, std::optional<compiler::AutogradExecutor>>
+      executors_;
+};
+
+}  // namespace
+
+compiler::Graph graphOf(const Block& block, c10::ScalarType source, const Precision& precision,
+                        double dropout, bool onCuda) {
+  const DataType own = compiler::dataTypeOf(source);
+  const bool normsWiden = precision.autocasts() && onCuda;
+  Fusion fusion;
+  block.setup(fusion, {own, precision.model, precision.input, normsWiden ? DataType::Float : own},
+              dropout);
+  return compiler::GraphAccess::graph(fusion);
+}
+
+Tensors withFloatLabels(Tensors inputs) {
+  for (at::Tensor& input : inputs) {
+    if (!input.is_floating_point()) {
+      input = input.to(c10::kFloat);
+    }
+  }
+  return inputs;
+}
+
+std::unique_ptr<Engine> makeAheadOfTime(const EngineSetup& setup) {
+  return std::make_unique<AheadOfTime>(setup);
+}
+
+}  // namespace nvfuser_bench::training

@@ -1,0 +1,95 @@
+// --jit_script: the eager model, traced once and run by TorchScript's graph executor.
+#include "fusions/compiler/support/errors.h"
+#include "training/engines/engine.h"
+
+#if __has_include(<torch/csrc/jit/frontend/tracer.h>)
+
+#include <torch/csrc/jit/codegen/fuser/interface.h>
+#include <torch/csrc/jit/frontend/tracer.h>
+#include <torch/csrc/jit/passes/tensorexpr_fuser.h>
+#include <torch/csrc/jit/runtime/graph_executor.h>
+
+namespace nvfuser_bench::training {
+
+namespace {
+
+namespace jit = torch::jit;
+
+// TorchScript's gradient of aten::to keeps the new type, unlike those of these two.
+void replaceCasts(jit::Graph& graph) {
+  for (auto node = graph.nodes().begin(); node != graph.nodes().end(); ++node) {
+    if (node->kind() != c10::aten::to) {
+      continue;
+    }
+    const jit::WithInsertPoint here(*node);
+    jit::Value* type = node->input(1);
+    node->output()->replaceAllUsesWith(
+        jit::toIValue(type).value().toScalarType() == c10::kFloat
+            ? graph.insert(c10::aten::_autocast_to_full_precision, {node->input(0), true, true})
+            : graph.insert(c10::aten::_autocast_to_reduced_precision,
+                           {node->input(0), true, true, type, type}));
+    node.destroyCurrent();
+  }
+}
+
+class TorchScript final : public Engine {
+ public:
+  using Engine::Engine;
+
+  std::string label() const override { return "TorchScript, " + describeFuser(hardware()); }
+
+  at::Tensor forward(const Tensors& parameters, const Tensors& inputs) override {
+    jit::Stack stack(parameters.begin(), parameters.end());
+    stack.insert(stack.end(), inputs.begin(), inputs.end());
+    if (!executor_) {
+      executor_.emplace(trace(stack, std::ssize(parameters)), "model");
+    }
+    ++runs_;
+    executor_->run(stack);
+    return stack.at(0).toTensor();
+  }
+
+  // The executor profiles its first runs, and optimises the graph in the next.
+  int64_t compilations() const override { return std::min(runs_, jit::getNumProfiledRuns() + 1); }
+  bool optimisesAfterProfiling() const override { return true; }
+
+ private:
+  // The trace holds autocast's casts. TorchScript's own autocast misses some, and then fails.
+  std::shared_ptr<jit::Graph> trace(const jit::Stack& example, int64_t parameters) {
+    const auto run = [&](const jit::Stack& values) {
+      Tensors tensors(values.size());
+      std::ranges::transform(values, tensors.begin(), [](const auto& x) { return x.toTensor(); });
+      const auto inputs = tensors.begin() + parameters;
+      return jit::Stack{Engine::forward({tensors.begin(), inputs}, {inputs, tensors.end()})};
+    };
+    const c10::NoGradGuard withoutHistory;
+    auto graph =
+        jit::tracer::trace(example, run, [](const at::Tensor&) { return ""; }).first->graph;
+    replaceCasts(*graph);
+    return graph;
+  }
+
+  std::optional<jit::GraphExecutor> executor_;
+  size_t runs_ = 0;
+};
+
+}  // namespace
+
+std::string describeFuser(c10::Device hardware) {
+  const bool mayFuse = hardware.is_cuda() ? jit::canFuseOnGPU() : jit::canFuseOnCPU();
+  return mayFuse && jit::tensorExprFuserEnabled() ? "NNC fuser" : "no fuser";
+}
+
+std::unique_ptr<Engine> makeTorchScript(const EngineSetup& setup) {
+  return std::make_unique<TorchScript>(setup);
+}
+
+}  // namespace nvfuser_bench::training
+
+#else
+
+auto nvfuser_bench::training::makeTorchScript(const EngineSetup&) -> std::unique_ptr<Engine> {
+  refuse("this LibTorch has no TorchScript");
+}
+
+#endif

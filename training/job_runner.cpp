@@ -1,0 +1,81 @@
+#include "training/job_runner.h"
+
+#include <cmath>
+
+#include "fusions/compiler/support/errors.h"
+#include "training/data.h"
+
+namespace nvfuser_bench::training {
+
+namespace {
+
+// All zeros score 1.
+constexpr double kLargestExcusedError = 0.5;
+
+}  // namespace
+
+void JobRunner::takeUp(const Job& job) {
+  shared_.reset();
+  device_.releaseCachedMemory();
+  auto shared = std::make_unique<Shared>(Shared{&job, job.model()});
+  const compiler::Cost cost{.bytesRead = std::llround(job.bytes()), .flops = job.flops()};
+  shared->floorSeconds = roofline_.floorSeconds(cost, job.precision.input, {.coldCache = false},
+                                                device_.samplingRule());
+  shared->weights = drawWeights(shared->model, job.precision, job.seed);
+  if (options_.verify) {
+    shared->check.emplace(shared->model, job.precision, device_.backend(), shared->weights,
+                          job.seed, job.lengths()[0]);
+  }
+  shared_ = std::move(shared);
+}
+
+// As among operators, LibTorch's own 16-bit kernels may be inaccurate and still keep their time.
+void JobRunner::check(const EngineRow& row) {
+  const double start = clock_.now();
+  const Verdict verdict = shared_->check ? shared_->check->judge(row.engine.make) : Verdict();
+  const bool isOurs = row.engine.is(makeAheadOfTime);
+  const bool excused = !isOurs && shared_->job->precision.input != DataType::Float &&
+                       verdict.maxError < kLargestExcusedError;
+  if (!verdict.isAccurate() && !excused) {
+    refuse("wrong result: ", verdict.mismatch);
+  }
+  checked_[&row] = {verdict, row.engine.is(makeEager) ? 0 : clock_.now() - start};
+}
+
+void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
+  if (running_ != &row) {
+    running_ = nullptr;
+    run_.reset();
+    if (!shared_ || shared_->job != &job) {
+      takeUp(job);
+    }
+    if (!checked_.contains(&row)) {
+      check(row);
+    }
+    device_.releaseCachedMemory();
+    run_.emplace(job, row.engine.make({shared_->model, job.precision, kDropout, device_.backend()}),
+                 shared_->weights, device_, options_, clock_);
+    running_ = &row;
+  }
+  if (run_->warmStepSeconds() > options_.maxCallSeconds.value_or(INFINITY)) {
+    return ledger_.skip(row.listed.name, concat("one step takes ", run_->warmStepSeconds(),
+                                                " s, which is past --max_call_seconds"));
+  }
+  const auto& [verdict, compileSeconds] = checked_.at(&row);
+  Measurement result = run_->measure();
+  result.label += verdict.isAccurate() ? "" : " (inaccurate)";
+  result.bytes = std::llround(job.bytes());
+  result.flops = job.flops();
+  result.floorSeconds = shared_->floorSeconds;
+  result.maxError = verdict.maxError;
+  result.furtherCounters.at("compile_seconds") += compileSeconds;
+  ledger_.record(row.listed.name, result);
+}
+
+void JobRunner::measure(const Job& job, const EngineRow& row) {
+  if (!ledger_.isDropped(row.listed.name)) {
+    attempts_.run({row.listed.name}, [&] { checkAndTime(job, row); });
+  }
+}
+
+}  // namespace nvfuser_bench::training

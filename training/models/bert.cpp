@@ -1,0 +1,94 @@
+#include "training/models/bert.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/embedding.h>
+#include <ATen/ops/rand.h>
+#include <ATen/ops/randint.h>
+
+#include "fusions/compiler/support/text.h"
+#include "training/models/transformer.h"
+
+namespace nvfuser_bench::training {
+
+namespace {
+
+const Block kEmbeddingNorm{"EmbeddingNorm", setupEmbeddingNorm, baselines::embeddingNorm};
+const Block kMaskedWords{"MaskedWordLoss", setupMaskedWordLoss, baselines::maskedWordLoss};
+const Block kNextSentence{"NextSentenceLoss", setupNextSentenceLoss, baselines::nextSentenceLoss};
+
+constexpr double kLabelledShare = 0.15;
+
+enum BatchPart { kWords, kKinds, kPositions, kMask, kWordLabels, kSentenceLabels };
+
+Batch drawBatch(const ModelSizes& sizes, int64_t length, at::Generator& generator) {
+  const auto below = [&](int64_t end, const Shape& shape) {
+    return at::randint(end, shape, generator, c10::kLong);
+  };
+  const Shape tokens{length, sizes.batch};
+  const at::Tensor unlabelled = at::rand(tokens, generator).gt(kLabelledShare);
+  unlabelled[length / 2][0].fill_(false);  // a mean needs one
+  return {{below(sizes.vocabulary, tokens), below(2, tokens), at::arange(length),
+           drawMask(sizes.batch, length, generator),
+           below(sizes.vocabulary, tokens).masked_fill(unlabelled, -1), below(2, {sizes.batch})}};
+}
+
+// The gradient of select() is a copy that the lazy device lacks, and would cut its graph in two.
+at::Tensor firstToken(const at::Tensor& x, const at::Tensor& positions) {
+  return x.device().type() != c10::kLazy
+             ? x.select(0, 0)
+             : at::embedding(x.flatten(1), positions.slice(0, 0, 1)).view({x.size(1), x.size(2)});
+}
+
+Demand demandOf(const ModelSizes& sizes, int64_t length) {
+  const Demand layer = demandOfLayer(sizes, length);
+  const double tokens = 1.0 * sizes.batch * length;
+  const double heads = tokens * (sizes.embed + sizes.vocabulary) + 1.0 * sizes.batch * sizes.embed;
+  return {sizes.layers * layer.flops + 6 * heads * sizes.embed,
+          sizes.layers * layer.activations + tokens * (3 * sizes.vocabulary + 8 * sizes.embed)};
+}
+
+}  // namespace
+
+Model bertModel(const ModelSizes& sizes) {
+  Model model;
+  const Shape embed{sizes.embed};
+  const int words = model.add("words", {"weight", {sizes.vocabulary, sizes.embed}});
+  const int kinds = model.add("kinds", {"weight", {2, sizes.embed}});
+  const int positions = model.add("positions", {"weight", {kBertPositions, sizes.embed}});
+  const Layer entry = model.addLayer("embeddings", kEmbeddingNorm, Model::norm(sizes.embed));
+
+  std::vector<std::pair<Layer, Layer>> encoder(sizes.layers);
+  for (int index = 0; index < sizes.layers; ++index) {
+    encoder[index].first = addAttention(model, concat("attention_", index), sizes);
+    encoder[index].second = addFeedForward(model, concat("feed_forward_", index), sizes);
+  }
+
+  Layer wordLoss =
+      model.addLayer("masked_words", kMaskedWords,
+                     joined({Model::linear("dense", embed, embed), Model::norm(sizes.embed)}));
+  wordLoss.parameters.push_back(words);  // the decoder is tied
+  wordLoss.parameters.push_back(model.add("decoder", {"bias", {sizes.vocabulary}}));
+  const Layer sentenceLoss = model.addLayer(
+      "next_sentence", kNextSentence,
+      joined({Model::linear("pooler", embed, embed), Model::linear("classifier", {2}, embed)}));
+
+  model.forward = [=](const Pass& pass, const Tensors& inputs) {
+    const auto lookUp = [&](int table, BatchPart part) {
+      return at::embedding(pass.parameters[table], inputs[part]);
+    };
+    at::Tensor x = pass.run(
+        entry, {lookUp(words, kWords), lookUp(kinds, kKinds), lookUp(positions, kPositions)});
+    const at::Tensor mask = additive(inputs[kMask]);
+    for (const auto& [attention, feedForward] : encoder) {
+      x = pass.run(feedForward, {pass.run(attention, {x, mask})});
+    }
+    const at::Tensor loss = pass.run(wordLoss, {x, inputs[kWordLabels]});
+    return loss.add(
+        pass.run(sentenceLoss, {firstToken(x, inputs[kPositions]), inputs[kSentenceLabels]}));
+  };
+  model.draw = std::bind_front(drawBatch, sizes);
+  model.demand = std::bind_front(demandOf, sizes);
+  return model;
+}
+
+}  // namespace nvfuser_bench::training

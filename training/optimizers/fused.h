@@ -1,0 +1,10 @@
+#pragma once
+
+#include "training/optimizers/optimizer.h"
+
+namespace nvfuser_bench::training {
+
+// The fusions that update parameters of one type, by name.
+std::map<std::string, compiler::Graph> optimizerGraphs(OptimizerKind kind, DataType dtype);
+
+}  // namespace nvfuser_bench::training

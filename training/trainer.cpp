@@ -1,0 +1,99 @@
+#include "training/trainer.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/full.h>
+#include <ATen/record_function.h>
+
+#include "fusions/compiler/support/algorithms.h"
+#include "training/data.h"
+
+namespace nvfuser_bench::training {
+
+namespace {
+
+Tensors widened(const Tensors& tensors) {
+  return mapped(tensors, [](const at::Tensor& each) { return each.to(c10::kFloat); });
+}
+
+}  // namespace
+
+PassResults forwardAndBackward(Engine& engine, const Tensors& parameters, const Batch& batch,
+                               const at::Tensor& factor) {
+  PassResults results{{}, batch.inputs};
+  for (at::Tensor& input : results.inputs) {
+    if (input.requires_grad()) {
+      input = input.detach().requires_grad_();  // or its gradients would add up
+    }
+  }
+  {
+    RECORD_USER_SCOPE("forward");
+    results.output = engine.forward(parameters, results.inputs);
+  }
+  RECORD_USER_SCOPE("backward");
+  const bool hasBoth = batch.gradient.defined() && factor.defined();
+  results.output.backward(hasBoth            ? batch.gradient.mul(factor)
+                          : factor.defined() ? factor
+                                             : batch.gradient);
+  return results;
+}
+
+Trainer::Trainer(Engine& engine, const Tensors& weights, OptimizerKind optimizer,
+                 int64_t accumulationSteps)
+    : engine_(engine),
+      parameters_(placeParameters(engine, weights)),
+      trained_(parameters_),
+      accumulationSteps_(accumulationSteps) {
+  std::erase_if(trained_, [](const at::Tensor& parameter) { return !parameter.requires_grad(); });
+  const c10::NoGradGuard withoutHistory;
+  const Precision& precision = engine.setup().precision;
+  if (optimizer != OptimizerKind::None) {
+    masters_ = precision.keepsMasterWeights() ? widened(trained_) : Tensors();
+    optimizer_ = engine.makeOptimizer(optimizer, masters_.empty() ? trained_ : masters_);
+  }
+  if (precision.scalesLoss) {
+    scaler_.emplace(engine.hardware());
+  }
+  if (accumulationSteps > 1) {
+    share_ = engine.place(at::full({}, 1.0 / accumulationSteps, c10::kFloat));
+  }
+  engine.endStep();
+}
+
+void Trainer::step(const Batch& batch, bool updates) {
+  const at::Tensor factor =
+      scaler_ ? engine_.place(scaler_->scale().div(accumulationSteps_)) : share_;
+  const PassResults results = forwardAndBackward(engine_, parameters_, batch, factor);
+  const Tensors unused = updates ? update() : Tensors();
+  engine_.endStep();
+}
+
+void Trainer::dropGradients() {
+  for (const at::Tensor& parameter : trained_) {
+    parameter.mutable_grad().reset();
+  }
+}
+
+Tensors Trainer::update() {
+  RECORD_USER_SCOPE("optimizer");
+  const c10::NoGradGuard withoutHistory;
+  Tensors gradients = mapped(trained_, [](const at::Tensor& each) { return each.grad(); });
+  dropGradients();
+  if (scaler_ || !masters_.empty()) {
+    gradients = widened(gradients);
+  }
+  at::Tensor overflowed;
+  if (scaler_) {
+    overflowed = engine_.unscale(gradients, scaler_->scale());
+    scaler_->update(overflowed);
+  }
+  if (!optimizer_) {
+    return gradients;
+  }
+  optimizer_->update(gradients, overflowed);
+  if (!masters_.empty()) {
+    engine_.assign(trained_, masters_);
+  }
+  return {};
+}
+
+}  // namespace nvfuser_bench::training
