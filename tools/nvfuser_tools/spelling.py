@@ -3,3 +3,7 @@ def spell_time(microseconds: float) -> str:
         if microseconds >= size:
             return f"{microseconds / size:.4g} {unit}"
     return f"{microseconds * 1e3:.4g} ns"
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

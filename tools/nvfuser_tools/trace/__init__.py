@@ -1,0 +1,1 @@
+"""Time per range and kernel, from the traces of Nsight Systems and Kineto."""

@@ -1,0 +1,67 @@
+"""Reads the Chrome traces that Kineto and --trace_out write."""
+
+import itertools
+import mmap
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nvfuser_tools.trace.events import NO_CORRELATION, Events, NotATrace
+
+# Older versions wrote the capitalised categories.
+RANGES = {"cpu_op", "user_annotation", "Operator"}
+LAUNCHES = {"cuda_runtime", "cuda_driver", "Runtime"}
+KERNELS = {"kernel", "Kernel"}
+CATEGORIES = RANGES | LAUNCHES | KERNELS
+
+# A kernel's pid is its device, so nothing tells the correlations of two processes apart.
+SCOPE = 0
+NS_PER_US = Decimal(1000)
+RECORDS_BETWEEN_RELEASES = 100_000
+
+
+class Consumed:
+    """A type that msgspec does not know, so that it hands each record to us as it reads it."""
+
+
+class Document(msgspec.Struct, rename="camel"):
+    trace_events: list[Consumed] | None = None
+
+
+def add_record(events: Events, record: dict[str, Any]) -> None:
+    category = record.get("cat")
+    if category not in CATEGORIES or record["ph"] != "X":
+        return
+    duration = round(float(record["dur"]) * 1000)
+    if category in KERNELS:
+        correlation = record.get("args", {}).get("correlation", NO_CORRELATION)
+        events.add_kernel(SCOPE, correlation, str(record["name"]), duration)
+        return
+    # A float cannot hold the nanoseconds of a date.
+    start = int(Decimal(record["ts"]) * NS_PER_US)
+    thread = record["pid"], record["tid"]
+    if category in RANGES:
+        events.add_range(str(record["name"]), thread, start, start + duration)
+    elif (correlation := record.get("args", {}).get("correlation")) is not None:
+        events.add_launch(SCOPE, correlation, thread, start, start + duration)
+
+
+def read_kineto(path: Path) -> Events:
+    """Keeps neither the records nor the file's pages, since a trace can have gigabytes."""
+    events, consumed, counter = Events(), Consumed(), itertools.count(1)
+
+    def consume(_: type, record: object) -> Consumed:
+        if not isinstance(record, dict):
+            raise NotATrace("a JSON array of something other than events")
+        add_record(events, record)
+        if next(counter) % RECORDS_BETWEEN_RELEASES == 0:
+            content.madvise(mmap.MADV_DONTNEED)
+        return consumed
+
+    decoder = msgspec.json.Decoder(Document | list[Consumed], dec_hook=consume, float_hook=str)
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if decoder.decode(content) == Document():
+            raise NotATrace("JSON without traceEvents")
+    return events

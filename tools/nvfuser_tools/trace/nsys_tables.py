@@ -1,0 +1,34 @@
+"""The rows of nsys's tables, which all of its exports hold in some spelling."""
+
+from nvfuser_tools.trace.events import NEVER_ENDED, NO_CORRELATION, Events, Name
+
+RANGES = "NVTX_EVENTS"
+LAUNCHES = "CUPTI_ACTIVITY_KIND_RUNTIME"
+KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
+STRINGS = "StringIds"
+
+RANGE_TYPES = (59, 60)  # push and pop; start and end
+THREAD_BITS = 24  # of a global id; the rest is the process
+UNNAMED = "(unnamed)"
+
+
+def add_range(events: Events, name: Name | None, thread: int, start: int, end: int | None) -> None:
+    events.add_range(
+        UNNAMED if name is None else name,
+        (thread >> THREAD_BITS, thread),
+        start,
+        NEVER_ENDED if end is None else end,
+    )
+
+
+def add_launch(events: Events, correlation: int | None, thread: int, start: int, end: int) -> None:
+    if correlation is not None:
+        process = thread >> THREAD_BITS
+        events.add_launch(process, correlation, (process, thread), start, end)
+
+
+def add_kernel(
+    events: Events, correlation: int | None, process: int, name: Name, start: int, end: int
+) -> None:
+    correlation = NO_CORRELATION if correlation is None else correlation
+    events.add_kernel(process >> THREAD_BITS, correlation, name, end - start)
