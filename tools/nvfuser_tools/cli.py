@@ -23,6 +23,12 @@ def rounds(text: str) -> int:
     return int(text)
 
 
+def positive(text: str) -> int:
+    if not 1 <= int(text) <= 10**9:
+        raise argparse.ArgumentTypeError("expected 1 to 1000000000")
+    return int(text)
+
+
 def add_option(parser: argparse.ArgumentParser, name: str, summary: str, **how: object) -> None:
     add: Callable[..., object] = parser.add_argument
     add(*dict.fromkeys([name, "--" + name[2:].replace("-", "_")]), help=summary, **how)
@@ -70,6 +76,27 @@ def make_parser() -> argparse.ArgumentParser:
     export = add_command("export", "export", "writes one row per name, as .json or .csv")
     export.add_argument("run", metavar="RUN.json", type=Path)
 
+    trace = add_command("trace", "trace.command", "prints the time per range and kernel of a trace")
+    trace.add_argument("file", metavar="FILE", type=Path, help="from nsys, Kineto or --trace_out")
+    trace.add_argument("second_file", metavar="FILE2", type=Path, nargs="?", help="to compare with")
+    add_option(trace, "--iterations", "if no ranges mark them", type=positive, metavar="N")
+    add_switch(trace, "--json", "prints totals as JSON")
+
+    profile = add_command("profile", "profile.command", "traces each engine, and compares them")
+    profile.epilog = (
+        "Other flags go to nvfuser_bench. To profile a program of your own, end with "
+        "-- COMMAND, in which {compiler} stands for each engine's name."
+    )
+    add_option(profile, "--compiler", "repeat it for each (eager, aot_autograd)", action="append")
+    add_option(profile, "--model", "whose steps are profiled", metavar="NAME")
+    add_option(profile, "--benchmark-filter", "selects operator rows instead", metavar="REGEX")
+    profile.add_argument(
+        "--iterations", "--iteration", help="steps or calls (20)", type=positive, metavar="N"
+    )
+    add_option(profile, "--program", "another nvfuser_bench", type=Path, metavar="PATH")
+
+    for command in (trace, profile):
+        add_option(command, "--nsys-path", "holds nsys, if PATH does not", type=Path, metavar="DIR")
     for command in (report, merge, export):
         command.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
     return parser
@@ -77,12 +104,13 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(words: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if words is None else words)
-    end = words.index("--") if "--" in words and words[0] == "compare" else len(words)
+    end = words.index("--") if "--" in words and words[0] in ("compare", "profile") else len(words)
     parser = make_parser()
     arguments, unknown = parser.parse_known_args(words[:end])
-    if unknown:
+    if unknown and words[0] != "profile":
         hint = "; flags for two programs go after --" * (words[0] == "compare")
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    arguments.passed_flags = unknown
     arguments.program_flags = words[end + 1 :]
     try:
         return int(importlib.import_module(f"nvfuser_tools.{arguments.module}").run(arguments))

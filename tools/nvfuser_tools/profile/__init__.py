@@ -1,0 +1,1 @@
+"""Records one trace for each engine, and compares them."""
