@@ -1,6 +1,7 @@
 #include "training/engine_run.h"
 
 #include <ATen/Context.h>
+#include <ATen/record_function.h>
 
 #include "training/data.h"
 #include "utils/interrupt.h"
@@ -53,6 +54,7 @@ void EngineRun::untimed(const Batch& batch, bool updates) {
 }
 
 void EngineRun::warmUp() {
+  RECORD_USER_SCOPE("harness::warm_up");
   const Shape possible = possibleLengths(job_.sizes.seq, job_.entry->isDynamic);
   if (engine_->compilesAheadOfTime() && job_.entry->isDynamic) {
     for (const int64_t length : possible) {
@@ -71,15 +73,28 @@ void EngineRun::warmUp() {
   }
 }
 
-// The samples add up to the wall time. Only the last waits for the device.
-std::vector<Sample> EngineRun::takeSteps(const std::vector<const Batch*>& batches) {
+std::vector<Call> EngineRun::prepareSteps(int64_t count) {
+  RECORD_USER_SCOPE("harness::prepare");
   trainer_.dropGradients();
-  std::vector<Sample> samples(batches.size());
+  const Shape lengths = job_.lengths();
+  std::vector<Call> steps(count);
+  for (int64_t step = 0; step < count; ++step) {
+    steps[step] = [this, &batch = batchAt(lengths[step % job_.steps], step),
+                   updates = (step + 1) % job_.accumulationSteps == 0] {
+      trainer_.step(batch, updates);
+    };
+  }
+  return steps;
+}
+
+// The samples add up to the wall time. Only the last waits for the device.
+std::vector<Sample> EngineRun::takeSteps(const std::vector<Call>& steps) {
+  std::vector<Sample> samples(steps.size());
   device_.synchronise();
   double last = clock_.now();
-  for (size_t step = 0; step < batches.size(); ++step) {
+  for (size_t step = 0; step < steps.size(); ++step) {
     stopIfInterrupted();
-    trainer_.step(*batches[step], (step + 1) % job_.accumulationSteps == 0);
+    steps[step]();
     const double now = clock_.now();
     samples[step] = {.seconds = now - last, .hostSeconds = now - last};
     last = now;
@@ -89,16 +104,27 @@ std::vector<Sample> EngineRun::takeSteps(const std::vector<const Batch*>& batche
   return samples;
 }
 
-Measurement EngineRun::measure() {
-  int64_t step = 0;
-  const auto batches =
-      mapped(job_.lengths(), [&](int64_t length) { return &batchAt(length, step++); });
-  trainer_.dropGradients();
+std::pair<double, int64_t> EngineRun::readScaler() const {
+  RECORD_USER_SCOPE("harness::prepare");
+  const std::optional<LossScaler>& scaler = trainer_.scaler();
+  return {scaler ? scaler->scale().item<double>() : 1, scaler ? scaler->overflows() : 0};
+}
+
+void EngineRun::profile(const std::string& row, Profiler& profiler) {
+  const std::vector<Call> steps =
+      prepareSteps(roundUp(profiler.callCount(), std::min(job_.accumulationSteps, job_.steps)));
+  profiler.profile(row, steps, /*coldCache=*/false, bytesBefore_);
+}
+
+Measurement EngineRun::measure(const std::string& row, Profiler& profiler) {
+  const auto steps = mapped(prepareSteps(job_.steps),
+                            [&](const Call& step) { return profiler.asIteration(step); });
   const int64_t compilations = engine_->compilations();
-  const int64_t overflowsBefore = overflows();
+  const int64_t overflowsBefore = readScaler().second;
   const int64_t heldBytes = device_.liveBytes() - bytesBefore_;
   std::vector<Sample> samples;
-  const int64_t peakBytes = device_.peakBytes([&] { samples = takeSteps(batches); });
+  const int64_t peakBytes =
+      device_.peakBytes([&] { profiler.capture(row, [&] { samples = takeSteps(steps); }); });
 
   Statistics time = summarise(samples);
   time.seconds = distributionOf(time.times).mean;
@@ -106,7 +132,7 @@ Measurement EngineRun::measure() {
   if (!options_.statistics) {
     time.times.clear();
   }
-  const auto& scaler = trainer_.scaler();
+  const auto [lossScale, overflows] = readScaler();
   const bool optimizes = job_.entry->optimizer != OptimizerKind::None;
   return {.time = std::move(time),
           .label = engine_->label(),
@@ -117,8 +143,8 @@ Measurement EngineRun::measure() {
               {"warmup_steps", job_.warmupSteps},
               {"late_compilations", engine_->compilations() - compilations},
               {"updates", optimizes ? job_.steps / job_.accumulationSteps : 0},
-              {"overflows", overflows() - overflowsBefore},
-              {"loss_scale", scaler ? scaler->scale().item<double>() : 1},
+              {"overflows", overflows - overflowsBefore},
+              {"loss_scale", lossScale},
           }};
 }
 

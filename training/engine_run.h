@@ -3,7 +3,7 @@
 #include "training/job.h"
 #include "training/trainer.h"
 #include "utils/devices/device.h"
-#include "utils/report/ledger.h"
+#include "utils/profile/profiler.h"
 
 namespace nvfuser_bench::training {
 
@@ -17,14 +17,18 @@ class EngineRun {
   double warmStepSeconds() const { return warmStepSeconds_; }
 
   // Times the job's steps. Fills in what depends on the engine.
-  Measurement measure();
+  Measurement measure(const std::string& row, Profiler& profiler);
+  void profile(const std::string& row, Profiler& profiler);
 
  private:
   const Batch& batchAt(int64_t length, int64_t step);
   void untimed(const Batch& batch, bool updates);
   void warmUp();
-  std::vector<Sample> takeSteps(const std::vector<const Batch*>& batches);
-  int64_t overflows() const { return trainer_.scaler() ? trainer_.scaler()->overflows() : 0; }
+  // That many of the job's steps, from the first. They start without gradients.
+  std::vector<Call> prepareSteps(int64_t count);
+  std::vector<Sample> takeSteps(const std::vector<Call>& steps);
+  // The loss scale, and the overflows so far.
+  std::pair<double, int64_t> readScaler() const;
 
   const Job& job_;
   Device& device_;

@@ -1,5 +1,7 @@
 #include "training/job_runner.h"
 
+#include <ATen/record_function.h>
+
 #include <cmath>
 
 #include "fusions/compiler/support/errors.h"
@@ -31,6 +33,7 @@ void JobRunner::takeUp(const Job& job) {
 
 // As among operators, LibTorch's own 16-bit kernels may be inaccurate and still keep their time.
 void JobRunner::check(const EngineRow& row) {
+  RECORD_USER_SCOPE("harness::check");
   const double start = clock_.now();
   const Verdict verdict = shared_->check ? shared_->check->judge(row.engine.make) : Verdict();
   const bool isOurs = row.engine.is(makeAheadOfTime);
@@ -44,6 +47,7 @@ void JobRunner::check(const EngineRow& row) {
 
 void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
   if (running_ != &row) {
+    RECORD_USER_SCOPE("harness::prepare");
     running_ = nullptr;
     run_.reset();
     if (!shared_ || shared_->job != &job) {
@@ -62,7 +66,7 @@ void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
                                                 " s, which is past --max_call_seconds"));
   }
   const auto& [verdict, compileSeconds] = checked_.at(&row);
-  Measurement result = run_->measure();
+  Measurement result = run_->measure(row.listed.name, profiler_);
   result.label += verdict.isAccurate() ? "" : " (inaccurate)";
   result.bytes = std::llround(job.bytes());
   result.flops = job.flops();
@@ -70,6 +74,9 @@ void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
   result.maxError = verdict.maxError;
   result.furtherCounters.at("compile_seconds") += compileSeconds;
   ledger_.record(row.listed.name, result);
+  if (profiler_.isDue(row.listed.name)) {
+    run_->profile(row.listed.name, profiler_);
+  }
 }
 
 void JobRunner::measure(const Job& job, const EngineRow& row) {

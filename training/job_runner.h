@@ -10,8 +10,8 @@ namespace nvfuser_bench::training {
 // Checks and times rows in any order. It holds one job's weights, and one engine's state.
 class JobRunner {
  public:
-  JobRunner(Device& device, const Options& options, Ledger& ledger)
-      : device_(device), options_(options), ledger_(ledger) {}
+  JobRunner(Device& device, const Options& options, Ledger& ledger, Profiler& profiler)
+      : device_(device), options_(options), ledger_(ledger), profiler_(profiler) {}
 
   // Enters one repetition of the row in the ledger, or the reason why it has none.
   void measure(const Job& job, const EngineRow& row);
@@ -37,6 +37,7 @@ class JobRunner {
   Device& device_;
   const Options& options_;
   Ledger& ledger_;
+  Profiler& profiler_;
   Clock clock_;
   Attempts attempts_{device_, ledger_};
   Roofline roofline_{device_};

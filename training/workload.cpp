@@ -61,8 +61,8 @@ class TrainingWorkload final : public Workload {
     return job.flops() * static_cast<double>(job.warmupSteps + job.steps);
   }
 
-  std::function<void(size_t)> start(Device& device, Ledger& ledger) override {
-    const auto runner = std::make_shared<JobRunner>(device, options_, ledger);
+  std::function<void(size_t)> start(Device& device, Ledger& ledger, Profiler& profiler) override {
+    const auto runner = std::make_shared<JobRunner>(device, options_, ledger, profiler);
     return
         [this, runner](size_t row) { runner->measure(*places_[row].first, *places_[row].second); };
   }

@@ -28,7 +28,14 @@ nvfuser_library(nvfuser_harness
   options/flags.cpp
   options/model_flags.cpp
   options/options.cpp
+  options/profile_flags.cpp
   options/values.cpp
+  profile/chrome_trace.cpp
+  profile/kineto.cpp
+  profile/nvtx.cpp
+  profile/profile.cpp
+  profile/profiler.cpp
+  profile/self_times.cpp
   program.cpp
   registry/family.cpp
   registry/registry.cpp
@@ -37,6 +44,7 @@ nvfuser_library(nvfuser_harness
   report/json_parts.cpp
   report/json_reporter.cpp
   report/library.cpp
+  report/operator_rows.cpp
   report/progress.cpp
   report/provenance.cpp
   report/result_file.cpp
@@ -52,6 +60,12 @@ if(TARGET LibTorch::cuda)
   target_sources(nvfuser_harness PRIVATE devices/cuda_device.cpp devices/cuda_stream.cpp)
 else()
   target_sources(nvfuser_harness PRIVATE devices/cuda_absent.cpp)
+endif()
+
+find_cuda_file(nvtx_header include nvtx3/nvToolsExt.h)
+if(nvtx_header)
+  string(REPLACE /nvtx3/nvToolsExt.h "" nvtx_folder ${nvtx_header})
+  target_include_directories(nvfuser_harness SYSTEM PRIVATE ${nvtx_folder})
 endif()
 
 nvfuser_embed(nvfuser_harness host_roofline.inc ${CMAKE_CURRENT_SOURCE_DIR}/devices/kernels/host_roofline.h)

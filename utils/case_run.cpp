@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <ATen/record_function.h>
 
 #include <cmath>
 
@@ -118,6 +119,7 @@ void CaseRun::probeCallTime() {
 
 // Checks the rows that hide a mask, or else the others.
 void CaseRun::check(bool withoutDropout) {
+  RECORD_USER_SCOPE("harness::check");
   const Operation& operation = withoutDropout ? *case_.withoutDropout : *case_.operation;
   const Checker checker(operation, inputs_);
   std::vector<const Row*> rows;
@@ -166,8 +168,9 @@ void CaseRun::check(bool withoutDropout) {
 }
 
 void CaseRun::warmUp() {
+  RECORD_USER_SCOPE("harness::warm_up");
   Clock clock;
-  bool gated = bench_.device.isCuda() && case_.allowsGate;
+  bool gated = bench_.device.isCuda() && case_.allowsGate && !bench_.options.profile.once;
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
     if (!bench_.options.verify || findings_.complete) {
@@ -207,12 +210,17 @@ Measurement CaseRun::measure(const Row& row) {
   const WarmCall& warm = warmCalls_.at(row.name);
   for (bool isDue = warm.seconds < kLongCallSeconds; isDue || clock.now() < warmUntil;
        isDue = false) {
+    RECORD_USER_SCOPE("harness::warm_up");
     stopIfInterrupted();
     bench_.device.time(work, {.coldCache = false});
   }
 
-  Statistics time = sampleByRule([&] { return bench_.device.time(work, findings_.protocol); },
-                                 samplingRule(row), clock);
+  const Call iteration = bench_.profiler.asIteration(work);
+  Statistics time;
+  bench_.profiler.capture(row.name, [&] {
+    time = sampleByRule([&] { return bench_.device.time(iteration, findings_.protocol); },
+                        samplingRule(row), clock);
+  });
   if (!bench_.options.statistics) {
     time.times = std::vector<double>();
   }
@@ -227,6 +235,13 @@ Measurement CaseRun::measure(const Row& row) {
           .maxError = verdict.maxError,
           .peakBytes = warm.peakBytes,
           .gated = findings_.protocol.gated};
+}
+
+void CaseRun::profileIfDue(const Row& row) {
+  if (Profiler& profiler = bench_.profiler; profiler.isDue(row.name)) {
+    profiler.profile(row.name, std::vector(profiler.callCount(), timedCall(row)),
+                     findings_.protocol.coldCache);
+  }
 }
 
 }  // namespace nvfuser_bench

@@ -5,7 +5,7 @@
 #include "utils/cases/input_pool.h"
 #include "utils/cases/limits.h"
 #include "utils/check/verdict.h"
-#include "utils/report/ledger.h"
+#include "utils/profile/profiler.h"
 #include "utils/timing/roofline.h"
 
 namespace nvfuser_bench {
@@ -16,6 +16,7 @@ struct Bench {
   const Options& options;
   const Limits& limits;
   Ledger& ledger;
+  Profiler& profiler;
   InputPool inputPool;
   Roofline roofline;
   Attempts attempts{device, ledger};
@@ -36,6 +37,7 @@ class CaseRun {
 
   const Case& selected() const { return case_; }
   Measurement measure(const Row& row);
+  void profileIfDue(const Row& row);
 
  private:
   struct WarmCall {

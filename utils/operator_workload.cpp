@@ -70,8 +70,9 @@ class OperatorWorkload final : public Workload {
     return expectedSeconds(*places_[row].selected, onCuda_);
   }
 
-  std::function<void(size_t)> start(Device& device, Ledger& ledger) override {
-    const auto runner = std::make_shared<Runner>(device, options_, limits_.value(), ledger);
+  std::function<void(size_t)> start(Device& device, Ledger& ledger, Profiler& profiler) override {
+    const auto runner =
+        std::make_shared<Runner>(device, options_, limits_.value(), ledger, profiler);
     return
         [this, runner](size_t row) { runner->measure(*places_[row].selected, *places_[row].row); };
   }

@@ -65,10 +65,11 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   Clock clock;
   std::optional<ResultFile> resultFile;
   if (!options.out.empty()) {
-    resultFile.emplace(options.out, options.resume, clock);
+    resultFile.emplace("--benchmark_out", options.out, options.resume, clock);
   }
   const Context libTorch = configureLibTorch(options);
-  const std::unique_ptr<Device> device = gpu ? makeCudaDevice(*gpu) : makeCpuDevice();
+  const std::unique_ptr<Device> device =
+      gpu ? makeCudaDevice(*gpu, options.profile.once) : makeCpuDevice();
   const Context context =
       unionOf(describeRun(options, libTorch, device->describe()), workload.context());
   EarlierRun earlier = resume(options, context);
@@ -77,6 +78,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   }
 
   Ledger ledger(options.repetitions);
+  Profiler profiler(options, *device, ledger);
   workload.dropFinished(earlier);
   workload.admit(device->freeBytes(), ledger);
   const std::vector<ListedRow> rows = workload.rows();
@@ -89,7 +91,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
     dumpKernels(workload.plan(target), target, options.dumpDirectory);
   }
 
-  const auto measureRow = workload.start(*device, ledger);
+  const auto measureRow = workload.start(*device, ledger, profiler);
   Progress progress = makeProgress(workload, rows.size(), options.repetitions, clock);
   const auto measure = [&](size_t row) {
     progress.begin(rows[row].name);
@@ -106,6 +108,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
       rows, {programName, options, context, gpu.has_value(), ledger, earlier, measure, checkpoint});
 
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
+  profiler.printProfiles(out);
   workload.printSummary(ledger, out);
   printAbsences(ledger, out);
   out.flush();
@@ -116,6 +119,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   if (resultFile) {
     resultFile->save(results, /*isWhole=*/!ledger.wasInterrupted());
   }
+  profiler.finish();
   if (caughtSignal() != 0) {
     return kSignalBase + caughtSignal();
   }

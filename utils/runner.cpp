@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <ATen/record_function.h>
 #include <torch/version.h>
 
 #include "fusions/compiler/support/text.h"
@@ -17,8 +18,9 @@ class Runner::State {
   std::optional<CaseRun> current{};
 };
 
-Runner::Runner(Device& device, const Options& options, const Limits& limits, Ledger& ledger)
-    : state_(new State{{device, options, limits, ledger,
+Runner::Runner(Device& device, const Options& options, const Limits& limits, Ledger& ledger,
+               Profiler& profiler)
+    : state_(new State{{device, options, limits, ledger, profiler,
                         InputPool(compiler::deviceOf(device.backend())), Roofline(device)}}) {}
 
 Runner::~Runner() = default;
@@ -29,13 +31,17 @@ void Runner::measure(const Case& selected, const Row& row) {
   std::optional<CaseRun>& current = state_->current;
   if (!ledger.isDropped(row.name) && (!current || &current->selected() != &selected)) {
     attempts.run(mapped(selected.rows, [](const Row& each) { return each.name; }), [&] {
+      RECORD_USER_SCOPE("harness::prepare");
       current.reset();
       state_->bench.device.releaseCachedMemory();
       current.emplace(selected, state_->bench, state_->findings[&selected]);
     });
   }
   if (!ledger.isDropped(row.name)) {
-    attempts.run({row.name}, [&] { ledger.record(row.name, current->measure(row)); });
+    attempts.run({row.name}, [&] {
+      ledger.record(row.name, current->measure(row));
+      current->profileIfDue(row);
+    });
   }
 }
 

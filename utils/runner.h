@@ -2,14 +2,15 @@
 
 #include "utils/cases/limits.h"
 #include "utils/devices/device.h"
-#include "utils/report/ledger.h"
+#include "utils/profile/profiler.h"
 
 namespace nvfuser_bench {
 
 // Takes rows through the measuring protocol, in any order, and holds one case's memory at a time.
 class Runner {
  public:
-  Runner(Device& device, const Options& options, const Limits& limits, Ledger& ledger);
+  Runner(Device& device, const Options& options, const Limits& limits, Ledger& ledger,
+         Profiler& profiler);
   ~Runner();
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;

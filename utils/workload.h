@@ -4,6 +4,7 @@
 #include "utils/cases/kernel_dump.h"
 #include "utils/devices/device.h"
 #include "utils/options/options.h"
+#include "utils/profile/profiler.h"
 #include "utils/report/earlier_run.h"
 #include "utils/report/ledger.h"
 
@@ -27,7 +28,8 @@ class Workload {
   // Any measure of how long the row takes.
   virtual double weightOf(size_t row) const = 0;
   // The function enters one repetition of a row in the ledger, or the reason why it has none.
-  virtual std::function<void(size_t row)> start(Device& device, Ledger& ledger) = 0;
+  virtual std::function<void(size_t row)> start(Device& device, Ledger& ledger,
+                                                Profiler& profiler) = 0;
 
   virtual void printSummary(const Ledger& ledger, std::ostream& out) const = 0;
 };

@@ -6,6 +6,7 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
+#include <ATen/record_function.h>
 
 #include <atomic>
 #include <numeric>
@@ -153,6 +154,10 @@ const at::Tensor& Executor::tensorOf(const Plan& plan, BufferId buffer,
 }
 
 void Executor::launch(Step& step, bool& follows) const {
+  at::RecordFunction forProfilers(at::RecordScope::FUNCTION);
+  if (forProfilers.isActive()) {
+    forProfilers.before(step.kernel.name);
+  }
   at::Tensor workspace;
   if (step.loaded.workspaceBytes > 0) {
     workspace =

@@ -15,7 +15,10 @@ class FakeDevice : public Device {
   int64_t liveBytes() override { return 0; }
   void releaseCachedMemory() override {}
   void runPoisoned(const Call& call) override { call(); }
-  int64_t peakBytes(const Call& /*call*/) override { return 0; }
+  MemoryUse memoryUse(const Call& call) override {
+    call();
+    return {0};
+  }
   SamplingRule samplingRule() const override { return SamplingRule::exactly(1); }
   bool canGate(const Call& /*call*/) override { return false; }
 

@@ -67,7 +67,7 @@ TEST(ResultFile, ChangesNothingUntilSavedAndKeepsALink) {
   for (const char* name : {"run.json", "latest.json"}) {
     const std::string before = readFile(folder.path() / "run.json");
     FakeClock clock;
-    ResultFile file(folder.path() / name, /*resumes=*/false, clock);
+    ResultFile file("--benchmark_out", folder.path() / name, /*resumes=*/false, clock);
     EXPECT_EQ(readFile(folder.path() / "run.json"), before);
     file.save(name, /*isWhole=*/true);
     EXPECT_EQ(readFile(folder.path() / "run.json"), name);
@@ -78,7 +78,7 @@ TEST(ResultFile, ChangesNothingUntilSavedAndKeepsALink) {
 TEST(ResultFile, SpacesOutOnlyTheCheckpointsThatTakeLong) {
   const TemporaryDirectory folder;
   FakeClock clock;
-  ResultFile file(folder.path() / "run.json", /*resumes=*/false, clock);
+  ResultFile file("--benchmark_out", folder.path() / "run.json", /*resumes=*/false, clock);
   const auto afterSaving = [&](const std::string& content, double seconds) {
     file.checkpoint([&] {
       clock.sleep(seconds);

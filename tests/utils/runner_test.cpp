@@ -31,7 +31,8 @@ Ledger runPastAnError(bool isFatal) {
   const std::vector<Case> cases = selectCases(definitions, options, /*onCuda=*/false);
   const Limits limits(options, /*onCuda=*/false, INT64_MAX);
   Ledger ledger(1);
-  Runner runner(device, options, limits, ledger);
+  Profiler profiler(options, device, ledger);
+  Runner runner(device, options, limits, ledger, profiler);
   for (const Case& selected : cases) {
     runner.measure(selected, selected.rows[0]);
   }

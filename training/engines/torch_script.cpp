@@ -15,20 +15,31 @@ namespace {
 
 namespace jit = torch::jit;
 
-// TorchScript's gradient of aten::to keeps the new type, unlike those of these two.
-void replaceCasts(jit::Graph& graph) {
+std::optional<c10::ScalarType> typeOf(const jit::Value* value) {
+  const auto tensor = value->type()->cast<c10::TensorType>();
+  return tensor ? tensor->scalarType() : std::nullopt;
+}
+
+// TorchScript's gradients of aten::to and of a sum of two types keep the result's type, which the
+// next product refuses. Those of its own autocast operators do not.
+void makeCastsDifferentiable(jit::Graph& graph) {
+  const auto cast = [&](jit::Value* x, c10::ScalarType type) {
+    jit::Value* result =
+        type == c10::kFloat
+            ? graph.insert(c10::aten::_autocast_to_full_precision, {x, true, true})
+            : graph.insert(c10::aten::_autocast_to_reduced_precision, {x, true, true, type, type});
+    return result->setType(c10::TensorType::get()->withScalarType(type));
+  };
   for (auto node = graph.nodes().begin(); node != graph.nodes().end(); ++node) {
-    if (node->kind() != c10::aten::to) {
-      continue;
-    }
     const jit::WithInsertPoint here(*node);
-    jit::Value* type = node->input(1);
-    node->output()->replaceAllUsesWith(
-        jit::toIValue(type).value().toScalarType() == c10::kFloat
-            ? graph.insert(c10::aten::_autocast_to_full_precision, {node->input(0), true, true})
-            : graph.insert(c10::aten::_autocast_to_reduced_precision,
-                           {node->input(0), true, true, type, type}));
-    node.destroyCurrent();
+    if (node->kind() == c10::aten::to) {
+      node->output()->replaceAllUsesWith(cast(node->input(0), typeOf(node->output()).value()));
+      node.destroyCurrent();
+    } else if (node->kind() == c10::aten::add && typeOf(node->input(0)) != typeOf(node->input(1))) {
+      for (const int side : {0, 1}) {
+        node->replaceInput(side, cast(node->input(side), c10::kFloat));
+      }
+    }
   }
 }
 
@@ -65,7 +76,7 @@ class TorchScript final : public Engine {
     const c10::NoGradGuard withoutHistory;
     auto graph =
         jit::tracer::trace(example, run, [](const at::Tensor&) { return ""; }).first->graph;
-    replaceCasts(*graph);
+    makeCastsDifferentiable(*graph);
     return graph;
   }
 

@@ -1,4 +1,5 @@
 #include <ATen/Parallel.h>
+#include <ATen/record_function.h>
 #include <benchmark/benchmark.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/util/ScopeExit.h>
@@ -120,10 +121,10 @@ class CpuDevice final : public Device {
     call();
   }
 
-  int64_t peakBytes(const Call& call) override {
+  MemoryUse memoryUse(const Call& call) override {
     allocator_.pool.takePeak();
     call();
-    return allocator_.pool.takePeak();
+    return {allocator_.pool.takePeak()};
   }
 
   SamplingRule samplingRule() const override {
@@ -175,6 +176,7 @@ class CpuDevice final : public Device {
 
   // By reading: writing would leave dirty lines for the timed call to evict.
   void flushCaches() const {
+    RECORD_USER_SCOPE("harness::flush");
     const auto* buffer = static_cast<const volatile char*>(flushBuffer_.get());
     forByteRanges(flushBytes_, [&](int64_t start, int64_t length) {
       for (int64_t offset = start; offset < start + length; offset += 64) {

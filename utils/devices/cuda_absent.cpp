@@ -6,6 +6,8 @@ namespace nvfuser_bench {
 
 UsableGpus findUsableGpus() { return {0, "this build uses a CPU-only LibTorch"}; }
 
-std::unique_ptr<Device> makeCudaDevice(int /*index*/) { refuse(findUsableGpus().whyNone); }
+std::unique_ptr<Device> makeCudaDevice(int /*index*/, bool /*withLineInfo*/) {
+  refuse(findUsableGpus().whyNone);
+}
 
 }  // namespace nvfuser_bench

@@ -14,11 +14,17 @@
 #include "utils/devices/kernel_sources.h"
 #include "utils/devices/nvml.h"
 
+// The runtime has them, but their header comes in a package of its own.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+
 namespace nvfuser_bench {
 
 namespace allocator = c10::cuda::CUDACachingAllocator;
 
 namespace {
+
+constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
 
 // The allocator cannot drop a tracker again, so one serves the whole process.
 std::atomic<bool>& poisonsAllocations() {
@@ -61,10 +67,10 @@ std::string spellVersion(int version) { return concat(version / 1000, '.', versi
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int index)
+  CudaDevice(int index, bool withLineInfo)
       : index_(static_cast<c10::DeviceIndex>(index)),
         properties_(activate(index_)),
-        backend_(index),
+        backend_(index, withLineInfo),
         stream_(backend_, properties_),
         nvml_(openNvml(index)) {}
 
@@ -97,7 +103,9 @@ class CudaDevice final : public Device {
     return static_cast<int64_t>(free);
   }
 
-  int64_t liveBytes() override { return requested().current; }
+  int64_t liveBytes() override {
+    return allocator::getDeviceStats(index_).requested_bytes[kAllPools].current;
+  }
   void releaseCachedMemory() override { allocator::emptyCache(); }
   void synchronise() override { stream_.synchronise(); }
 
@@ -108,12 +116,22 @@ class CudaDevice final : public Device {
     stream_.synchronise();
   }
 
-  int64_t peakBytes(const Call& call) override {
+  MemoryUse memoryUse(const Call& call) override {
     allocator::resetPeakStats(index_);
-    const int64_t before = requested().current;
+    const auto before = allocator::getDeviceStats(index_);
     call();
     stream_.synchronise();
-    return requested().peak - before;
+    const auto after = allocator::getDeviceStats(index_);
+    return {after.requested_bytes[kAllPools].peak - before.requested_bytes[kAllPools].current,
+            after.reserved_bytes[kAllPools].peak,
+            after.num_alloc_retries - before.num_alloc_retries};
+  }
+
+  void whileCapturing(const Call& call) override {
+    stream_.synchronise();
+    C10_CUDA_CHECK(cudaProfilerStart());
+    const auto stop = c10::make_scope_exit([] { C10_CUDA_CHECK_WARN(cudaProfilerStop()); });
+    call();
   }
 
   SamplingRule samplingRule() const override {
@@ -146,11 +164,6 @@ class CudaDevice final : public Device {
   }
 
  private:
-  c10::CachingAllocator::Stat requested() const {
-    constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
-    return allocator::getDeviceStats(index_).requested_bytes[kAllPools];
-  }
-
   c10::DeviceIndex index_;
   cudaDeviceProp properties_;
   compiler::CudaBackend backend_;
@@ -162,7 +175,9 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> makeCudaDevice(int index) { return std::make_unique<CudaDevice>(index); }
+std::unique_ptr<Device> makeCudaDevice(int index, bool withLineInfo) {
+  return std::make_unique<CudaDevice>(index, withLineInfo);
+}
 
 UsableGpus findUsableGpus() {
   int count = 0;

@@ -1,5 +1,6 @@
 #include "utils/devices/cuda_stream.h"
 
+#include <ATen/record_function.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAStream.h>
 
@@ -41,6 +42,7 @@ CudaTimingStream::CudaTimingStream(compiler::CudaBackend& backend, const cudaDev
 }
 
 void CudaTimingStream::flushCache() {
+  RECORD_USER_SCOPE("harness::flush");
   void* buffer = flushBuffer_.get();
   unsigned long long packets = flushBytes_ / 16;
   std::array<void*, 2> parameters{&buffer, &packets};
@@ -48,6 +50,7 @@ void CudaTimingStream::flushCache() {
 }
 
 void CudaTimingStream::closeGate(double timeoutSeconds) {
+  RECORD_USER_SCOPE("harness::gate");
   flags_->open = 0;
   flags_->timedOut = 0;
   std::atomic_thread_fence(std::memory_order_seq_cst);

@@ -33,8 +33,12 @@ class Device {
   // Runs `call` with every block that it allocates full of NaN. Waits until it has finished.
   virtual void runPoisoned(const Call& call) = 0;
 
-  // Runs `call`, and returns the most memory that it held at once.
-  virtual int64_t peakBytes(const Call& call) = 0;
+  // Runs `call`, and waits for it.
+  virtual MemoryUse memoryUse(const Call& call) = 0;
+  int64_t peakBytes(const Call& call) { return memoryUse(call).allocated.value(); }
+
+  // Tells a profiler that waits for such a signal to record `call`.
+  virtual void whileCapturing(const Call& call) { call(); }
 
   virtual SamplingRule samplingRule() const = 0;
   virtual bool canGate(const Call& call) = 0;
@@ -52,7 +56,7 @@ class Device {
 constexpr int kPoisonByte = 0xff;
 
 std::unique_ptr<Device> makeCpuDevice();
-std::unique_ptr<Device> makeCudaDevice(int index);
+std::unique_ptr<Device> makeCudaDevice(int index, bool withLineInfo = false);
 
 struct UsableGpus {
   int count = 0;

@@ -18,5 +18,7 @@ struct Flag {
 const std::vector<Flag>& commonFlags();
 const std::vector<Flag>& operatorFlags();
 const std::vector<Flag>& modelFlags();
+// For every run too.
+const std::vector<Flag>& profileFlags();
 
 }  // namespace nvfuser_bench

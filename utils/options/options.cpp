@@ -2,6 +2,7 @@
 #include "utils/options/options.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iomanip>
 
 #include "fusions/compiler/support/algorithms.h"
@@ -16,7 +17,7 @@ namespace {
 const Flag& findFlag(const std::string& spelling) {
   std::string name = spelling == "-h" ? "__help" : spelling;
   std::replace(name.begin(), name.end(), '-', '_');
-  for (const auto* table : {&commonFlags(), &operatorFlags(), &modelFlags()}) {
+  for (const auto* table : {&commonFlags(), &operatorFlags(), &modelFlags(), &profileFlags()}) {
     for (const Flag& flag : *table) {
       if (name == "__" + flag.name) {
         return flag;
@@ -90,6 +91,17 @@ Options parseOptions(const std::vector<std::string>& arguments) {
   if (options.resume && (options.out.empty() || options.outFormat != "json")) {
     refuse("--resume needs --benchmark_out=FILE, in JSON");
   }
+  const std::string& trace = options.profile.traceOut;
+  if (!trace.empty() && !options.out.empty() &&
+      std::filesystem::weakly_canonical(std::filesystem::absolute(trace)) ==
+          std::filesystem::weakly_canonical(std::filesystem::absolute(options.out))) {
+    refuse("--trace_out and --benchmark_out name the same file");
+  }
+  if (options.profile.once) {
+    options.profile.nvtx = true;
+    options.coldCache = false;
+    options.sampleCount = options.training.steps = options.repetitions = 1;
+  }
   if (options.dryRun) {
     options.sampleCount = 1;
     options.repetitions = 1;
@@ -105,7 +117,8 @@ std::string helpText() {
           "value.\n";
   for (const auto& [heading, table] : {std::pair("", &commonFlags()),
                                        {"For operators:\n", &operatorFlags()},
-                                       {"With --model:\n", &modelFlags()}}) {
+                                       {"With --model:\n", &modelFlags()},
+                                       {"Profiling:\n", &profileFlags()}}) {
     text << '\n' << heading;
     for (const Flag& flag : *table) {
       const std::string usage =

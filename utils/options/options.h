@@ -41,6 +41,15 @@ struct TrainingOptions {
   std::optional<DataType> modelType;
 };
 
+struct ProfileOptions {
+  bool operators = false;
+  std::optional<int64_t> limit;
+  std::vector<std::string> targets;
+  std::string traceOut;
+  bool nvtx = false;
+  bool once = false;
+};
+
 struct Options {
   bool help = false;
 
@@ -60,6 +69,7 @@ struct Options {
   std::optional<double> maxCallSeconds;
 
   TrainingOptions training;
+  ProfileOptions profile;
 
   std::optional<double> sampleSeconds;
   std::optional<int64_t> sampleCount;

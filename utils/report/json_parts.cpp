@@ -2,6 +2,8 @@
 
 #include <iomanip>
 
+#include <iomanip>
+
 #include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
@@ -64,6 +66,19 @@ std::string jsonText(const std::string& string) {
   std::string text;
   std::istringstream(string) >> std::quoted(text);
   return text;
+}
+
+// Google Benchmark keeps its own quoting private, and it lets control characters through.
+std::string jsonString(const std::string& text) {
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    if (c < ' ' || c == '"' || c == '\\') {
+      quoted += concat("\\u", std::hex, std::setfill('0'), std::setw(4), int{c});
+    } else {
+      quoted += static_cast<char>(c);
+    }
+  }
+  return quoted + '"';
 }
 
 }  // namespace nvfuser_bench

@@ -13,4 +13,7 @@ std::vector<std::string> jsonElements(std::string_view array);
 std::map<std::string, std::string> jsonMembers(std::string_view object);
 std::string jsonText(const std::string& string);
 
+// `text` as a JSON string, with its quotes.
+std::string jsonString(const std::string& text);
+
 }  // namespace nvfuser_bench

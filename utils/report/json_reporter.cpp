@@ -3,23 +3,11 @@
 #include <iomanip>
 
 #include "fusions/compiler/support/text.h"
+#include "utils/report/json_parts.h"
 
 namespace nvfuser_bench {
 
 namespace {
-
-// Google Benchmark keeps its own quoting private, and it lets control characters through.
-std::string jsonString(const std::string& text) {
-  std::string quoted = "\"";
-  for (const unsigned char c : text) {
-    if (c < ' ' || c == '"' || c == '\\') {
-      quoted += concat("\\u", std::hex, std::setfill('0'), std::setw(4), int{c});
-    } else {
-      quoted += static_cast<char>(c);
-    }
-  }
-  return quoted + '"';
-}
 
 std::string jsonAbsence(const Absence& row) {
   return concat("{\"name\": ", jsonString(row.name), ", \"reason\": ", jsonString(row.reason), '}');
@@ -54,7 +42,7 @@ void JsonReporter::ReportRuns(const std::vector<Run>& runs) {
   }
   JSONReporter::ReportRuns(runs);
   const std::string name = runs.at(0).run_name.str();
-  if (reported_.insert(name).second) {
+  if (reported_.insert(name).second && ledger_.measurements(name) != nullptr) {
     const std::vector<Measurement>& repetitions = ledger_.measured().at(name);
     for (size_t i = 0; i < repetitions.size() && !repetitions[i].time.times.empty(); ++i) {
       samples_.push_back(jsonSamples(name, i, repetitions[i].time.times));

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "fusions/compiler/support/algorithms.h"
+#include "utils/profile/profile.h"
 #include "utils/timing/statistics.h"
 
 namespace nvfuser_bench {
@@ -41,6 +42,10 @@ class Ledger {
     measured_[name].push_back(measurement);
   }
 
+  void recordProfile(const std::string& name, Profile profile) {
+    profiles_[name] = std::move(profile);
+  }
+
   // A row loses the repetitions it had, unless it had them all. Its first reason stands.
   void fail(const std::string& name, const std::string& reason) { drop(name, reason, failures_); }
   void skip(const std::string& name, const std::string& reason) { drop(name, reason, skipped_); }
@@ -55,6 +60,12 @@ class Ledger {
   const std::vector<Measurement>* measurements(const std::string& name) const {
     const auto found = measured_.find(name);
     return found == measured_.end() ? nullptr : &found->second;
+  }
+
+  // Null where the row has none.
+  const Profile* profile(const std::string& name) const {
+    const auto found = profiles_.find(name);
+    return found == profiles_.end() ? nullptr : &found->second;
   }
 
   const std::map<std::string, std::vector<Measurement>>& measured() const { return measured_; }
@@ -72,6 +83,7 @@ class Ledger {
 
   int repetitions_;
   std::map<std::string, std::vector<Measurement>> measured_;
+  std::map<std::string, Profile> profiles_;
   std::set<std::string> dropped_;
   std::vector<Absence> failures_;
   std::vector<Absence> skipped_;

@@ -5,6 +5,7 @@
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 #include "utils/report/json_reporter.h"
+#include "utils/report/operator_rows.h"
 
 namespace nvfuser_bench {
 
@@ -19,9 +20,13 @@ constexpr const char* kHostSeconds = "host_seconds";
 // Passes on only the rows that have a time, and makes them valid JSON.
 class CleaningReporter final : public BenchmarkReporter {
  public:
-  CleaningReporter(BenchmarkReporter& next, const Ledger& ledger,
+  CleaningReporter(BenchmarkReporter& next, const std::string& format, const LibraryRun& run,
                    const std::vector<int64_t>& rowIndices, std::function<void()> afterRow = nullptr)
-      : next_(next), ledger_(ledger), rowIndices_(rowIndices), afterRow_(std::move(afterRow)) {}
+      : next_(next),
+        addsOperators_(run.options.profile.operators && format != "console"),
+        ledger_(run.ledger),
+        rowIndices_(rowIndices),
+        afterRow_(std::move(afterRow)) {}
 
   bool ReportContext(const Context& context) override { return next_.ReportContext(context); }
   void Finalize() override {
@@ -33,6 +38,7 @@ class CleaningReporter final : public BenchmarkReporter {
     if (runs.empty() || ledger_.isDropped(runs[0].run_name.str())) {
       return;
     }
+    const Profile* profile = ledger_.profile(runs[0].run_name.str());
     std::vector<Run> cleaned = runs;
     for (Run& run : cleaned) {
       for (auto& [name, counter] : run.counters) {
@@ -43,15 +49,24 @@ class CleaningReporter final : public BenchmarkReporter {
           run.counters.at(kHostSeconds) * (isRatio ? 1 : static_cast<double>(run.iterations));
       run.counters.erase(kHostSeconds);
       run.family_index = rowIndices_.at(run.family_index);
+      if (addsOperators_) {  // on every row, since CSV fixes its columns at the first
+        const bool isSpread = run.aggregate_name == "stddev" || isRatio;
+        run.counters.merge(profileCounters(isSpread ? nullptr : profile));
+      }
     }
     next_.ReportRuns(cleaned);
-    if (afterRow_ && (runs[0].repetitions == 1 || runs[0].run_type == Run::RT_Aggregate)) {
+    const bool isLast = runs[0].repetitions == 1 || runs[0].run_type == Run::RT_Aggregate;
+    if (isLast && addsOperators_ && profile != nullptr && !profile->operators.empty()) {
+      next_.ReportRuns(operatorRows(cleaned[0], *profile));
+    }
+    if (isLast && afterRow_) {
       afterRow_();
     }
   }
 
  private:
   BenchmarkReporter& next_;
+  bool addsOperators_;
   const Ledger& ledger_;
   const std::vector<int64_t>& rowIndices_;
   std::function<void()> afterRow_;
@@ -178,13 +193,13 @@ std::string runWithLibrary(const std::vector<ListedRow>& rows, const LibraryRun&
   const auto forDisplay = makeReporter(run.options.format, rows, run);
   CleaningReporter display(
       run.options.format == "console" ? *benchmark::CreateDefaultDisplayReporter() : *forDisplay,
-      run.ledger, rowIndices);
+      run.options.format, run, rowIndices);
 
   std::ostringstream text;
   const auto forFile = makeReporter(run.options.outFormat, rows, run);
   forFile->SetOutputStream(&text);
   forFile->SetErrorStream(&text);
-  CleaningReporter file(*forFile, run.ledger, rowIndices, [&] {
+  CleaningReporter file(*forFile, run.options.outFormat, run, rowIndices, [&] {
     const auto* json = dynamic_cast<const JsonReporter*>(forFile.get());
     run.checkpoint([&] { return text.str() + (json != nullptr ? json->ending() : ""); });
   });

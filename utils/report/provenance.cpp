@@ -19,6 +19,9 @@ Context describeRun(const Options& options, const Context& libTorch, const Conte
       {"cache", options.coldCache ? "cold" : "warm"},
       {"verify", options.verify ? "true" : "false"},
   };
+  if (options.profile.nvtx) {
+    context["profiled"] = options.profile.once ? "once" : "nvtx";
+  }
   context.insert(libTorch.begin(), libTorch.end());
   context.insert(device.begin(), device.end());
   context.insert({{"cuda_version", "none"}, {"cudnn_version", "none"}, {"driver_version", "none"}});

@@ -22,10 +22,10 @@ bool namesOpenFile(const fs::path& path) {
 
 }  // namespace
 
-ResultFile::ResultFile(const fs::path& path, bool resumes, Clock& clock)
+ResultFile::ResultFile(const char* flag, const fs::path& path, bool resumes, Clock& clock)
     : path_(fs::absolute(path)), mustKeepOld_(!resumes), clock_(clock) {
   const auto refusePath = [&](const std::string& reason) {
-    refuse("--benchmark_out: cannot write ", path, ": ", reason);
+    refuse(flag, ": cannot write ", path, ": ", reason);
   };
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);

@@ -8,12 +8,12 @@
 
 namespace nvfuser_bench {
 
-// The file behind --benchmark_out. It is valid at every moment, and what it held before is kept as
+// A file that a flag names. It is valid at every moment, and what it held before is kept as
 // <file>.before-run until a run has ended whole.
 class ResultFile {
  public:
   // Refuses a path that cannot be written, and changes nothing.
-  ResultFile(const std::filesystem::path& path, bool resumes, Clock& clock);
+  ResultFile(const char* flag, const std::filesystem::path& path, bool resumes, Clock& clock);
 
   // Saves the rows so far, unless the file is a pipe, or is large and was saved a moment ago.
   void checkpoint(const std::function<std::string()>& content);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 
 namespace nvfuser_bench {
 
@@ -11,6 +13,13 @@ using Call = std::function<void()>;
 struct Protocol {
   bool coldCache = true;
   bool gated = false;
+};
+
+// Of one call. What the device's allocator does not tell is left empty.
+struct MemoryUse {
+  std::optional<int64_t> allocated{};  // the most at once, above what it began with
+  std::optional<int64_t> reserved{};   // the most that the allocator held for all tensors
+  std::optional<int64_t> retries{};    // after freeing its cache
 };
 
 struct Sample {

@@ -59,10 +59,12 @@ Distribution distributionOf(const std::vector<double>& values) {
   return {least, mean, std::sqrt(squares / std::max(count - 1, 1.0)), most};
 }
 
-double median(std::vector<double> values) {
+double percentile(std::vector<double> values, double share) {
   std::sort(values.begin(), values.end());
-  return quantile(values, 0.5);
+  return quantile(values, share);
 }
+
+double median(std::vector<double> values) { return percentile(std::move(values), 0.5); }
 
 double geometricMean(const std::vector<double>& values) {
   double logarithms = 0;

@@ -28,6 +28,8 @@ struct Distribution {
 Statistics summarise(const std::vector<Sample>& samples);
 
 Distribution distributionOf(const std::vector<double>& values);
+// Interpolates between the nearest two.
+double percentile(std::vector<double> values, double share);
 double median(std::vector<double> values);
 double geometricMean(const std::vector<double>& values);
 

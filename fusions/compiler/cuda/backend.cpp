@@ -6,7 +6,10 @@
 
 namespace nvfuser_bench::compiler {
 
-CudaBackend::CudaBackend(int device) : device_(device) {
+CudaBackend::CudaBackend(int device, bool withLineInfo) : device_(device) {
+  if (withLineInfo) {
+    sources_.emplace();
+  }
   cudaDeviceProp properties{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, device));
   gpu_ = {10 * properties.major + properties.minor, properties.multiProcessorCount,
@@ -36,7 +39,8 @@ const CudaFunction& CudaBackend::function(const std::string& source, const std::
   const std::lock_guard lock(mutex_);
   std::unique_ptr<CudaFunction>& function = functions_[name + source];
   if (!function) {
-    const Cubin cubin = compileCuda(source, gpu_.architecture, KernelCache::standard());
+    const Cubin cubin = sources_ ? compileCudaWithLines(source, gpu_.architecture, sources_->path())
+                                 : compileCuda(source, gpu_.architecture, KernelCache::standard());
     function = std::make_unique<CudaFunction>(cubin.image, name, device_);
   }
   return *function;
@@ -44,7 +48,9 @@ const CudaFunction& CudaBackend::function(const std::string& source, const std::
 
 // Under its own name, which profilers show.
 void CudaBackend::precompile(const KernelPlan& kernel) const {
-  compileCuda(kernel.source, gpu_.architecture, KernelCache::standard());
+  if (!sources_) {
+    compileCuda(kernel.source, gpu_.architecture, KernelCache::standard());
+  }
 }
 
 LoadedKernel CudaBackend::load(const KernelPlan& kernel) {

@@ -5,13 +5,15 @@
 
 #include "fusions/compiler/backend.h"
 #include "fusions/compiler/cuda/module.h"
+#include "fusions/compiler/support/files.h"
 
 namespace nvfuser_bench::compiler {
 
 // Must outlive the executors that use it.
 class CudaBackend : public Backend {
  public:
-  explicit CudaBackend(int device);
+  // Kernels with line information are not cached, and their source is on disk while this lives.
+  explicit CudaBackend(int device, bool withLineInfo = false);
 
   Target target() const override { return gpu_; }
   void precompile(const KernelPlan& kernel) const override;
@@ -26,6 +28,7 @@ class CudaBackend : public Backend {
 
   int device_;
   GpuDescription gpu_{};
+  std::optional<TemporaryDirectory> sources_;
   std::mutex mutex_;  // autograd has a thread of its own for each GPU
   std::map<std::string, std::unique_ptr<CudaFunction>> functions_;
 };

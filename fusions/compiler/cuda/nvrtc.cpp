@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "fusions/compiler/codegen/runtime_headers.h"
+#include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench::compiler {
@@ -19,15 +20,13 @@ void check(nvrtcResult result, const char* call) {
 
 class NvrtcProgram {
  public:
-  explicit NvrtcProgram(const std::string& source) {
-    std::vector<const char*> texts;
-    std::vector<const char*> paths;
-    for (const RuntimeHeader& header : runtimeHeaders()) {
-      texts.push_back(header.text);
-      paths.push_back(header.path);
-    }
-    check(nvrtcCreateProgram(&program_, source.c_str(), "kernel.cu", static_cast<int>(texts.size()),
-                             texts.data(), paths.data()),
+  // A program without `headers` finds them by its include path.
+  NvrtcProgram(const std::string& source, const std::string& name,
+               const std::vector<RuntimeHeader>& headers) {
+    const auto texts = mapped(headers, [](const RuntimeHeader& header) { return header.text; });
+    const auto paths = mapped(headers, [](const RuntimeHeader& header) { return header.path; });
+    check(nvrtcCreateProgram(&program_, source.c_str(), name.c_str(),
+                             static_cast<int>(texts.size()), texts.data(), paths.data()),
           "nvrtcCreateProgram");
   }
   ~NvrtcProgram() { nvrtcDestroyProgram(&program_); }
@@ -83,6 +82,21 @@ std::pair<int, int> version() {
   return both;
 }
 
+std::vector<std::string> optionsFor(int architecture) {
+  std::vector<std::string> options{concat("--gpu-architecture=sm_", architecture), "--std=c++20",
+                                   "--fmad=false", "--device-as-default-execution-space",
+                                   "--ptxas-options=-v"};
+  if (version() >= std::pair(12, 9)) {
+    options.emplace_back("--no-cache");  // a hit in the driver's cache comes without the report
+  }
+  return options;
+}
+
+Cubin cubinOf(std::string image, const std::string& report) {
+  return {std::move(image), largestFigure(report, "registers"),
+          largestFigure(report, "bytes (stack frame|spill stores)")};
+}
+
 }  // namespace
 
 bool hasNvrtc() { return true; }
@@ -90,22 +104,27 @@ bool hasNvrtc() { return true; }
 std::string describeNvrtc() { return concat("NVRTC ", version().first, '.', version().second); }
 
 Cubin compileCuda(const std::string& source, int architecture, KernelCache& cache) {
-  std::vector<std::string> options{concat("--gpu-architecture=sm_", architecture), "--std=c++20",
-                                   "--fmad=false", "--device-as-default-execution-space",
-                                   "--ptxas-options=-v"};
-  if (version() >= std::pair(12, 9)) {
-    options.emplace_back("--no-cache");  // a hit in the driver's cache comes without the report
-  }
+  const std::vector<std::string> options = optionsFor(architecture);
   // An entry is the assembler's report, a zero byte, and the image.
   const std::string key = describeNvrtc() + join(options, " ") + allRuntimeHeaderText() + source;
   const std::string entry = cache.fetchContent(key, [&] {
-    NvrtcProgram program(source);
+    NvrtcProgram program(source, "kernel.cu", runtimeHeaders());
     program.compile(options);
     return program.log() + '\0' + program.cubin();
   });
   const std::string report = entry.substr(0, entry.find('\0'));
-  return {entry.substr(report.size() + 1), largestFigure(report, "registers"),
-          largestFigure(report, "bytes (stack frame|spill stores)")};
+  return cubinOf(entry.substr(report.size() + 1), report);
+}
+
+Cubin compileCudaWithLines(const std::string& source, int architecture,
+                           const std::filesystem::path& folder) {
+  const auto file = folder / concat("kernel_", std::hex, std::hash<std::string>()(source), ".cu");
+  writeRuntimeHeaders(folder);
+  writeFile(file, source);
+  NvrtcProgram program(source, file, {});
+  program.compile(unionOf(optionsFor(architecture),
+                          {"--generate-line-info", "--include-path=" + folder.string()}));
+  return cubinOf(program.cubin(), program.log());
 }
 
 }  // namespace nvfuser_bench::compiler

@@ -22,4 +22,8 @@ std::string describeNvrtc();
 // Needs no GPU. `architecture` is 90 for sm_90.
 Cubin compileCuda(const std::string& source, int architecture, KernelCache& cache);
 
+// The same with line information. It names files in `folder`, which get the source and its headers.
+Cubin compileCudaWithLines(const std::string& source, int architecture,
+                           const std::filesystem::path& folder);
+
 }  // namespace nvfuser_bench::compiler

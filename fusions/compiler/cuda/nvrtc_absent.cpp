@@ -20,4 +20,9 @@ Cubin compileCuda(const std::string& /*source*/, int /*architecture*/, KernelCac
   refuseWithoutNvrtc();
 }
 
+Cubin compileCudaWithLines(const std::string& /*source*/, int /*architecture*/,
+                           const std::filesystem::path& /*folder*/) {
+  refuseWithoutNvrtc();
+}
+
 }  // namespace nvfuser_bench::compiler

@@ -1,0 +1,54 @@
+#include "utils/profile/chrome_trace.h"
+
+#include <algorithm>
+#include <array>
+
+#include "fusions/compiler/support/text.h"
+#include "utils/report/json_parts.h"
+#include "utils/report/table.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+constexpr int kHost = 1;
+constexpr int kGpu = 0;
+
+std::string processName(int process, const char* name) {
+  return concat(R"({"ph": "M", "name": "process_name", "pid": )", process,
+                R"(, "args": {"name": ")", name, "\"}}");
+}
+
+std::string microseconds(int64_t nanoseconds) {
+  return fixed(static_cast<double>(nanoseconds) / 1e3, 3);
+}
+
+}  // namespace
+
+std::string chromeTrace(const std::vector<Event>& events) {
+  static constexpr std::array kCategories{"user_annotation", "cpu_op", "cuda_runtime", "kernel",
+                                          "gpu_memcpy"};
+  // A double would lose the nanoseconds since 1970.
+  const int64_t origin = events.empty() ? 0 : std::ranges::min(events, {}, &Event::startNs).startNs;
+  std::ostringstream text;
+  text << "{\"traceEvents\": [\n" << processName(kHost, "Host");
+  if (std::ranges::any_of(events, &Event::isOnDevice)) {
+    text << ",\n" << processName(kGpu, "GPU");
+  }
+  for (const Event& event : events) {
+    text << ",\n"
+         << R"({"ph": "X", "cat": ")" << kCategories.at(static_cast<size_t>(event.kind))
+         << R"(", "name": )" << jsonString(event.name)
+         << ", \"pid\": " << (event.isOnDevice() ? kGpu : kHost) << ", \"tid\": " << event.thread
+         << ", \"ts\": " << microseconds(event.startNs - origin)
+         << ", \"dur\": " << microseconds(event.durationNs);
+    if (event.launch != 0) {
+      text << R"(, "args": {"correlation": )" << event.launch << '}';
+    }
+    text << '}';
+  }
+  text << "\n]}\n";
+  return text.str();
+}
+
+}  // namespace nvfuser_bench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "utils/profile/event.h"
+#include "utils/timing/sample.h"
+
+namespace nvfuser_bench {
+
+// Runs `work` under LibTorch's profiler. It must wait for the GPU before it returns.
+std::vector<Event> recordEvents(const Call& work, bool onCuda);
+
+}  // namespace nvfuser_bench
