@@ -39,6 +39,10 @@ function(add_cuda_header target header)
   target_include_directories(${target} INTERFACE ${folder})
 endfunction()
 
+# NVTX is headers alone, and needs no CUDA.
+find_cuda_file(nvtx_header include nvtx3/nvToolsExt.h)
+string(REPLACE /nvtx3/nvToolsExt.h "" NVTX_INCLUDE_DIR "${nvtx_header}")
+
 find_cuda_library(nvrtc_library nvrtc)
 if(nvrtc_library)
   message(STATUS "NVRTC: ${nvrtc_library}")

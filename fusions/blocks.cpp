@@ -1,6 +1,7 @@
 #include "fusions/blocks.h"
 
 #include "fusions/attention.h"
+#include "fusions/compiler/ir/graph_access.h"
 #include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench {
@@ -18,7 +19,7 @@ Value Blocks::weightOf(const std::string& name, Axes to, const Axes& from) const
 }
 
 Value Blocks::forProduct(const Value& x) const {
-  return x.dtype() == types.product ? x : cast(x, types.product);
+  return x.dtype() == types.product ? x : compiler::namedAfter(cast(x, types.product), x);
 }
 
 Value Blocks::dropped(const Value& x) const {

@@ -23,15 +23,16 @@ nvfuser_test(Compiler compiler_tests)
 add_library(fake_nvml MODULE utils/fake_nvml.cpp)
 nvfuser_executable(harness_tests
   baselines/transformer_test.cpp
+  training/job_test.cpp
   utils/cases_test.cpp
   utils/check_test.cpp
   utils/devices_test.cpp
+  utils/profile_test.cpp
   utils/report_test.cpp
   utils/roofline_test.cpp
   utils/runner_test.cpp
   utils/timing_test.cpp)
-target_link_libraries(harness_tests PRIVATE
-  nvfuser_harness nvfuser_fusions nvfuser_baselines GTest::gmock GTest::gtest_main)
+target_link_libraries(harness_tests PRIVATE nvfuser_training GTest::gmock GTest::gtest_main)
 target_compile_definitions(harness_tests PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(harness_tests fake_nvml)
 nvfuser_test(Harness harness_tests)
@@ -51,6 +52,7 @@ add_library(kernel_test_objects OBJECT
   emulator/grid.cpp
   emulator/tensor_cores.cpp
   kernels/attention_test.cpp
+  kernels/autograd_test.cpp
   kernels/batch_norm_test.cpp
   kernels/dropout_test.cpp
   kernels/graph_test.cpp
@@ -58,6 +60,7 @@ add_library(kernel_test_objects OBJECT
   kernels/product_test.cpp
   kernels/random_graph_test.cpp
   kernels/row_families_test.cpp
+  kernels/training_test.cpp
   kernels/transformer_test.cpp
   support/interpreter.cpp
   support/kernel_test.cpp
@@ -66,8 +69,7 @@ nvfuser_configure(kernel_test_objects)
 nvfuser_embed(kernel_test_objects intrinsics.inc ${CMAKE_CURRENT_SOURCE_DIR}/emulator/intrinsics.h)
 set_source_files_properties(emulator/fibre.cpp emulator/grid.cpp emulator/tensor_cores.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
-target_link_libraries(kernel_test_objects PUBLIC
-  nvfuser_harness nvfuser_fusions nvfuser_baselines GTest::gmock)
+target_link_libraries(kernel_test_objects PUBLIC nvfuser_training GTest::gmock)
 
 nvfuser_executable(kernel_tests)
 nvfuser_executable(sanitised_kernel_tests)
@@ -77,7 +79,8 @@ target_link_options(sanitised_kernel_tests PRIVATE
   LINKER:--no-as-needed -fsanitize=address,undefined LINKER:--export-dynamic)
 nvfuser_test(Kernels.cpu kernel_tests cpu)
 nvfuser_test(Kernels.cuda kernel_tests cuda)
-nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100)
+nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100
+  --gtest_filter=-Autograd.*:Training.*:Training/*Step/*:Training/*Batch*)
 # These two take the tests that their difference bears on most, which keeps CI within its time.
 nvfuser_test(Kernels.emulated-small sanitised_kernel_tests emulated-small
   --gtest_filter=Attention.*:*Shapes.*:*LongRows/*)
@@ -97,10 +100,15 @@ if(cupti_library AND cupti_header)
   target_link_libraries(gpu_timer_tests PRIVATE nvfuser_harness ${cupti_library} GTest::gtest_main)
 endif()
 
+if(NVTX_INCLUDE_DIR)
+  add_library(nvtx_recorder MODULE cli/nvtx_recorder.cpp)
+  target_include_directories(nvtx_recorder SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
+endif()
+
 nvfuser_executable(planted_faults cli/planted_backward_faults.cpp cli/planted_faults.cpp
   ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
-foreach(module kernels long_runs package planted_faults refusals results setup transformers)
+foreach(module kernels long_runs models package planted_faults profiling refusals results setup transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})

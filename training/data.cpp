@@ -20,10 +20,6 @@ at::Generator generatorFor(int64_t seed, int64_t length, int64_t number) {
   return at::make_generator<at::CPUGeneratorImpl>(std::mt19937(parts)());
 }
 
-c10::ScalarType typeOf(const Parameter& parameter, const Precision& precision) {
-  return parameter.kind == Parameter::Kind::Weight ? scalarType(precision.model) : c10::kFloat;
-}
-
 }  // namespace
 
 Tensors drawWeights(const Model& model, const Precision& precision, int64_t seed) {
@@ -31,7 +27,7 @@ Tensors drawWeights(const Model& model, const Precision& precision, int64_t seed
   return mapped(model.parameters, [&](const Parameter& parameter) {
     return at::normal(parameter.mean, kDeviation, parameter.sizes, generator)
         .to(scalarType(precision.input))
-        .to(typeOf(parameter, precision));
+        .to(scalarType(parameter.typeIn(precision.model)));
   });
 }
 
@@ -39,8 +35,9 @@ Tensors placeParameters(const Engine& engine, const Tensors& weights) {
   Tensors placed(weights.size());
   for (size_t i = 0; i < weights.size(); ++i) {
     const Parameter& parameter = engine.setup().model.parameters[i];
-    placed[i] = engine.place(weights[i].to(typeOf(parameter, engine.setup().precision)))
-                    .requires_grad_(parameter.kind != Parameter::Kind::Statistic);
+    placed[i] =
+        engine.place(weights[i].to(scalarType(parameter.typeIn(engine.setup().precision.model))))
+            .requires_grad_(parameter.takesGradient());
   }
   return placed;
 }

@@ -7,7 +7,7 @@
 #include <iomanip>
 
 #include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
+#include "fusions/compiler/support/errors.h"
 #include "training/data.h"
 #include "training/trainer.h"
 
@@ -79,7 +79,7 @@ auto FirstStepCheck::resultsOf(Engine& engine, double scale) const -> std::vecto
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (const Parameter& form = setup_.model.parameters[i]; parameters[i].requires_grad()) {
       results.push_back({concat("the gradient of ", form.layer, '.', form.name), form.layer,
-                         parameters[i].grad()});
+                         parameters[i].grad(), form.kind == Parameter::Kind::Table});
     }
   }
   const c10::NoGradGuard withoutHistory;
@@ -98,22 +98,40 @@ double FirstStepCheck::tolerance() const {
   return std::max(ofType, setup_.model.hasRelu ? kReluTolerance : 0);
 }
 
-Verdict FirstStepCheck::judge(MakeEngine* make) const {
-  const bool isReference = make == makeEager && setup_.precision.input == DataType::Float;
-  const std::vector<Result> results =
-      isReference ? expected_ : resultsOf(*make(setup_), lossScale_);
-  Verdict verdict;
+std::vector<double> FirstStepCheck::errorsOf(const std::vector<Result>& results) const {
+  std::vector<double> errors(results.size(), INFINITY);
   for (size_t i = 0; i < results.size(); ++i) {
-    const at::Tensor& got = results[i].value;
-    const double unscale = i == 0 ? 1 : 1 / lossScale_;
-    const double distance =
-        got.defined() ? std::sqrt(sumOfSquares(expected_[i].value.sub(got, unscale))) : NAN;
-    const double error = std::isnan(distance) ? INFINITY : distance / scales_[i];
-    if (error > std::max(verdict.maxError, tolerance())) {
-      verdict.mismatch = concat(std::setprecision(3), results[i].name, " is off by ", error,
-                                " of its norm, and the tolerance is ", tolerance());
+    if (const at::Tensor& got = results[i].value; got.defined()) {
+      const double unscale = i == 0 ? 1 : 1 / lossScale_;
+      const double distance = std::sqrt(sumOfSquares(expected_[i].value.sub(got, unscale)));
+      errors[i] = std::isnan(distance) ? INFINITY : distance / scales_[i];
     }
-    verdict.maxError = std::max(verdict.maxError, error);
+  }
+  return errors;
+}
+
+const std::vector<double>& FirstStepCheck::eagerErrors() {
+  if (eagerErrors_.empty()) {
+    const bool isReference = setup_.precision.input == DataType::Float;
+    eagerErrors_ = errorsOf(isReference ? expected_ : resultsOf(*makeEager(setup_), lossScale_));
+  }
+  return eagerErrors_;
+}
+
+Verdict FirstStepCheck::judge(MakeEngine* make) {
+  const std::vector<double> errors =
+      make == makeEager ? eagerErrors() : errorsOf(resultsOf(*make(setup_), lossScale_));
+  Verdict verdict{std::ranges::max(errors)};
+  for (size_t i = 0; i < errors.size(); ++i) {
+    if (errors[i] <= tolerance()) {
+      continue;
+    }
+    verdict.mismatch = concat(std::setprecision(3), expected_[i].name, " is off by ", errors[i],
+                              " of its norm, and the tolerance is ", tolerance());
+    const bool isLibTorchs = make != makeAheadOfTime || expected_[i].isLookedUp;
+    if (!isLibTorchs || std::isinf(errors[i]) || errors[i] > 2 * eagerErrors()[i]) {
+      refuse("wrong result: ", verdict.mismatch);
+    }
   }
   return verdict;
 }

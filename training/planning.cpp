@@ -26,9 +26,8 @@ class Planner {
   std::vector<PlannedFusion> run() && {
     const Model model = job_.model();
     const Tensors parameters = mapped(model.parameters, [&](const Parameter& parameter) {
-      const bool isWeight = parameter.kind == Parameter::Kind::Weight;
-      return at::empty(parameter.sizes, isWeight ? scalarType(job_.precision.model) : c10::kFloat)
-          .requires_grad_(parameter.kind != Parameter::Kind::Statistic);
+      return at::empty(parameter.sizes, scalarType(parameter.typeIn(job_.precision.model)))
+          .requires_grad_(parameter.takesGradient());
     });
     at::Generator generator = at::detail::createCPUGenerator();
     const c10::ScalarType inputType = scalarType(job_.precision.input);

@@ -62,10 +62,8 @@ else()
   target_sources(nvfuser_harness PRIVATE devices/cuda_absent.cpp)
 endif()
 
-find_cuda_file(nvtx_header include nvtx3/nvToolsExt.h)
-if(nvtx_header)
-  string(REPLACE /nvtx3/nvToolsExt.h "" nvtx_folder ${nvtx_header})
-  target_include_directories(nvfuser_harness SYSTEM PRIVATE ${nvtx_folder})
+if(NVTX_INCLUDE_DIR)
+  target_include_directories(nvfuser_harness SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
 endif()
 
 nvfuser_embed(nvfuser_harness host_roofline.inc ${CMAKE_CURRENT_SOURCE_DIR}/devices/kernels/host_roofline.h)

@@ -2,6 +2,7 @@
 nvfuser_library(nvfuser_compiler
   codegen/anonymous_source.cpp
   codegen/kernel_cache.cpp
+  codegen/kernel_name.cpp
   codegen/kernel_source.cpp
   codegen/runtime_headers.cpp
   codegen/spelling.cpp

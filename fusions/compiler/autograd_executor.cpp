@@ -5,6 +5,7 @@
 #include "fusions/compiler/executor.h"
 #include "fusions/compiler/passes/differentiate.h"
 #include "fusions/compiler/support/errors.h"
+#include "fusions/compiler/torch_types.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -105,12 +106,10 @@ std::shared_ptr<AutogradExecutor::Passes> AutogradExecutor::passesFor(
 }
 
 Tensors AutogradExecutor::run(const Tensors& inputs) {
-  if (inputs.size() != graph_.inputs.size()) {
-    refuse("the fusion takes ", graph_.inputs.size(), " inputs, not ", inputs.size());
-  }
+  checkInputs(graph_, inputs, deviceOf(backend_));
   std::vector<int> wanted;
   for (int index = 0; index < std::ssize(inputs) && c10::GradMode::is_enabled(); ++index) {
-    if (inputs[index].defined() && inputs[index].requires_grad()) {
+    if (inputs[index].requires_grad()) {
       wanted.push_back(index);
     }
   }

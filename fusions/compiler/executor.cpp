@@ -60,18 +60,18 @@ Executor::Executor(const Graph& graph, Backend& backend)
       backend_(backend),
       device_(deviceOf(backend)) {}
 
-void Executor::checkInputs(const std::vector<at::Tensor>& inputs) const {
-  if (inputs.size() != program_.graph.inputs.size()) {
-    refuse("the fusion takes ", program_.graph.inputs.size(), " inputs, not ", inputs.size());
+void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10::Device device) {
+  if (inputs.size() != graph.inputs.size()) {
+    refuse("the fusion takes ", graph.inputs.size(), " inputs, not ", inputs.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const Buffer& buffer = program_.buffers[i];
+    const Node& input = graph[graph.inputs[i]];
     if (!inputs[i].defined() || inputs[i].layout() != c10::kStrided) {
-      refuse("input '", buffer.name, "' must be a dense tensor");
+      refuse("input '", input.name, "' must be a dense tensor");
     }
-    if (inputs[i].scalar_type() != scalarType(buffer.dtype) || inputs[i].device() != device_) {
-      refuse("input '", buffer.name, "' must be ", scalarType(buffer.dtype), " on ", device_,
-             ", not ", inputs[i].scalar_type(), " on ", inputs[i].device());
+    if (inputs[i].scalar_type() != scalarType(input.dtype) || inputs[i].device() != device) {
+      refuse("input '", input.name, "' must be ", scalarType(input.dtype), " on ", device, ", not ",
+             inputs[i].scalar_type(), " on ", inputs[i].device());
     }
   }
 }
@@ -104,7 +104,7 @@ void Executor::load(Prepared& prepared) {
 }
 
 Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
-  checkInputs(inputs);
+  checkInputs(program_.graph, inputs, device_);
   for (auto known = prepared_.begin(); known != prepared_.end(); ++known) {
     if (matches(known->plan, inputs)) {
       prepared_.splice(prepared_.begin(), prepared_, known);

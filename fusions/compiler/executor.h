@@ -14,6 +14,9 @@ using Seed = uint64_t;
 // From LibTorch's default CPU generator.
 Seed drawSeed();
 
+// Refuses the wrong number, type or device.
+void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10::Device device);
+
 // How often this process has planned and loaded kernels for new input layouts.
 int64_t plansMade();
 
@@ -47,7 +50,6 @@ class Executor {
                              std::vector<at::Tensor>& tensors) const;
   void launch(Step& step, bool& follows) const;
   void load(Prepared& prepared);
-  void checkInputs(const std::vector<at::Tensor>& inputs) const;
   Prepared& prepare(const std::vector<at::Tensor>& inputs);
 
   Programs programs_;

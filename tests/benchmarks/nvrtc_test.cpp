@@ -73,6 +73,18 @@ TEST_P(Nvrtc, TheGradientOfMaskedAttentionDoesNotSpill) {
 
 TEST_P(Nvrtc, CompilesTheHarnessKernels) { EXPECT_EQ(compile(kGpuHarness->text).localBytes, 0); }
 
+TEST_P(Nvrtc, LineInformationNamesFilesThatExist) {
+  const TemporaryDirectory folder;
+  const std::vector<Definition> definitions = Registry::global().resolve();
+  const Options options = parseOptions({"--benchmark_filter=BiasGelu_fp16"});
+  const Case selected = selectCases(definitions, options, /*onCuda=*/true).at(0);
+  const std::string source = planCase(selected, gpu).kernels.at(0).source;
+  const Cubin cubin = compileCudaWithLines(source, gpu.architecture, folder.path());
+  const auto headers = folder.path() / "fusions/compiler/cuda/runtime";
+  EXPECT_NE(cubin.image.find(headers.string()), std::string::npos);
+  EXPECT_TRUE(std::filesystem::exists(headers / "run.cuh"));
+}
+
 TEST_P(Nvrtc, ReportsAnArrayThatLeavesTheRegisters) {
   const Cubin cubin = compile(R"(extern "C" __global__ void kernel(int* data) {
     int local[100];

@@ -19,6 +19,8 @@ class Report(ToolTest):
             for name, time in ((fused, 1), (baseline, 3))
         ]
         rows += [row(f"{name}/{size}", 5, bytes=9) for name in HOSTILE for size in (1, 16)]
+        for key, time, share in ((HOSTILE[0], 4, 0.5), (f"at/{slowed}", 2, 0.25), ("launch", 9, 0)):
+            rows.append(row(f"{fused()}/operator_{key}", time, profiled_share=share))
         return self.file(
             rows,
             {"date": date, "device_name": HOSTILE[0]},
@@ -45,8 +47,21 @@ class Report(ToolTest):
         self.assertIn(("backward", 64, 128), [(e["pass"], e["size"], e["time"]) for e in sweep])
         self.assertEqual([each["samples"] for each in values["samples"][0]], [1, 2, 1])
         self.assertEqual([round(each["time"], 9) for each in values["trend"][0][:2]], [1, 2])
+        bars = [(each["operator"], each["time"]) for each in values["operators"][0]]
+        self.assertEqual(bars, [("launch", 9), (HOSTILE[0], 4), ("at/2", 2), ("(all else)", 2)])
         self.assertEqual(len(data["rows"]), 15)
         self.assertNotRegex(page, "<script>alert|<img src=x")
+
+    def test_eager_is_the_baseline_of_a_model_and_exports_keep_operators(self):
+        family = "Model_simple_model_amp_bf16"
+        eager, ours = (f"{engine}_{family}/8/manual_time" for engine in ("Eager", "AOT_Autograd"))
+        rows = [row(eager, 6), row(f"{eager}/operator_aten::mm", 5), row(ours, 4)]
+        run = self.file(rows, axes={family: ["batch"]})
+        self.tool("report", run, "-o", self.folder / "report.html")
+        self.assertIn("AOT_Autograd rows run at 1.50", (self.folder / "report.html").read_text())
+        self.assertEqual(
+            [each["real_time"] for each in self.exported(run)["benchmarks"]], [6, 5, 4]
+        )
 
     def test_plots_are_saved_as_files(self):
         self.report("--plots", self.folder / "plots")
@@ -68,5 +83,5 @@ class Report(ToolTest):
         )
         self.assertNotIn(":CONSOLE", done.stderr)
         page = done.stdout.split('<script type="application/json"')[0]
-        self.assertEqual(page.count('class="marks"'), 5)
+        self.assertEqual(page.count('class="marks"'), 6)
         self.assertIn("<td>&lt;script&gt;alert(1)&lt;/script&gt;/1</td>", page)

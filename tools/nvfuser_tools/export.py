@@ -7,7 +7,7 @@ from argparse import Namespace
 from nvfuser_tools.errors import Refusal
 from nvfuser_tools.output import write_json, write_output
 from nvfuser_tools.results.document import Json, absences
-from nvfuser_tools.results.run import Run, read_run
+from nvfuser_tools.results.run import Row, Run, read_run
 
 COLUMNS = (
     *("name", "status", "variant", "family", "arguments"),
@@ -15,8 +15,12 @@ COLUMNS = (
 )
 
 
+def with_operators(results: Run) -> list[Row]:
+    return [each for row in results.rows.values() for each in (row, *row.operators.values())]
+
+
 def dashboard_document(results: Run) -> Json:
-    rows = enumerate(results.rows.values())
+    rows = enumerate(with_operators(results))
     return {
         "context": {"caches": []} | results.context,  # Bencher insists on that key
         "benchmarks": [row.as_entry() | {"family_index": index} for index, row in rows],
@@ -33,14 +37,15 @@ def cell(value: object) -> object:
 
 
 def table(results: Run) -> str:
-    counters = dict.fromkeys(key for row in results.rows.values() for key in row.counters)
+    counters = dict.fromkeys(key for row in with_operators(results) for key in row.counters)
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(cell, [*COLUMNS, *counters]))
-    for row in results.rows.values():
+    for row in with_operators(results):
         # Joined by slashes, small arguments would turn into dates.
         identity = [row.identity.variant, row.identity.family, "x".join(row.identity.arguments)]
-        times = [row.time_us, row.cpu_us, results.speedup(row), row.repetitions]
+        speedup = results.speedup(row) if row.name in results.rows else None
+        times = [row.time_us, row.cpu_us, speedup, row.repetitions]
         values = [row.counters.get(key) for key in counters]
         writer.writerow(map(cell, [row.name, "ok", *identity, *times, row.label, "", *values]))
     for status, reasons in (("failed", results.failures), ("skipped", results.skipped)):

@@ -52,9 +52,12 @@ Demand demandOf(const ModelSizes& sizes, int64_t length) {
 Model bertModel(const ModelSizes& sizes) {
   Model model;
   const Shape embed{sizes.embed};
-  const int words = model.add("words", {"weight", {sizes.vocabulary, sizes.embed}});
-  const int kinds = model.add("kinds", {"weight", {2, sizes.embed}});
-  const int positions = model.add("positions", {"weight", {kBertPositions, sizes.embed}});
+  const auto addTable = [&](const char* name, int64_t rows) {
+    return model.add(name, {"weight", {rows, sizes.embed}, 0, Parameter::Kind::Table});
+  };
+  const int words = addTable("words", sizes.vocabulary);
+  const int kinds = addTable("kinds", 2);
+  const int positions = addTable("positions", kBertPositions);
   const Layer entry = model.addLayer("embeddings", kEmbeddingNorm, Model::norm(sizes.embed));
 
   std::vector<std::pair<Layer, Layer>> encoder(sizes.layers);

@@ -18,8 +18,8 @@ struct Block {
 
 // Starts as normal values. Ones and zeros would hide faults.
 struct Parameter {
-  // A statistic is float32 too, and takes no gradient.
-  enum class Kind { Weight, Float32Weight, Statistic };
+  // A table is a weight that ATen looks rows up in. A statistic is float32, and takes no gradient.
+  enum class Kind { Weight, Table, Float32Weight, Statistic };
 
   std::string name;
   Shape sizes;
@@ -28,6 +28,10 @@ struct Parameter {
   std::string layer{};
 
   double elements() const;
+  bool takesGradient() const { return kind != Kind::Statistic; }
+  DataType typeIn(DataType model) const {
+    return kind < Kind::Float32Weight ? model : DataType::Float;
+  }
 };
 
 struct Layer {
@@ -59,8 +63,8 @@ struct Model {
   std::vector<Parameter> parameters;
   std::function<at::Tensor(const Pass& pass, const Tensors& inputs)> forward;
   // In float32 and int64, on the host.
-  std::function<Batch(int64_t length, at::Generator& generator)> draw;
-  std::function<Demand(int64_t length)> demand;
+  std::function<Batch(int64_t length, at::Generator& generator)> draw{};
+  std::function<Demand(int64_t length)> demand{};
   bool hasRelu = false;
 
   int add(const std::string& layer, Parameter parameter);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "fusions/compiler/codegen/kernel_name.h"
 #include "fusions/compiler/codegen/source_writer.h"
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/support/algorithms.h"
@@ -268,13 +269,14 @@ class KernelWriter {
 
 std::string kernelName(const Program& program, const StagedKernel& kernel,
                        const Schedule& schedule) {
-  std::string name = !kernel.reduces() ? "pointwise" : namesOf(schedule.tile).header;
+  std::vector<Store> stores;
   for (const KernelTensor& tensor : kernel.tensors) {
     if (tensor.written) {
-      name += '_' + program.buffers[tensor.buffer].name;
+      stores.push_back({tensor.value, tensor.buffer});
     }
   }
-  return "fused_" + name;
+  return kernelName(program, !kernel.reduces() ? "pointwise" : namesOf(schedule.tile).header,
+                    stores);
 }
 
 std::string kernelSource(const Program& program, const StagedKernel& kernel,

@@ -1,5 +1,6 @@
 #include "fusions/compiler/codegen/tiled_source.h"
 
+#include "fusions/compiler/codegen/kernel_name.h"
 #include "fusions/compiler/codegen/source_writer.h"
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/support/algorithms.h"
@@ -215,9 +216,7 @@ class TiledWriter {
 }  // namespace
 
 std::string kernelName(const Program& program, const TiledKernel& kernel) {
-  const auto stored = [&](const Store& store) { return '_' + program.buffers[store.buffer].name; };
-  return concat("fused_", runtimeOf(kernel.segment).second,
-                join(kernel.segment.stores, "", stored));
+  return kernelName(program, runtimeOf(kernel.segment).second, kernel.segment.stores);
 }
 
 std::string kernelSource(const Program& program, const TiledKernel& kernel,

@@ -39,6 +39,7 @@ struct Work {
   int64_t workers = 1;
   int64_t elementBytes = 1;  // of the widest tensor that is streamed
   int64_t bytesWritten = 0;
+  bool feedsKernel = false;
   int64_t holdLimit = 0;  // the most bytes that a worker can hold in the shared cache
 };
 
@@ -50,7 +51,9 @@ Work measure(const StagedKernel& kernel, const Loops& loops, const CpuDescriptio
   for (const KernelTensor& tensor : kernel.tensors) {
     if (tensor.perElement && tensor.fullSize) {
       work.elementBytes = std::max<int64_t>(work.elementBytes, tensor.elementBytes);
-      work.bytesWritten += tensor.written ? elements * tensor.elementBytes : 0;
+      // A line that is updated in place has just been read, so streaming would save nothing.
+      work.bytesWritten += tensor.written && !tensor.inPlace ? elements * tensor.elementBytes : 0;
+      work.feedsKernel |= tensor.readLater;
     }
   }
   return work;
@@ -174,8 +177,10 @@ bool canPipeline(const StagedKernel& kernel, const LoopNest& nest) {
 std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
                                  const CpuDescription& cpu) {
   const Work work = measure(kernel, loops, cpu);
-  // Output that the cores' caches can keep is more useful there than in memory.
-  const bool outgrowsCaches = work.bytesWritten > work.workers * cpu.coreCacheBytes;
+  // Output that the cores' caches can keep is more useful there than in memory. So is what a later
+  // kernel can read from the shared cache.
+  const bool outgrowsCaches =
+      work.bytesWritten > work.workers * (work.feedsKernel ? work.holdLimit : cpu.coreCacheBytes);
   if (auto packed = schedulePackedRows(kernel, withRunsAsSlices(loops, kernel), work.workers,
                                        outgrowsCaches)) {
     return packed;

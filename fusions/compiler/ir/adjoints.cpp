@@ -34,7 +34,7 @@ class Adjoints {
     for (auto id = static_cast<NodeId>(varies_.size()) - 1; id >= 0; --id) {
       joinParts(id);
       if (adjoints_.contains(id) && node(id).op != Op::Input) {
-        passBack(id, adjoints_.extract(id).mapped());
+        passBack(id, asGradientOf(id, adjoints_.extract(id).mapped()));
       }
     }
     return std::move(adjoints_);
@@ -44,6 +44,13 @@ class Adjoints {
   // A copy, since the graph grows.
   Node node(NodeId id) const { return (*graph_)[id]; }
   Value value(NodeId id) const { return GraphAccess::value(graph_, id); }
+
+  // For the names of kernels.
+  Value asGradientOf(NodeId id, const Value& gradient) const {
+    const NodeId own = GraphAccess::node(graph_, gradient);
+    const bool isNew = own >= std::ssize(varies_) && node(own).name.empty();
+    return isNew && !node(id).name.empty() ? gradient.named("grad_" + node(id).name) : gradient;
+  }
 
   // Takes out of the sum what is the same for all its terms. A norm's gradient then needs two
   // sums, not one for each of its parameters and statistics.
@@ -84,7 +91,9 @@ class Adjoints {
 
   void throughProduct(NodeId id, const Value& gradient) {
     const Node product = node(id);
-    const Value dy = gradient.dtype() == product.dtype ? gradient : cast(gradient, product.dtype);
+    const Value dy = gradient.dtype() == product.dtype
+                         ? gradient
+                         : asGradientOf(id, cast(gradient, product.dtype));
     for (const Attention& attention : attentions_) {
       if (attention.results[0] == id && graph_->closedForms.contains(attention.probabilities)) {
         softmaxSums_.emplace(attention.probabilities, sum(dy * value(id), {attention.valueDim}));
@@ -98,7 +107,9 @@ class Adjoints {
       const NodeId operand = product.operands[side];
       if (varies_[operand]) {
         const Value other = value(product.operands[1 - side]);
-        add(operand, dy.axes().empty() ? dy * other : matmul(dy, other, node(operand).axes));
+        add(operand,
+            asGradientOf(operand,
+                         dy.axes().empty() ? dy * other : matmul(dy, other, node(operand).axes)));
       }
     }
   }

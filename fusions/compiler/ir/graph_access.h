@@ -21,6 +21,9 @@ void checkName(const std::string& name);
 // Adds `node` to the graph of its operands.
 Value addNode(Node node, const std::vector<Value>& operands);
 
+// Returns `copy`, under the name that `original` has, if any.
+Value namedAfter(const Value& copy, const Value& original);
+
 // The inverse of unbind, with the result's axes.
 Value stack(const std::vector<Value>& parts, const std::string& axis, const Axes& axes);
 

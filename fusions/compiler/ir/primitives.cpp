@@ -62,6 +62,12 @@ Value compiler::applyPointwise(std::string_view name, const std::vector<Value>& 
   return addNode({.op = Op::Pointwise, .axes = axes, .pointwise = &pointwiseOp(name)}, operands);
 }
 
+Value compiler::namedAfter(const Value& copy, const Value& original) {
+  const auto& graph = GraphAccess::graph(copy);
+  const std::string name = (*graph)[GraphAccess::node(graph, original)].name;
+  return name.empty() ? copy : copy.named(name);
+}
+
 Value compiler::randomHalfwords(const Value& like) {
   const auto graph = graphOf("dropout", {like});
   // Its position numbers its stream, and no pass changes that number.

@@ -44,7 +44,8 @@ Value product(std::vector<Value> operands, const Axes& result) {
   }
   const DataType dtype = productType(operands[0].dtype(), operands[1].dtype());
   for (Value& operand : operands) {
-    operand = operand.dtype() == dtype ? operand : cast(operand, dtype);
+    operand =
+        operand.dtype() == dtype ? operand : compiler::namedAfter(cast(operand, dtype), operand);
   }
   return addNode({.op = Op::Product, .dtype = dtype, .axes = result, .over = over}, operands);
 }
@@ -66,7 +67,8 @@ Value renamed(const Value& x, const std::string& from, const std::string& to) {
   }
   axes[indexOf(axes, from)] = to;
   appendUnique(GraphAccess::graph(x)->sameSizes, std::pair(from, to));
-  return addNode({.op = Op::Rename, .dtype = x.dtype(), .axes = axes, .over = {from, to}}, {x});
+  return compiler::namedAfter(
+      addNode({.op = Op::Rename, .dtype = x.dtype(), .axes = axes, .over = {from, to}}, {x}), x);
 }
 
 std::vector<Value> unbind(const Value& x, const std::string& axis, int parts) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "fusions/compiler/ir/attention.h"
+#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -55,6 +56,14 @@ struct Program {
   std::vector<Segment> segments;
 
   bool isInput(BufferId buffer) const { return buffer < static_cast<int>(graph.inputs.size()); }
+
+  // True if a kernel reads the memory of `buffer`.
+  bool isLoaded(BufferId buffer) const {
+    return anyOf(segments, [&](const Segment& segment) {
+      return anyOf(segment.loads,
+                   [&](const auto& load) { return owner(load.second) == owner(buffer); });
+    });
+  }
 
   // The buffer that has the memory of `buffer`.
   BufferId owner(BufferId buffer) const {

@@ -214,6 +214,13 @@ class Segmenter {
     }
   }
 
+  bool sharesData(const Store& store, const Segment& segment) const {
+    const auto theirs = draft_.expression(mapped(segment.stores, std::mem_fn(&Store::value)));
+    return anyOf(draft_.expression({store.value}), [&](NodeId id) {
+      return contains(theirs, id) && sameSet(graph()[id].axes, segment.domain);
+    });
+  }
+
   int placeStore(const Store& store) {
     const Axes& axes = graph()[store.value].axes;
     const auto accepts = [&](const Segment& segment) {
@@ -224,6 +231,9 @@ class Segmenter {
         return strategy_.fusesEpilogues && sameSet(axes, segment.domain) &&
                !draft_.program.isInput(store.buffer) &&
                contains(draft_.expression({store.value}), *segment.product);
+      }
+      if (segment.reduced.empty() && axes != segment.domain && !sharesData(store, segment)) {
+        return false;  // it would save no traffic, and one of the two would be walked across
       }
       return sameSet(axes, segment.domain) ||
              sameSet(axes, without(segment.domain, segment.reduced));

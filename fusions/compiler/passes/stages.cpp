@@ -35,16 +35,17 @@ class StageAssigner {
   int addTensor(const Store& access, bool written) {
     const Buffer& buffer = program_.buffers[access.buffer];
     const bool random = buffer.randomStream.has_value();
-    kernel_.tensors.push_back(
-        {.buffer = access.buffer,
-         .value = access.value,
-         // A random element takes 16 bits of its generator's output.
-         .elementBytes = random ? 2 : info(buffer.dtype).bytes,
-         .written = written,
-         .perElement = isPerElement(access.value),
-         .fullSize = !random && sameSet(buffer.axes, kernel_.domain),
-         .random = random,
-         .partialSums = written && graph_[access.value].op == Op::PartialSum});
+    kernel_.tensors.push_back({.buffer = access.buffer,
+                               .value = access.value,
+                               // A random element takes 16 bits of its generator's output.
+                               .elementBytes = random ? 2 : info(buffer.dtype).bytes,
+                               .written = written,
+                               .perElement = isPerElement(access.value),
+                               .fullSize = !random && sameSet(buffer.axes, kernel_.domain),
+                               .random = random,
+                               .partialSums = written && graph_[access.value].op == Op::PartialSum,
+                               .inPlace = written && program_.isInput(access.buffer),
+                               .readLater = written && program_.isLoaded(access.buffer)});
     return static_cast<int>(kernel_.tensors.size()) - 1;
   }
 

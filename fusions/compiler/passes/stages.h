@@ -16,6 +16,8 @@ struct KernelTensor {
   bool fullSize;    // is in memory, and has every axis of the domain
   bool random;
   bool partialSums;  // is added to, in the row of the current part
+  bool inPlace;
+  bool readLater;  // by a kernel of the same program
   int firstStage = -1;
   int lastStage = -1;
 

@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 from nvfuser_tools.compare.cautions import cautions
 from nvfuser_tools.compare.comparison import Comparison, Finding, Verdict
-from nvfuser_tools.spelling import spell_time
+from nvfuser_tools.spelling import printable, spell_time
 
 HEADINGS = ("Verdict", "Row", "Old", "New", "Change")
 # GitHub refuses a comment of more than 65,536 characters.
@@ -46,10 +46,6 @@ def listed(comparison: Comparison, show_all: bool) -> list[Finding]:
         for e in comparison.findings
         if show_all or e.change is None or abs(e.change) > limit or e.verdict is Verdict.FASTER
     ]
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def as_text(comparison: Comparison, show_all: bool) -> str:

@@ -13,6 +13,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = {"Fused": "#0072b2", "ATen": "#e69f00", "cuDNN": "#009e73", "Roofline": "#777777"}
+COLOURS |= {"AOT_Autograd": COLOURS["Fused"], "Eager": COLOURS["ATen"]}
 OTHER_COLOURS = ("#cc79a7", "#d55e00", "#56b4e9", "#000000")
 
 

@@ -14,6 +14,7 @@ from nvfuser_tools.report.encodings import (
     tooltip,
     variant_of,
 )
+from nvfuser_tools.report.operators import operator_plots
 from nvfuser_tools.report.sweeps import sweep_plots
 from nvfuser_tools.report.trends import trend_plots
 from nvfuser_tools.results.document import Json
@@ -158,6 +159,13 @@ def make_sections(runs: list[Run]) -> list[Section]:
             "Time along each axis",
             "Bars span the repetitions, or else the interquartile range of the samples.",
             sweep_plots(run),
+        ),
+        Section(
+            "operators",
+            "Time by operator",
+            "From further, profiled calls. A GPU's library kernels and runtime calls are grey, "
+            "since their time is not additional.",
+            operator_plots(run),
         ),
         Section("samples", "Samples", "The times of single calls.", sample_plots(run)),
         Section(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 FUSED = "NvFuserScheduler"
 BASELINE = "Baseline"
+EAGER = "Eager"  # the baseline of a model
+OPERATOR = "/manual_time/operator_"
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,8 @@ class Identity:
 
     @property
     def is_baseline(self) -> bool:
-        return self.variant.split(" ")[0] == BASELINE
+        is_eager_model = self.variant == EAGER and self.family.startswith("Model_")
+        return self.variant.split(" ")[0] == BASELINE or is_eager_model
 
     @property
     def case(self) -> str:
@@ -24,6 +27,12 @@ class Identity:
     @property
     def forward_family(self) -> str:
         return self.family.replace("_BWD_", "_")
+
+
+def split_operator(name: str) -> tuple[str, str] | None:
+    """The row that was profiled and the operator's key, if `name` is an operator's row."""
+    head, found, key = name.partition(OPERATOR)
+    return (f"{head}/manual_time", key) if found else None
 
 
 def identify(names: Iterable[str], known_families: Iterable[str]) -> dict[str, Identity]:

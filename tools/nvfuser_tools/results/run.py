@@ -8,7 +8,7 @@ from statistics import median
 
 from nvfuser_tools.errors import Refusal
 from nvfuser_tools.results.document import Json, load_document, row_name
-from nvfuser_tools.results.names import Identity, identify
+from nvfuser_tools.results.names import Identity, identify, split_operator
 
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 LONGEST_US = 1e15
@@ -32,6 +32,8 @@ class Row:
     counters: dict[str, float]  # medians over the repetitions
     throttled: bool
     samples_us: list[float] = field(default_factory=list)
+    # By key. They are kept apart, since which ones a run lists is no regression.
+    operators: dict[str, "Row"] = field(default_factory=dict)
 
     @cached_property
     def time_us(self) -> float:
@@ -99,6 +101,7 @@ def parse_run(document: Json, source: str) -> Run:
         elif entry.get("aggregate_name") not in ("BigO", "RMS"):
             entries[row_name(entry)].append(entry)
 
+    operators = {name: entries.pop(name) for name in list(entries) if split_operator(name)}
     name = "axes"
     try:
         run.axes = {family: list(map(str, axes)) for family, axes in document["axes"].items()}
@@ -108,6 +111,10 @@ def parse_run(document: Json, source: str) -> Run:
                     run.rows[name] = row
                 else:
                     run.failures[name] = "its time is not a positive number"
+        for name, own in operators.items():
+            profiled, key = split_operator(name) or ("", "")
+            if (whole := run.rows.get(profiled)) and (row := parse_row(name, whole.identity, own)):
+                whole.operators[key] = row
         for entry in document["samples"]:
             if (name := entry["name"]) in run.rows:
                 run.rows[name].samples_us += map(float, entry["times_us"])
