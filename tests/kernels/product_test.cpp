@@ -42,6 +42,21 @@ TEST(Products, SeveralTilesEachWay) {
   }
 }
 
+// Some processors take two terms at a time, from neighbours in a row or in a column.
+TEST(Products, Bf16WithOddDepthsInEveryLayout) {
+  if (testsCudaSource()) {
+    GTEST_SKIP() << "for the CPU's own product";
+  }
+  constexpr DataType kType = DataType::BFloat16;
+  for (const int64_t depth : {33, 64, 97, 577}) {
+    EXPECT_TRUE(matchesBothWays(linearGelu(kType), linearInputs(depth, depth, 67, kType))) << depth;
+  }
+  Tensors spaced = linearInputs(9, 140, 70, kType);
+  spaced[0] = spaced[0].slice(1, 0, 140, 2);
+  spaced[1] = spaced[1].slice(1, 1, 140, 2);
+  EXPECT_TRUE(matchesReference(linearGelu(kType), spaced));
+}
+
 TEST(Products, NothingToSumOrNoRows) {
   const Tensors empty = linearInputs(3, 0, 70);
   empty[2].fill_(10);

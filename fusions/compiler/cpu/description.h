@@ -12,6 +12,8 @@ struct CpuDescription {
   // In hardware, and so faster than any product that widens to float32.
   bool multipliesBFloat16 = false;
   bool multipliesHalf = false;
+  // By the instruction that our own product has a form for.
+  bool multipliesBFloat16Pairs = false;
 };
 
 CpuDescription describeThisCpu(int threads);

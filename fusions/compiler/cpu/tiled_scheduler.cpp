@@ -63,7 +63,7 @@ std::optional<Schedule> schedule(const TiledKernel& kernel, const CpuDescription
   const int64_t workers = workersFor(kernel, cpu);
   runtime::Tiling tiling;
   if (kernel.segment.product) {
-    if (kernel.dtype == DataType::BFloat16 ? cpu.multipliesBFloat16
+    if (kernel.dtype == DataType::BFloat16 ? cpu.multipliesBFloat16 && !cpu.multipliesBFloat16Pairs
                                            : kernel.dtype == DataType::Half && cpu.multipliesHalf) {
       return std::nullopt;
     }

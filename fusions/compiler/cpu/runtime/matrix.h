@@ -38,32 +38,40 @@ struct Panels {
   Panels from(Size row, Size column) const { return {at(row, column), panelStride}; }
 };
 
-// How operands hold the terms of a sum: here, one in each float.
-struct SingleTerms {
-  static constexpr int kPerWord = 1;
-  static Floats multiplyAdd(Floats a, Floats b, Floats c) { return native::multiplyAdd(a, b, c); }
-  static void joinColumns(auto /*matrix*/, Size /*rows*/, Size /*columns*/) {}
-  static void joinRows(auto /*from*/, auto /*to*/, Size /*rows*/, Size /*columns*/) {}
-};
-
-template <class Terms, int kRows, Size kARow, Size kADepth, Size kBRow, Size kCRow>
-void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool adds) {
-  Floats sums[kRows][kBlockVectors] = {};
+template <class Terms, int kRows, Size kARow, Size kADepth, Size kBRow>
+void addTerms(const float* a, const float* b, Size step, Floats (&sums)[kRows][kBlockVectors]) {
+  Floats right[kBlockVectors];
 #pragma GCC unroll 4
-  for (Size step = 0; step < depth; ++step) {
-    Floats right[kBlockVectors];
+  for (int i = 0; i < kBlockVectors; ++i) {
+    __builtin_memcpy(right + i, b + step * kBRow + i * native::kWidth, sizeof(Floats));
+  }
+#pragma GCC unroll 6
+  for (int row = 0; row < kRows; ++row) {
+    const Floats left = splatFloats(a[row * kARow + step * kADepth]);
 #pragma GCC unroll 4
     for (int i = 0; i < kBlockVectors; ++i) {
-      __builtin_memcpy(right + i, b + step * kBRow + i * native::kWidth, sizeof(Floats));
+      sums[row][i] = Terms::multiplyAdd(left, right[i], sums[row][i]);
     }
-#pragma GCC unroll 6
-    for (int row = 0; row < kRows; ++row) {
-      const Floats left = splatFloats(a[row * kARow + step * kADepth]);
+  }
+}
+
+// Every four steps ask for one line from `c` on, and one from `later` on, unless that is null.
+template <class Terms, int kRows, Size kARow, Size kADepth, Size kBRow, Size kCRow>
+void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool adds, auto later) {
+  Floats sums[kRows][kBlockVectors] = {};
+  Size step = 0;
+  for (; step + 4 <= depth; step += 4) {
+    if constexpr (requires { *later; }) {
+      prefetchLine(c + 4 * step);
+      prefetchLine(later + 4 * step);
+    }
 #pragma GCC unroll 4
-      for (int i = 0; i < kBlockVectors; ++i) {
-        sums[row][i] = Terms::multiplyAdd(left, right[i], sums[row][i]);
-      }
+    for (int i = 0; i < 4; ++i) {
+      addTerms<Terms, kRows, kARow, kADepth, kBRow>(a, b, step + i, sums);
     }
+  }
+  for (; step < depth; ++step) {
+    addTerms<Terms, kRows, kARow, kADepth, kBRow>(a, b, step, sums);
   }
 #pragma GCC unroll 12
   for (int i = 0; i < kRows * kBlockVectors; i += 2) {
@@ -75,18 +83,27 @@ void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool ad
 }
 
 // c = a b, or c += a b. Whole panels are read and written. Each panel of b stays in the nearest
-// cache while the rows of a pass.
-template <class Terms = SingleTerms, Size kARow, Size kADepth, Size kBRow, Size kCRow>
+// cache while the rows of a pass. Where b and c `kLieFarAway`, they are fetched ahead.
+template <class Terms, bool kLieFarAway = false, Size kARow, Size kADepth, Size kBRow, Size kCRow>
 __attribute__((noinline, flatten)) void multiply(Elements<kARow, kADepth> a, Panels<kBRow> b,
                                                  Panels<kCRow> c, Size rows, Size columns,
                                                  Size depth, bool adds) {
+  const Size words = ceilDiv<Size>(depth, Terms::kPerWord);
+  const Size floatsPerRow = kLieFarAway ? smaller(words * kPanel / (rows + 1), words) : 0;
   for (Size column = 0; column < columns; column += kPanel) {
     Size row = 0;
+    const auto partOfNextPanel = [&] {
+      if constexpr (kLieFarAway) {
+        return b.at(0, column + kPanel < columns ? column + kPanel : 0) + row * floatsPerRow;
+      } else {
+        return nullptr;
+      }
+    };
     const auto blocksOf = [&]<int kRows>(Size end) {
       for (; row + kRows <= end; row += kRows) {
         multiplyBlock<Terms, kRows, kARow, kADepth, kBRow, kCRow>(
-            a.data + row * kARow, b.at(0, column), c.at(row, column),
-            ceilDiv<Size>(depth, Terms::kPerWord), adds);
+            a.data + row * kARow, b.at(0, column), c.at(row, column), words, adds,
+            partOfNextPanel());
       }
     };
     // Two rows alone would wait for their own sums, so 6 + 2 is done as 4 + 4.
@@ -104,6 +121,8 @@ struct Strided {
   Size columnStride;
 
   Strided transposed() const { return {data, columnStride, rowStride}; }
+
+  bool runsDownColumns() const { return rowStride == 1 && columnStride != 1; }
 
   // Zeros past `count` columns.
   Value load(Size row, Size column, Size count) const {
@@ -162,8 +181,8 @@ inline void transpose(Floats (&rows)[native::kWidth]) {
 }
 
 // As pack, where neighbouring rows are neighbours in memory. Writes whole Values' worth of rows.
-template <class T, Size kRowStride>
-void packTransposed(Strided<T> columnsOf, Panels<kRowStride> to, Size rows, Size columns) {
+template <Size kRowStride>
+void packTransposed(auto columnsOf, Panels<kRowStride> to, Size rows, Size columns) {
   for (Size column = 0; column < ceilDiv<Size>(columns, kPanel) * kPanel;
        column += native::kWidth) {
     for (Size row = 0; row < rows; row += kLanes) {
@@ -187,13 +206,9 @@ void packTransposed(Strided<T> columnsOf, Panels<kRowStride> to, Size rows, Size
   }
 }
 
-// Widens a matrix into panels, and fills the last with zeros.
-template <class T, Size kRowStride>
-__attribute__((noinline, flatten)) void pack(Strided<T> from, Panels<kRowStride> to, Size rows,
-                                             Size columns) {
-  if (from.rowStride == 1 && from.columnStride != 1) {
-    return packTransposed(from.transposed(), to, rows, columns);
-  }
+// As pack, a row at a time.
+template <Size kRowStride>
+void packRows(auto from, Panels<kRowStride> to, Size rows, Size columns) {
   const Size lead = 1 + 1024 / (columns + 1);
   for (Size row = 0; row < rows; ++row) {
     for (Size column = 0; column < ceilDiv<Size>(columns, kPanel) * kPanel; column += kLanes) {
@@ -202,6 +217,14 @@ __attribute__((noinline, flatten)) void pack(Strided<T> from, Panels<kRowStride>
                   column < columns ? from.load(row, column, columns - column) : splat(0));
     }
   }
+}
+
+// Widens a matrix into panels, and fills the last with zeros.
+template <class T, Size kRowStride>
+__attribute__((noinline, flatten)) void pack(Strided<T> from, Panels<kRowStride> to, Size rows,
+                                             Size columns) {
+  from.runsDownColumns() ? packTransposed(from.transposed(), to, rows, columns)
+                         : packRows(from, to, rows, columns);
 }
 
 template <class T, Size kRowStride>
@@ -214,5 +237,19 @@ __attribute__((noinline, flatten)) void unpack(Panels<kRowStride> from, Strided<
     }
   }
 }
+
+// How operands hold the terms of a sum: here, one in each float.
+struct SingleTerms {
+  static constexpr int kPerWord = 1;
+  static Floats multiplyAdd(Floats a, Floats b, Floats c) { return native::multiplyAdd(a, b, c); }
+  static void joinColumns(auto /*matrix*/, Size /*rows*/, Size /*columns*/) {}
+  static void joinRows(auto /*from*/, auto /*to*/, Size /*rows*/, Size /*columns*/) {}
+
+  // These two pack and join at once.
+  static void packLeft(auto from, auto to, Size rows, Size depth) { pack(from, to, rows, depth); }
+  static void packRight(auto from, auto to, Size depth, Size columns) {
+    pack(from, to, depth, columns);
+  }
+};
 
 }  // namespace nvfuser_bench::runtime

@@ -77,6 +77,10 @@ inline Floats pairLanes(Floats first, Floats second) {
   return (Floats)_mm512_permutexvar_epi16((__m512i)(lane | (lane + kWidth) << 16),
                                           (__m512i)pairNeighbours(first, second));
 }
+// For values that are bf16 already.
+inline Floats pairExactLanes(Floats first, Floats second) {
+  return (Floats)((Words)first >> 16 | (Words)second);
+}
 #endif
 
 inline Floats roughInverse(Floats x) { return _mm512_rcp14_ps(x); }

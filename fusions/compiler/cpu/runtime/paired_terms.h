@@ -9,6 +9,45 @@ template <class T>
 struct FastestTerms : SingleTerms {};
 
 #ifdef NVFUSER_MULTIPLIES_PAIRS
+// A matrix of words, each of which holds two neighbours in a row of `terms`.
+struct PairedColumns {
+  Strided<BFloat16> terms;
+  Size depth;
+
+  Value load(Size row, Size word, Size /*count*/) const {
+    const Size left = depth - 2 * word;
+    if (__builtin_expect(terms.columnStride == 1 && left >= 2 * kLanes, true)) {
+      return loadFloats(reinterpret_cast<const float*>(terms.data + row * terms.rowStride) + word);
+    }
+    const Value first = terms.load(row, 2 * word, left);
+    const Value second =
+        left > kLanes ? terms.load(row, 2 * word + kLanes, left - kLanes) : splat(0);
+    return {native::pairNeighbours(first.low, first.high),
+            native::pairNeighbours(second.low, second.high)};
+  }
+
+  void prefetch(Size row, Size word) const {
+    terms.prefetch(row, 2 * word);
+    terms.prefetch(row, 2 * word + kLanes);
+  }
+};
+
+// The same for two neighbours in a column.
+struct PairedRows {
+  Strided<BFloat16> terms;
+  Size depth;
+
+  Value load(Size word, Size column, Size count) const {
+    const Value second = 2 * word + 1 < depth ? terms.load(2 * word + 1, column, count) : splat(0);
+    return map(native::pairExactLanes, terms.load(2 * word, column, count), second);
+  }
+
+  void prefetch(Size word, Size column) const {
+    terms.prefetch(2 * word, column);
+    terms.prefetch(2 * word + 1, column);
+  }
+};
+
 template <>
 struct FastestTerms<BFloat16> {
   static constexpr int kPerWord = 2;
@@ -45,6 +84,23 @@ struct FastestTerms<BFloat16> {
                     map(native::pairLanes, loadFloats(from.at(row, column)), second));
       }
     }
+  }
+
+  template <Size kRowStride>
+  __attribute__((noinline, flatten)) static void packLeft(Strided<BFloat16> from,
+                                                          Panels<kRowStride> to, Size rows,
+                                                          Size depth) {
+    packRows(PairedColumns{from, depth}, to, rows, ceilDiv<Size>(depth, 2));
+  }
+
+  template <Size kRowStride>
+  __attribute__((noinline, flatten)) static void packRight(Strided<BFloat16> from,
+                                                           Panels<kRowStride> to, Size depth,
+                                                           Size columns) {
+    const Size words = ceilDiv<Size>(depth, 2);
+    from.runsDownColumns()
+        ? packTransposed(PairedColumns{from.transposed(), depth}, to, words, columns)
+        : packRows(PairedRows{from, depth}, to, words, columns);
   }
 };
 #endif

@@ -2,6 +2,7 @@
 // strip of rows while its sums are still in the core's cache.
 #pragma once
 
+#include "fusions/compiler/cpu/runtime/paired_terms.h"
 #include "fusions/compiler/cpu/runtime/tile_worker.h"
 
 namespace nvfuser_bench::runtime {
@@ -12,6 +13,7 @@ class Product : public TileWorker<Generated> {
   using Base::kColumns;
   using Base::kDepth;
   using Base::kRows;
+  using Terms = FastestTerms<typename Generated::Element>;
 
  public:
   using Base::Base;
@@ -28,9 +30,10 @@ class Product : public TileWorker<Generated> {
 
  private:
   static constexpr Size kStripRows = 192;
-  static constexpr Size kStepDepth = 256;
+  static constexpr Size kStepWords = 256;
+  static constexpr Size kStepDepth = kStepWords * Terms::kPerWord;
   static constexpr bool kTransposed = Generated::kTransposedA;
-  static constexpr Size kARow = (kTransposed ? kStripRows : kStepDepth) + kRowPadding;
+  static constexpr Size kARow = (kTransposed ? kStripRows : kStepWords) + kRowPadding;
 
   Size tileRows() const { return this->arguments.tiling.splitLength; }
   Size tileColumns() const { return this->arguments.tiling.tileWidth; }
@@ -41,14 +44,16 @@ class Product : public TileWorker<Generated> {
     const Size columns = smaller(tileColumns(), this->extent(kColumns) - column);
     for (Size step = 0; step == 0 || step < this->extent(kDepth); step += kStepDepth) {
       const Size depth = smaller(kStepDepth, this->extent(kDepth) - step);
-      pack(kernel.b.over(kDepth, kColumns, step, column), b_, depth, columns);
+      Terms::packRight(kernel.b.over(kDepth, kColumns, step, column), b_, depth, columns);
       for (Size strip = 0; strip < rows; strip += kStripRows) {
         const Size height = smaller(kStripRows, rows - strip);
         const auto a = kernel.a.over(kRows, kDepth, firstRow + strip, step);
-        kTransposed ? pack(a.transposed(), a_, depth, height) : pack(a, a_, height, depth);
+        kTransposed ? Terms::packRight(a.transposed(), a_, depth, height)
+                    : Terms::packLeft(a, a_, height, depth);
         const auto sums = sums_.from(hasSteps() ? strip : 0, 0);
-        multiply(Elements < kTransposed ? 1 : kARow, kTransposed ? kARow : 1 > {a_.data}, b_, sums,
-                 height, columns, depth, step > 0);
+        multiply<Terms, /*kLieFarAway=*/true>(Elements < kTransposed ? 1 : kARow,
+                                              kTransposed ? kARow : 1 > {a_.data}, b_, sums, height,
+                                              columns, depth, step > 0);
         if (step + depth == this->extent(kDepth)) {
           finish(kernel, sums, firstRow + strip, column, height, columns);
         }
@@ -70,9 +75,9 @@ class Product : public TileWorker<Generated> {
 
   bool hasSteps() const { return this->extent(kDepth) > kStepDepth; }
 
-  Panels<kARow> a_ = this->template allocatePanels<kARow>(kTransposed ? kStepDepth : kStripRows, 0);
+  Panels<kARow> a_ = this->template allocatePanels<kARow>(kTransposed ? kStepWords : kStripRows, 0);
   Panels<kPanel> b_ =
-      this->allocatePanels(smaller(kStepDepth, this->extent(kDepth)), tileColumns());
+      this->allocatePanels(smaller(kStepWords, this->extent(kDepth)), tileColumns());
   Panels<kPanel> sums_ = this->allocatePanels(
       hasSteps() ? tileRows() : smaller(kStripRows, tileRows()), tileColumns());
 };
