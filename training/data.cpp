@@ -66,7 +66,7 @@ Shape possibleLengths(int64_t longest, bool isDynamic) {
 }
 
 Shape drawLengths(const Shape& possible, int64_t count, int64_t seed) {
-  std::mt19937_64 random(seed);
+  std::mt19937 random(seed);  // NumPy has it too, so a peer can draw the same
   Shape lengths(count);
   std::ranges::generate(lengths, [&] { return possible[random() % possible.size()]; });
   return lengths;
