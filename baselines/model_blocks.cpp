@@ -7,6 +7,7 @@
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/nll_loss.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 
 namespace nvfuser_bench::baselines {
@@ -74,8 +75,13 @@ class Steps {
   }
 
   at::Tensor crossEntropy(const at::Tensor& logits, const at::Tensor& labels) const {
-    return at::cross_entropy_loss(widened(logits).flatten(0, -2), labels.flatten(), {},
-                                  at::Reduction::Mean, /*ignore_index=*/-1)
+    const at::Tensor rows = widened(logits).flatten(0, -2);
+    constexpr int64_t kIgnored = -1;
+    // The same steps. On CUDA autocast acts between them, which a trace of the whole would miss.
+    return (rows.is_cuda()
+                ? at::nll_loss(rows.log_softmax(1, rows.scalar_type()), labels.flatten(), {},
+                               at::Reduction::Mean, kIgnored)
+                : at::cross_entropy_loss(rows, labels.flatten(), {}, at::Reduction::Mean, kIgnored))
         .to(c10::kFloat);
   }
 

@@ -16,7 +16,8 @@ nvfuser_executable(compiler_tests
   fusions/compiler/differentiate_test.cpp
   fusions/compiler/ir_test.cpp
   fusions/compiler/kernel_cache_test.cpp
-  fusions/compiler/passes_test.cpp)
+  fusions/compiler/passes_test.cpp
+  fusions/compiler/tuner_test.cpp)
 target_link_libraries(compiler_tests PRIVATE nvfuser_fusions GTest::gmock GTest::gtest_main)
 nvfuser_test(Compiler compiler_tests)
 

@@ -56,14 +56,15 @@ void EngineRun::untimed(const Batch& batch, bool updates) {
 void EngineRun::warmUp() {
   RECORD_USER_SCOPE("harness::warm_up");
   const Shape possible = possibleLengths(job_.sizes.seq, job_.entry->isDynamic);
-  if (engine_->compilesAheadOfTime() && job_.entry->isDynamic) {
-    for (const int64_t length : possible) {
+  const Shape lengths = drawLengths(possible, job_.warmupSteps, job_.seed + 1);
+  // Libraries build kernels for each new length too, where no engine could count it.
+  for (const int64_t length : job_.entry->isDynamic ? unionOf({}, job_.lengths()) : Shape()) {
+    if (!contains(lengths, length)) {
       untimed(batchAt(length, 0), /*updates=*/false);
       trainer_.dropGradients();
     }
   }
   // The last step updates in any case, so that the optimizer is warm too.
-  const Shape lengths = drawLengths(possible, job_.warmupSteps, job_.seed + 1);
   for (int64_t step = 0; step < job_.warmupSteps; ++step) {
     untimed(batchAt(lengths[step], step),
             (step + 1) % job_.accumulationSteps == 0 || step + 1 == job_.warmupSteps);

@@ -60,9 +60,8 @@ auto FirstStepCheck::resultsOf(Engine& engine, double scale) const -> std::vecto
   const Tensors parameters = placeParameters(engine, weights_);
   const Batch batch = placeBatch(engine, setup_.precision.input, seed_, length_, 0);
   const at::Tensor factor = engine.place(at::full({}, scale, c10::kFloat));
-  // TorchScript runs its optimised graph only after it has profiled one pass.
   PassResults pass;
-  for (int passes = engine.optimisesAfterProfiling() ? 2 : 1; passes > 0; --passes) {
+  for (int passes = engine.firstOptimisedPass(); passes > 0; --passes) {
     for (const at::Tensor& parameter : parameters) {
       parameter.mutable_grad().reset();
     }

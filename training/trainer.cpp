@@ -47,22 +47,32 @@ Trainer::Trainer(Engine& engine, const Tensors& weights, OptimizerKind optimizer
   const c10::NoGradGuard withoutHistory;
   const Precision& precision = engine.setup().precision;
   if (optimizer != OptimizerKind::None) {
-    masters_ = precision.keepsMasterWeights() ? widened(trained_) : Tensors();
-    optimizer_ = engine.makeOptimizer(optimizer, masters_.empty() ? trained_ : masters_);
+    const Tensors updated = precision.keepsMasterWeights() ? widened(trained_) : trained_;
+    for (size_t i = 0; i < trained_.size(); ++i) {
+      if (updated[i].scalar_type() != trained_[i].scalar_type()) {
+        narrow_.push_back(trained_[i]);
+        masters_.push_back(updated[i]);
+      }
+    }
+    optimizer_ = engine.makeOptimizer(optimizer, updated);
   }
   if (precision.scalesLoss) {
     scaler_.emplace(engine.hardware());
   }
-  if (accumulationSteps > 1) {
-    share_ = engine.place(at::full({}, 1.0 / accumulationSteps, c10::kFloat));
-  }
+  placeFactor();
   engine.endStep();
 }
 
+// Only when it changes, since the lazy device waits for the value of a scalar.
+void Trainer::placeFactor() {
+  if (scaler_ || accumulationSteps_ > 1) {
+    const at::Tensor scale = scaler_ ? scaler_->scale() : at::full({}, 1, c10::kFloat);
+    factor_ = engine_.place(scale.div(accumulationSteps_));
+  }
+}
+
 void Trainer::step(const Batch& batch, bool updates) {
-  const at::Tensor factor =
-      scaler_ ? engine_.place(scaler_->scale().div(accumulationSteps_)) : share_;
-  const PassResults results = forwardAndBackward(engine_, parameters_, batch, factor);
+  const PassResults results = forwardAndBackward(engine_, parameters_, batch, factor_);
   const Tensors unused = updates ? update() : Tensors();
   engine_.endStep();
 }
@@ -85,13 +95,14 @@ Tensors Trainer::update() {
   if (scaler_) {
     overflowed = engine_.unscale(gradients, scaler_->scale());
     scaler_->update(overflowed);
+    placeFactor();
   }
   if (!optimizer_) {
     return gradients;
   }
   optimizer_->update(gradients, overflowed);
   if (!masters_.empty()) {
-    engine_.assign(trained_, masters_);
+    engine_.assign(narrow_, masters_);
   }
   return {};
 }

@@ -31,15 +31,17 @@ class Trainer {
  private:
   // Returns the gradients that nothing has used.
   Tensors update();
+  void placeFactor();
 
   Engine& engine_;
   Tensors parameters_;
   Tensors trained_;  // the parameters that take a gradient
-  Tensors masters_;  // their float32 copies, where the precision keeps such
+  Tensors narrow_;   // those of them that have a float32 master copy
+  Tensors masters_;
   std::unique_ptr<Optimizer> optimizer_;
   std::optional<LossScaler> scaler_;
   int64_t accumulationSteps_;
-  at::Tensor share_;  // of one step in an update, unless that is 1
+  at::Tensor factor_;  // of each step's gradients, unless that is 1
 };
 
 }  // namespace nvfuser_bench::training

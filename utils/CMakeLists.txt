@@ -30,6 +30,7 @@ nvfuser_library(nvfuser_harness
   options/options.cpp
   options/profile_flags.cpp
   options/values.cpp
+  overhead_workload.cpp
   profile/chrome_trace.cpp
   profile/kineto.cpp
   profile/nvtx.cpp
@@ -51,6 +52,7 @@ nvfuser_library(nvfuser_harness
   report/summary.cpp
   report/table.cpp
   runner.cpp
+  timing/compile_timer.cpp
   timing/event_timer.cpp
   timing/roofline.cpp
   timing/sampler.cpp

@@ -51,6 +51,17 @@ int compileForTarget(Workload& workload, const Options& options) {
   return kSuccess;
 }
 
+// Without the gate, which a first call cannot have.
+void enableTuning(Device& device, const Options& options) {
+  const auto seconds = [&](const Call& call) {
+    return device.time(call, {options.coldCache}).seconds;
+  };
+  const std::string conditions =
+      join(device.describe(), " ", [](const auto& x) { return x.second; });
+  device.backend().tuner.emplace(compiler::Tuner{seconds, concat(conditions, options.coldCache),
+                                                 compiler::KernelCache::standard()});
+}
+
 EarlierRun resume(const Options& options, const Context& context) {
   EarlierRun earlier = options.resume ? readEarlierRun(options.out, context) : EarlierRun();
   if (!earlier.finished.empty()) {
@@ -72,6 +83,9 @@ int measureAll(const std::string& programName, Workload& workload, const Options
       gpu ? makeCudaDevice(*gpu, options.profile.once) : makeCpuDevice();
   const Context context =
       unionOf(describeRun(options, libTorch, device->describe()), workload.context());
+  if (options.autotune) {
+    enableTuning(*device, options);
+  }
   EarlierRun earlier = resume(options, context);
   for (const ListedRow& row : workload.rows()) {
     earlier.skipped.erase(row.name);  // it gets a new verdict
@@ -132,7 +146,9 @@ int run(const std::string& programName, const Options& options) {
     std::cout << helpText();
     return kSuccess;
   }
-  SelectWorkload* const select = options.training.models.empty() ? selectOperators : selectModels;
+  SelectWorkload* const select = !options.training.models.empty() ? selectModels
+                                 : options.overheads              ? selectOverheads
+                                                                  : selectOperators;
   if (select == nullptr) {
     refuse("--model: this program has no models; link it with nvfuser_bench::families");
   }

@@ -1,4 +1,4 @@
-// What a run measures: the rows of operators, or whole training steps.
+// What a run measures: the rows of operators, their overheads, or whole training steps.
 #pragma once
 
 #include "utils/cases/kernel_dump.h"
@@ -16,14 +16,14 @@ class Workload {
 
   // Those still to run. The methods below number them in this order.
   virtual std::vector<ListedRow> rows() const = 0;
-  virtual Context context() const = 0;
+  virtual Context context() const { return {}; }
 
   virtual void dropFinished(const EarlierRun& earlier) = 0;
   // Drops what cannot run, and enters the reason in the ledger.
   virtual void admit(int64_t freeBytes, Ledger& ledger) = 0;
 
   // What this project's compiler would run on `target`.
-  virtual std::vector<PlannedFusion> plan(const compiler::Target& target) const = 0;
+  virtual std::vector<PlannedFusion> plan(const compiler::Target& /*target*/) const { return {}; }
 
   // Any measure of how long the row takes.
   virtual double weightOf(size_t row) const = 0;
@@ -31,12 +31,13 @@ class Workload {
   virtual std::function<void(size_t row)> start(Device& device, Ledger& ledger,
                                                 Profiler& profiler) = 0;
 
-  virtual void printSummary(const Ledger& ledger, std::ostream& out) const = 0;
+  virtual void printSummary(const Ledger& /*ledger*/, std::ostream& /*out*/) const {}
 };
 
 // These refuse a selection without rows. `options` must outlive the result.
 using SelectWorkload = std::unique_ptr<Workload>(const Options& options, bool onCuda);
 SelectWorkload selectOperators;
+SelectWorkload selectOverheads;
 
 // Null in a program that is linked without the suite's models.
 inline SelectWorkload* selectModels = nullptr;

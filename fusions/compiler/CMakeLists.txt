@@ -30,6 +30,7 @@ nvfuser_library(nvfuser_compiler
   ir/printer.cpp
   ir/products.cpp
   ir/verifier.cpp
+  passes/candidates.cpp
   passes/connect.cpp
   passes/contract.cpp
   passes/differentiate.cpp
@@ -42,7 +43,8 @@ nvfuser_library(nvfuser_compiler
   passes/stages.cpp
   passes/tiled.cpp
   support/files.cpp
-  support/process.cpp)
+  support/process.cpp
+  tuner.cpp)
 file(GLOB runtime_headers CONFIGURE_DEPENDS */runtime/*.h */runtime/*.cuh)
 nvfuser_embed(nvfuser_compiler runtime_headers.inc ${runtime_headers})
 set_source_files_properties(cpu/host_compiler.cpp PROPERTIES

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fusions/compiler/codegen/argument_words.h"
+#include "fusions/compiler/tuner.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -24,6 +25,9 @@ class Backend {
 
   // The CUDA device whose memory the kernels use, or -1 for host memory.
   virtual int cudaDevice() const { return -1; }
+
+  // With one, executors time a few schedules and take the fastest.
+  std::optional<Tuner> tuner;
 };
 
 }  // namespace nvfuser_bench::compiler

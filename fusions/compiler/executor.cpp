@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "fusions/compiler/library_product.h"
+#include "fusions/compiler/passes/candidates.h"
 #include "fusions/compiler/support/errors.h"
 #include "fusions/compiler/torch_types.h"
 
@@ -103,6 +104,23 @@ void Executor::load(Prepared& prepared) {
   }
 }
 
+Plan Executor::tunedPlan(const std::vector<Layout>& layouts, std::vector<at::Tensor> inputs) {
+  std::vector<Plan> plans = candidatePlans(programs_, layouts, backend_.target());
+  for (const Update& update : program_.graph.updates) {
+    at::Tensor& state = inputs[indexOf(program_.graph.inputs, update.input)];
+    state = at::empty_strided(state.sizes(), state.strides(), state.options()).copy_(state);
+  }
+  std::list<Prepared> loaded;
+  const auto prepareCall = [&](size_t way) -> Tuner::Call {
+    load(loaded.emplace_back(Prepared{plans[way]}));
+    return [&, &own = loaded.back()] { runSteps(own, inputs, Seed{0}); };
+  };
+  Plan best =
+      plans[backend_.tuner->choose(join(plans, "\n", fingerprint), plans.size(), prepareCall)];
+  best.isTuned = true;
+  return best;
+}
+
 Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
   checkInputs(program_.graph, inputs, device_);
   for (auto known = prepared_.begin(); known != prepared_.end(); ++known) {
@@ -122,7 +140,8 @@ Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
       }
     }
   }
-  std::list<Prepared> fresh{{plan(programs_, layouts, backend_.target())}};
+  std::list<Prepared> fresh{
+      {backend_.tuner ? tunedPlan(layouts, inputs) : plan(programs_, layouts, backend_.target())}};
   load(fresh.front());
   ++planCount;
   prepared_.splice(prepared_.begin(), fresh);
@@ -172,7 +191,12 @@ void Executor::launch(Step& step, bool& follows) const {
 
 std::vector<at::Tensor> Executor::run(const std::vector<at::Tensor>& inputs,
                                       std::optional<Seed> seed) {
-  Prepared& prepared = prepare(inputs);
+  return runSteps(prepare(inputs), inputs, seed);
+}
+
+std::vector<at::Tensor> Executor::runSteps(Prepared& prepared,
+                                           const std::vector<at::Tensor>& inputs,
+                                           std::optional<Seed> seed) const {
   const Program& program = *prepared.plan.program;
   std::vector<at::Tensor> tensors = prepared.constants;
   std::ranges::copy(inputs, tensors.begin());

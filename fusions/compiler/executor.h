@@ -50,6 +50,9 @@ class Executor {
                              std::vector<at::Tensor>& tensors) const;
   void launch(Step& step, bool& follows) const;
   void load(Prepared& prepared);
+  Plan tunedPlan(const std::vector<Layout>& layouts, std::vector<at::Tensor> inputs);
+  std::vector<at::Tensor> runSteps(Prepared& prepared, const std::vector<at::Tensor>& inputs,
+                                   std::optional<Seed> seed) const;
   Prepared& prepare(const std::vector<at::Tensor>& inputs);
 
   Programs programs_;

@@ -50,3 +50,14 @@ class Kernels(ProgramTest):
         self.assertRegex(done.stdout, r"\d+ registers, \d+ shared bytes, 0 spilled bytes")
         self.assertIn("NVFUSER_KERNEL", (self.folder / "BatchNorm_fp32_4x6x8_0.cu").read_text())
         self.assertFalse(self.out.exists())
+
+    def test_autotuned_rows_are_checked_and_say_so(self):
+        self.run_program(*ONE_CASE, "--shapes=16x8x16", "--autotune")
+        labels = [row["label"] for row in self.results()["benchmarks"]]
+        self.assertEqual([label.endswith("(autotuned)") for label in labels], [True, False] * 2)
+
+    def test_overheads_are_rows_of_their_own(self):
+        self.run_program("--overheads", "--benchmark_filter=(Call|Compile)_BiasGelu_fp32")
+        rows = {row["name"]: row["iterations"] for row in self.results()["benchmarks"]}
+        expected = {"HostCall_BiasGelu_fp32/2/2": 1000, "Compile_BiasGelu_fp32/8192/768": 1}
+        self.assertEqual(rows, {f"{name}/manual_time": count for name, count in expected.items()})

@@ -1,6 +1,7 @@
 #include "tests/support/kernel_test.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/Context.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <c10/core/CPUAllocator.h>
@@ -208,6 +209,7 @@ int main(int argc, char** argv) {
       return 77;  // which CTest shows as skipped
     }
     gpu = makeCudaDevice(0);
+    at::globalContext().setAllowTF32CuDNN(false);
   } else {
     static auto* const allocator = new PoisoningAllocator();
     c10::SetCPUAllocator(allocator, /*priority=*/1);

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import math
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -27,6 +28,13 @@ def positive(text: str) -> int:
     if not 1 <= int(text) <= 10**9:
         raise argparse.ArgumentTypeError("expected 1 to 1000000000")
     return int(text)
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"expected a regular expression: {error}") from error
 
 
 def add_option(parser: argparse.ArgumentParser, name: str, summary: str, **how: object) -> None:
@@ -76,6 +84,12 @@ def make_parser() -> argparse.ArgumentParser:
     export = add_command("export", "export", "writes one row per name, as .json or .csv")
     export.add_argument("run", metavar="RUN.json", type=Path)
 
+    peer = add_command("peer", "peer.command", "adds rows that are timed through torch.compile")
+    peer.add_argument("run", metavar="RUN.json", type=Path)
+    add_option(
+        peer, "--filter", "selects the new rows by name", type=pattern, default="", metavar="REGEX"
+    )
+
     trace = add_command("trace", "trace.command", "prints the time per range and kernel of a trace")
     trace.add_argument("file", metavar="FILE", type=Path, help="from nsys, Kineto or --trace_out")
     trace.add_argument("second_file", metavar="FILE2", type=Path, nargs="?", help="to compare with")
@@ -97,7 +111,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     for command in (trace, profile):
         add_option(command, "--nsys-path", "holds nsys, if PATH does not", type=Path, metavar="DIR")
-    for command in (report, merge, export):
+    for command in (report, merge, export, peer):
         command.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
     return parser
 

@@ -2,6 +2,7 @@
 #include "fusions/compiler/autograd_executor.h"
 #include "fusions/compiler/executor.h"
 #include "fusions/compiler/ir/graph_access.h"
+#include "fusions/compiler/support/text.h"
 #include "fusions/compiler/torch_types.h"
 #include "training/engines/fused_blocks.h"
 
@@ -13,7 +14,9 @@ class AheadOfTime final : public Engine {
  public:
   using Engine::Engine;
 
-  std::string label() const override { return "nvfuser_bench's compiler"; }
+  std::string label() const override {
+    return concat("nvfuser_bench's compiler", setup().backend.tuner ? " (autotuned)" : "");
+  }
 
   at::Tensor forward(const Tensors& parameters, const Tensors& inputs) override {
     const auto runBlock = [this](const Block& block, const Tensors& operands) {
@@ -27,7 +30,6 @@ class AheadOfTime final : public Engine {
   }
 
   int64_t compilations() const override { return compiler::plansMade(); }
-  bool compilesAheadOfTime() const override { return true; }
 
  private:
   // Layers of one kind share theirs.

@@ -41,8 +41,8 @@ class Engine {
 
   // Rises whenever the engine traces, plans or compiles.
   virtual int64_t compilations() const { return 0; }
-  virtual bool compilesAheadOfTime() const { return false; }
-  virtual bool optimisesAfterProfiling() const { return false; }
+  // The number of the first pass that runs the code which all later ones run.
+  virtual int firstOptimisedPass() const { return 1; }
 
  protected:
   // Runs `work` under autocast, if the precision has that.

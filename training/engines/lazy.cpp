@@ -94,6 +94,7 @@ class Lazy final : public Engine {
   }
 
   int64_t compilations() const override { return counterNamed("UncachedCompile"); }
+  int firstOptimisedPass() const override { return 2; }
 
  private:
   c10::Device device_;

@@ -60,9 +60,10 @@ class TorchScript final : public Engine {
     return stack.at(0).toTensor();
   }
 
-  // The executor profiles its first runs, and optimises the graph in the next.
-  int64_t compilations() const override { return std::min(runs_, jit::getNumProfiledRuns() + 1); }
-  bool optimisesAfterProfiling() const override { return true; }
+  int64_t compilations() const override { return std::min<int64_t>(runs_, firstOptimisedPass()); }
+
+  // The executor profiles the whole graph, and then each differentiable part, before it fuses.
+  int firstOptimisedPass() const override { return 2 * jit::getNumProfiledRuns() + 1; }
 
  private:
   // The trace holds autocast's casts. TorchScript's own autocast misses some, and then fails.
@@ -81,7 +82,7 @@ class TorchScript final : public Engine {
   }
 
   std::optional<jit::GraphExecutor> executor_;
-  size_t runs_ = 0;
+  int64_t runs_ = 0;
 };
 
 }  // namespace

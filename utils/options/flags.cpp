@@ -105,6 +105,8 @@ const std::vector<Flag>& operatorFlags() {
        [](Options& o, Text v) { o.conditions["no_attn_bias"] = parseBool(v); }},
       {"no_attn_dropout", "", "the layers' attention has no dropout, as _NoDropout",
        [](Options& o, Text v) { o.conditions["no_attn_dropout"] = parseBool(v); }},
+      {"overheads", "", "times the host's cost of a call, and compilation, in place of kernels",
+       [](Options& o, Text v) { o.overheads = parseBool(v); }},
       {"shard", "I/N", "runs part I, from 0, of N parts of about equal cost", setShard},
       {"cache", "cold|warm", "whether caches are flushed before each call; default cold",
        [](Options& o, Text v) {
@@ -136,6 +138,8 @@ const std::vector<Flag>& commonFlags() {
        [](Options& o, Text v) { o.threads = parseInteger(v, 1, 1024); }},
       {"verify", "", "checks each row against float64 first; default true",
        [](Options& o, Text v) { o.verify = parseBool(v); }},
+      {"autotune", "", "times a few schedules for each shape, and caches the fastest",
+       [](Options& o, Text v) { o.autotune = parseBool(v); }},
       {"statistics", "", "adds each row's least, mean, greatest and spread, and stores its samples",
        [](Options& o, Text v) { o.statistics = parseBool(v); }},
       {"dump_kernels", "DIR", "writes the IR and the generated source of the selected rows",

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <iomanip>
 
 #include "fusions/compiler/support/algorithms.h"
@@ -59,6 +60,15 @@ void checkFlagsApply(const std::vector<std::string>& given, bool hasModel) {
   }
 }
 
+void checkFlagsOfOverheads(const std::vector<std::string>& given) {
+  auto refused = mapped(profileFlags(), std::mem_fn(&Flag::name));
+  for (const std::string& name : unionOf(refused, {"shard", "dump_kernels", "cache", "axis"})) {
+    if (contains(given, name)) {
+      refuse("--", name, " does not apply to --overheads");
+    }
+  }
+}
+
 }  // namespace
 
 Options parseOptions(const std::vector<std::string>& arguments) {
@@ -84,7 +94,10 @@ Options parseOptions(const std::vector<std::string>& arguments) {
   if (!options.help) {
     checkFlagsApply(given, hasModel);
   }
-  options.coldCache &= !hasModel;
+  if (options.overheads) {
+    checkFlagsOfOverheads(given);
+  }
+  options.coldCache &= !hasModel && !options.overheads;
   if (!options.target.empty() && options.dumpDirectory.empty()) {
     refuse("--target needs --dump_kernels=DIR");
   }

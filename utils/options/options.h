@@ -57,6 +57,8 @@ struct Options {
   std::optional<int> threads;
   bool coldCache = true;
   bool verify = true;
+  bool autotune = false;
+  bool overheads = false;
 
   std::string filter;
   bool listOnly = false;

@@ -19,6 +19,9 @@ Context describeRun(const Options& options, const Context& libTorch, const Conte
       {"cache", options.coldCache ? "cold" : "warm"},
       {"verify", options.verify ? "true" : "false"},
   };
+  if (options.autotune) {
+    context["autotune"] = "true";
+  }
   if (options.profile.nvtx) {
     context["profiled"] = options.profile.once ? "once" : "nvtx";
   }

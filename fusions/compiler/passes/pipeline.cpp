@@ -141,10 +141,12 @@ std::optional<Plan> planProgram(const std::shared_ptr<const Program>& program,
 
 std::string Plan::label() const {
   const auto labels = mapped(kernels, [](const KernelPlan& each) { return each.schedule.label; });
-  return join(unionOf({}, labels), " + ", [&](const std::string& label) {
-    const auto times = std::ranges::count(labels, label);
-    return times > 1 ? concat(times, " x ", label) : label;
-  });
+  return join(unionOf({}, labels), " + ",
+              [&](const std::string& label) {
+                const auto times = std::ranges::count(labels, label);
+                return times > 1 ? concat(times, " x ", label) : label;
+              }) +
+         (isTuned ? " (autotuned)" : "");
 }
 
 std::vector<KernelPlan> Plan::generatedKernels() const {

@@ -29,6 +29,7 @@ struct Plan {
   std::shared_ptr<const Program> program;
   std::vector<Layout> buffers;
   std::vector<KernelPlan> kernels;
+  bool isTuned = false;
 
   std::string label() const;
   std::vector<KernelPlan> generatedKernels() const;

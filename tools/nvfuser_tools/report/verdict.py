@@ -1,5 +1,6 @@
 """The sentences that open the page."""
 
+import math
 from dataclasses import dataclass
 from statistics import geometric_mean
 
@@ -7,7 +8,7 @@ from nvfuser_tools.compare.comparison import Rules, compare_runs
 from nvfuser_tools.compare.rendering import headline, summary
 from nvfuser_tools.results.contexts import DEVICE_KEYS, differences
 from nvfuser_tools.results.document import INTERRUPTED
-from nvfuser_tools.results.names import FUSED
+from nvfuser_tools.results.names import AHEAD_OF_TIME, FUSED, PEER
 from nvfuser_tools.results.run import Run
 
 
@@ -39,6 +40,23 @@ def describe_speed(run: Run) -> list[Statement]:
     return statements
 
 
+def describe_peer(run: Run) -> list[Statement]:
+    peers = {r.identity.case: r.time_us for r in run.rows.values() if r.identity.variant == PEER}
+    leads = [
+        min(peers[row.identity.case] / row.time_us, run.speedup(row) or math.inf)
+        for row in run.rows.values()
+        if row.identity.variant in (FUSED, AHEAD_OF_TIME) and row.identity.case in peers
+    ]
+    if not leads:
+        return []
+    text = (
+        f"This project's compiler runs at {geometric_mean(leads):.2f}\N{MULTIPLICATION SIGN} the "
+        f"faster of the baseline and Inductor, and is behind in {sum(x < 1 for x in leads):,} of "
+        f"{len(leads):,} cases."
+    )
+    return [Statement(text)]
+
+
 def describe_change(previous: Run, run: Run) -> Statement:
     if found := differences(previous.context, run.context, DEVICE_KEYS):
         return Statement(f"Not comparable with {previous.source}: {'; '.join(found)}.", True)
@@ -49,7 +67,7 @@ def describe_change(previous: Run, run: Run) -> Statement:
 
 def verdict(runs: list[Run]) -> list[Statement]:
     run = runs[-1]
-    statements = describe_speed(run)
+    statements = describe_speed(run) + describe_peer(run)
     if run.failures:
         statements.insert(0, Statement(f"{rows(len(run.failures))} failed.", True))
     if len(runs) > 1:

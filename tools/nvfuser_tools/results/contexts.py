@@ -7,7 +7,7 @@ from nvfuser_tools.results.document import Json
 # Times under different values of these say nothing about each other.
 DEVICE_KEYS = ("device", "device_name", "cache")
 SETTING_KEYS = (
-    *("threads", "tf32", "verify", "profiled", "seed", "kernel_compiler"),
+    *("threads", "tf32", "verify", "autotune", "profiled", "seed", "kernel_compiler"),
     *("libtorch_version", "cuda_version", "cudnn_version", "driver_version"),
 )
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 FUSED = "NvFuserScheduler"
 BASELINE = "Baseline"
 EAGER = "Eager"  # the baseline of a model
+AHEAD_OF_TIME = "AOT_Autograd"
+PEER = "Inductor"
 OPERATOR = "/manual_time/operator_"
 
 
@@ -17,8 +19,11 @@ class Identity:
 
     @property
     def is_baseline(self) -> bool:
-        is_eager_model = self.variant == EAGER and self.family.startswith("Model_")
-        return self.variant.split(" ")[0] == BASELINE or is_eager_model
+        return self.variant.split(" ")[0] == BASELINE or (self.variant == EAGER and self.is_model)
+
+    @property
+    def is_model(self) -> bool:
+        return self.family.startswith("Model_")
 
     @property
     def case(self) -> str:

@@ -1,0 +1,1 @@
+"""Times the cases of a result file through torch.compile."""
