@@ -1,10 +1,10 @@
 #include "fusions/compiler/executor.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/EmptyTensor.h>
 #include <ATen/MemoryOverlap.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/arange.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
 #include <ATen/record_function.h>
 
@@ -28,6 +28,13 @@ std::atomic<int64_t> planCount = 0;
 
 int64_t alignmentOf(const at::Tensor& tensor) {
   return std::gcd(reinterpret_cast<int64_t>(tensor.const_data_ptr()), kMaxAlignment);
+}
+
+// On a CPU, the dispatcher would take longer than a small kernel does.
+at::Tensor allocate(c10::IntArrayRef sizes, c10::IntArrayRef strides, c10::ScalarType type,
+                    c10::Device device) {
+  return device.is_cpu() ? at::Tensor(at::detail::empty_strided_cpu(sizes, strides, type))
+                         : at::empty_strided(sizes, strides, at::TensorOptions(device).dtype(type));
 }
 
 bool matches(const Plan& plan, const std::vector<at::Tensor>& inputs) {
@@ -166,8 +173,7 @@ const at::Tensor& Executor::tensorOf(const Plan& plan, BufferId buffer,
     tensors[buffer] =
         base.as_strided(layout.sizes, layout.strides, base.storage_offset() + layout.offset);
   } else if (!tensors[buffer].defined()) {
-    tensors[buffer] = at::empty_strided(layout.sizes, layout.strides,
-                                        at::TensorOptions(device_).dtype(scalarType(form.dtype)));
+    tensors[buffer] = allocate(layout.sizes, layout.strides, scalarType(form.dtype), device_);
   }
   return tensors[buffer];
 }
@@ -179,8 +185,7 @@ void Executor::launch(Step& step, bool& follows) const {
   }
   at::Tensor workspace;
   if (step.loaded.workspaceBytes > 0) {
-    workspace =
-        at::empty({step.loaded.workspaceBytes}, at::TensorOptions(device_).dtype(c10::kByte));
+    workspace = allocate(step.loaded.workspaceBytes, 1, c10::kByte, device_);
     step.arguments.setWorkspace(workspace.data_ptr());
   }
   for (const Launch& each : step.kernel.schedule.launches) {
@@ -200,7 +205,9 @@ std::vector<at::Tensor> Executor::runSteps(Prepared& prepared,
   const Program& program = *prepared.plan.program;
   std::vector<at::Tensor> tensors = prepared.constants;
   std::ranges::copy(inputs, tensors.begin());
-  const auto tensor = [&](BufferId buffer) { return tensorOf(prepared.plan, buffer, tensors); };
+  const auto tensor = [&](BufferId buffer) -> const at::Tensor& {
+    return tensorOf(prepared.plan, buffer, tensors);
+  };
   bool follows = false;
   for (Step& step : prepared.steps) {
     const std::vector<BufferId>& buffers = step.kernel.buffers;
@@ -222,9 +229,9 @@ std::vector<at::Tensor> Executor::runSteps(Prepared& prepared,
       tensors[buffer].reset();
     }
   }
-  std::vector<at::Tensor> outputs;
-  while (outputs.size() < program.graph.outputs.size()) {
-    outputs.push_back(tensor(static_cast<BufferId>(inputs.size() + outputs.size())));
+  std::vector<at::Tensor> outputs(program.graph.outputs.size());
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    outputs[index] = tensor(static_cast<BufferId>(inputs.size() + index));
   }
   return outputs;
 }

@@ -38,40 +38,29 @@ struct Panels {
   Panels from(Size row, Size column) const { return {at(row, column), panelStride}; }
 };
 
-template <class Terms, int kRows, Size kARow, Size kADepth, Size kBRow>
-void addTerms(const float* a, const float* b, Size step, Floats (&sums)[kRows][kBlockVectors]) {
-  Floats right[kBlockVectors];
-#pragma GCC unroll 4
-  for (int i = 0; i < kBlockVectors; ++i) {
-    __builtin_memcpy(right + i, b + step * kBRow + i * native::kWidth, sizeof(Floats));
-  }
-#pragma GCC unroll 6
-  for (int row = 0; row < kRows; ++row) {
-    const Floats left = splatFloats(a[row * kARow + step * kADepth]);
-#pragma GCC unroll 4
-    for (int i = 0; i < kBlockVectors; ++i) {
-      sums[row][i] = Terms::multiplyAdd(left, right[i], sums[row][i]);
-    }
-  }
-}
-
 // Every four steps ask for one line from `c` on, and one from `later` on, unless that is null.
+// Unrolling the steps would gain nothing, and take a third longer to compile.
 template <class Terms, int kRows, Size kARow, Size kADepth, Size kBRow, Size kCRow>
 void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool adds, auto later) {
   Floats sums[kRows][kBlockVectors] = {};
-  Size step = 0;
-  for (; step + 4 <= depth; step += 4) {
+  for (Size step = 0; step < depth; ++step) {
     if constexpr (requires { *later; }) {
       prefetchLine(c + 4 * step);
       prefetchLine(later + 4 * step);
     }
+    Floats right[kBlockVectors];
 #pragma GCC unroll 4
-    for (int i = 0; i < 4; ++i) {
-      addTerms<Terms, kRows, kARow, kADepth, kBRow>(a, b, step + i, sums);
+    for (int i = 0; i < kBlockVectors; ++i) {
+      __builtin_memcpy(right + i, b + step * kBRow + i * native::kWidth, sizeof(Floats));
     }
-  }
-  for (; step < depth; ++step) {
-    addTerms<Terms, kRows, kARow, kADepth, kBRow>(a, b, step, sums);
+#pragma GCC unroll 6
+    for (int row = 0; row < kRows; ++row) {
+      const Floats left = splatFloats(a[row * kARow + step * kADepth]);
+#pragma GCC unroll 4
+      for (int i = 0; i < kBlockVectors; ++i) {
+        sums[row][i] = Terms::multiplyAdd(left, right[i], sums[row][i]);
+      }
+    }
   }
 #pragma GCC unroll 12
   for (int i = 0; i < kRows * kBlockVectors; i += 2) {
