@@ -223,6 +223,9 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
                       {"kHeldInPlace", inPlace},
                       {"kStreamsStores", streams},
                       {"kHeldFarAway", heldFarAway}};
+  if (!columns) {
+    result.constants.emplace_back("kOneStep", tiles.steps == 1 && tiling.splits == 1);
+  }
   // Every launch has the same workers, because they lay out the workspace.
   const int64_t workers = std::min<int64_t>(work.workers, tiles.count * tiling.splits);
   result.launches = launchesFor(kernel, tiling, [&](int64_t) { return workers; });

@@ -29,13 +29,19 @@ inline Moments mergeLanes(Moments state) {
 // A running total, and the short block of values that is being added to it.
 template <class State>
 struct Accumulator {
+  static constexpr bool kHasPivot = __is_same(State, Moments);
+
   State total;
   State block;
   int values = 0;  // in the block. Counting them by lane would take registers and additions.
 
   template <class At>
   void add(At at, Value x) {
-    if constexpr (At::kPartial) {
+    if constexpr (!kHasPivot) {
+      State next = block;
+      next.add(x);
+      block = At::kPartial ? selectLanes(0, at.lanes, next, block) : next;
+    } else if constexpr (At::kPartial) {
       endBlock();
       State next = total;
       next.anchor(x);
@@ -51,7 +57,10 @@ struct Accumulator {
   }
 
   void endBlock() {
-    if (values > 0) {
+    if constexpr (!kHasPivot) {
+      total.absorb(block);
+      block = State{};
+    } else if (values > 0) {
       block.recount(splat(static_cast<float>(values)));
       total.absorb(block);
       values = 0;

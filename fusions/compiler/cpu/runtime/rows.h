@@ -40,20 +40,33 @@ class Rows : public Worker<Plan> {
     return {parts.begin * tilesPerPart(), smaller(tasks, parts.end * tilesPerPart())};
   }
 
+  // Dividing the number into indices would be much of a short row's time.
   void select(Size tile) {
     this->tileIndex = tile;
-    this->origin.template locate<0, Plan::kKeptLoops>(arguments, tile);
+    if (Plan::kKeptLoops == 1 || __builtin_expect(tile != followingTile_, false)) {
+      following_.template locate<0, Plan::kKeptLoops>(arguments, tile);
+    }
+    this->origin = following_;
+    followingTile_ = tile + 1;
+#pragma GCC unroll 16
+    for (int loop = Plan::kKeptLoops - 1; loop >= 0; --loop) {
+      if (++following_.index[loop] < arguments.extent[loop]) {
+        break;
+      }
+      following_.index[loop] = 0;
+    }
   }
 
   template <class Kernel, class... Passes>
   void sweep(Kernel& kernel, const Passes&... passes) const {
     const Size begin = Plan::kSplit ? this->split * arguments.tiling.splitLength : 0;
-    const Size end = smaller(steps_, begin + arguments.tiling.splitLength);
+    const Size end = Plan::kOneStep ? 1 : smaller(steps_, begin + arguments.tiling.splitLength);
     Place here = Plan::kSplit ? placeOf(begin) : Place{};
     Place ahead = Plan::kSplit ? placeOf(begin + arguments.tiling.lookahead) : firstAhead_;
     Size serial = 0;
     for (Size step = begin; step < end; ++step) {
-      const Size length = smaller(stepLength(), arguments.extent[kInner] - here.index[kInner]);
+      const Size left = arguments.extent[kInner] - here.index[kInner];
+      const Size length = Plan::kOneStep ? left : smaller(stepLength(), left);
       (passes.seek(kernel, here, ahead), ...);
       (passes.enter(kernel, 0, step - begin), ...);
       Size column = 0;
@@ -101,6 +114,8 @@ class Rows : public Worker<Plan> {
   Size stepsPerRun_;
   Size steps_;
   Place firstAhead_;
+  Place following_;  // the origin of the tile after the last one selected
+  Size followingTile_ = -1;
 };
 
 template <class Plan>
@@ -152,7 +167,7 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
 
  private:
   // Short runs make many steps, and one long chain of additions would lose a sum's last digits.
-  static constexpr bool kSettles = __is_same(State, Sum);
+  static constexpr bool kSettles = __is_same(State, Sum) && !Plan::kOneStep;
   static constexpr int kStepsPerStretch = 64;
   // A step of the widest Values is one such block. Narrower ones would go on too long with a bad
   // pivot.
