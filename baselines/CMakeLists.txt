@@ -3,6 +3,7 @@ nvfuser_library(nvfuser_baselines
   attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp model_blocks.cpp softmax.cpp
   transformer.cpp)
 target_link_libraries(nvfuser_baselines PUBLIC LibTorch::cpu)
+nvfuser_precompile(nvfuser_baselines)
 if(TARGET Cuda::cudnn)
   target_sources(nvfuser_baselines PRIVATE softmax_cudnn.cpp)
   target_link_libraries(nvfuser_baselines PRIVATE Cuda::cudnn)

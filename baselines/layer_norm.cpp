@@ -1,8 +1,9 @@
 #include "baselines/layer_norm.h"
 
 #include <ATen/ops/layer_norm.h>
-#include <ATen/ops/native_dropout.h>
 #include <ATen/ops/rms_norm.h>
+
+#include "baselines/dropout.h"
 
 namespace nvfuser_bench {
 
@@ -22,8 +23,7 @@ Tensors baselines::rmsNorm(const Tensors& inputs) {
 }
 
 Tensors baselines::biasDropoutAddLayerNorm(const Tensors& inputs) {
-  const auto [dropped, mask] =
-      at::native_dropout(inputs[0].add(inputs[3]), kDropout, /*train=*/true);
+  const auto [dropped, mask] = baselines::dropoutAndMask(inputs[0].add(inputs[3]), kDropout);
   return {layerNorm({dropped.add_(inputs[4]), inputs[1], inputs[2]})[0], mask};
 }
 

@@ -1,6 +1,6 @@
 #include "baselines/softmax.h"
 
-#include <ATen/ops/native_dropout.h>
+#include "baselines/dropout.h"
 
 namespace nvfuser_bench {
 
@@ -24,8 +24,7 @@ Tensors baselines::softmaxInner(const Tensors& inputs) { return {inputs[0].softm
 Tensors baselines::softmaxOuter(const Tensors& inputs) { return {inputs[0].softmax(0)}; }
 
 Tensors baselines::scaleMaskSoftmaxDropout(const Tensors& inputs) {
-  const auto [y, mask] =
-      at::native_dropout(maskedScores(inputs).softmax(3), kDropout, /*train=*/true);
+  const auto [y, mask] = baselines::dropoutAndMask(maskedScores(inputs).softmax(3), kDropout);
   return {y, mask};
 }
 

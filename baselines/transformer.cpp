@@ -2,9 +2,9 @@
 
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/linear.h>
-#include <ATen/ops/native_dropout.h>
 
 #include "baselines/attention.h"
+#include "baselines/dropout.h"
 #include "baselines/layer_norm.h"
 
 namespace nvfuser_bench {
@@ -130,7 +130,7 @@ class Baseline final : public Run {
   }
 
   at::Tensor dropout(const at::Tensor& x) override {
-    const auto [y, mask] = at::native_dropout(x, kDropout, /*train=*/true);
+    const auto [y, mask] = baselines::dropoutAndMask(x, kDropout);
     extras_.push_back(mask);
     return y;
   }

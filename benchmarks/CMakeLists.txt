@@ -4,6 +4,7 @@ add_library(nvfuser_families OBJECT
   transformer.cpp transformer_inputs.cpp)
 nvfuser_configure(nvfuser_families)
 target_link_libraries(nvfuser_families PUBLIC nvfuser_training)
+nvfuser_precompile(nvfuser_families)
 
 nvfuser_library(nvfuser_main main.cpp)
 target_link_libraries(nvfuser_main PUBLIC nvfuser_harness)

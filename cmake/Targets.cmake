@@ -22,6 +22,11 @@ function(nvfuser_executable target)
   nvfuser_configure(${target})
 endfunction()
 
+# Reading LibTorch's Tensor is half of most files' time. scripts/lint does the same for clang-tidy.
+function(nvfuser_precompile target)
+  target_precompile_headers(${target} PRIVATE <ATen/core/Tensor.h> ${ARGN})
+endfunction()
+
 # Lets `target` #include `name`, which lists {"path", "text"} for each of the files that follow.
 function(nvfuser_embed target name)
   set(entries "")

@@ -34,6 +34,7 @@ nvfuser_executable(harness_tests
   utils/runner_test.cpp
   utils/timing_test.cpp)
 target_link_libraries(harness_tests PRIVATE nvfuser_training GTest::gmock GTest::gtest_main)
+nvfuser_precompile(harness_tests <gmock/gmock.h>)
 target_compile_definitions(harness_tests PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(harness_tests fake_nvml)
 nvfuser_test(Harness harness_tests)
@@ -69,7 +70,8 @@ add_library(kernel_test_objects OBJECT
 nvfuser_configure(kernel_test_objects)
 nvfuser_embed(kernel_test_objects intrinsics.inc ${CMAKE_CURRENT_SOURCE_DIR}/emulator/intrinsics.h)
 set_source_files_properties(emulator/fibre.cpp emulator/grid.cpp emulator/tensor_cores.cpp
-  PROPERTIES COMPILE_OPTIONS -O2)
+  PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+nvfuser_precompile(kernel_test_objects <gmock/gmock.h>)
 target_link_libraries(kernel_test_objects PUBLIC nvfuser_training GTest::gmock)
 
 nvfuser_executable(kernel_tests)

@@ -24,4 +24,4 @@ nvfuser_library(nvfuser_training
   trainer.cpp
   workload.cpp)
 target_link_libraries(nvfuser_training PUBLIC nvfuser_fusions nvfuser_baselines nvfuser_harness)
-target_precompile_headers(nvfuser_training PRIVATE <ATen/core/Tensor.h> <benchmark/benchmark.h>)
+nvfuser_precompile(nvfuser_training)

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import resource
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from nvfuser_tools.results.document import Json
 Call = Callable[[], object]
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+MOST_WARM_CALLS = 8
 # The gate lasts this much longer than the host takes to queue the call.
 GATE_MARGIN = 3
 GPU_CYCLES_PER_SECOND = 2e9
@@ -40,6 +42,10 @@ def keep_freed_memory() -> None:
     library = ctypes.CDLL(None)
     library.mallopt(M_MMAP_MAX, 0)
     library.mallopt(M_TRIM_THRESHOLD, -1)
+
+
+def page_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
 
 
 def cpu_cache_bytes(context: Json, threads: int) -> int:
@@ -105,7 +111,12 @@ class Bench:
         return first.elapsed_time(last) / 1e3, host_seconds
 
     def time_calls(self, call: Call, count: int, gated: bool) -> Timing:
-        call()
+        # The heap can take a few calls to settle.
+        for _ in range(MOST_WARM_CALLS):
+            faults = page_faults()
+            call()
+            if page_faults() == faults:
+                break
         gate_seconds = (GATE_MARGIN * self.sample(call, 0)[1] + 1e-3) * gated
         samples = [self.sample(call, gate_seconds) for _ in range(count)]
         times_us = [seconds * 1e6 for seconds, _ in samples]
