@@ -54,5 +54,15 @@ TEST(Runner, ALostDeviceFailsOneRowAndLeavesTheRestToResume) {
   EXPECT_TRUE(ledger.wasInterrupted());
 }
 
+TEST(Profiler, ReportsAFailureBesideTheRowsTime) {
+  FakeDevice device;
+  const Options options = parseOptions({"--benchmark_operators"});
+  Ledger ledger(1);
+  ledger.record("row", {});
+  Profiler(options, device, ledger).profile("row", {[] { throw Error("gone"); }}, false);
+  EXPECT_THAT(ledger.failures(), testing::ElementsAre(Field(&Absence::name, "row/profile")));
+  EXPECT_NE(ledger.measurements("row"), nullptr);
+}
+
 }  // namespace
 }  // namespace nvfuser_bench

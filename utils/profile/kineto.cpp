@@ -1,7 +1,8 @@
 #include "utils/profile/kineto.h"
 
-#include <kineto/ActivityType.h>
 #include <torch/csrc/autograd/profiler_kineto.h>
+
+#include <map>
 
 namespace nvfuser_bench {
 
@@ -9,24 +10,20 @@ namespace {
 
 namespace profiler = torch::autograd::profiler;
 
+// By the numbers of libkineto::ActivityType, whose header not every LibTorch has.
 std::optional<Event::Kind> kindOf(const profiler::KinetoEvent& event) {
-  using enum libkineto::ActivityType;
-  switch (static_cast<libkineto::ActivityType>(event.activityType())) {
-    case USER_ANNOTATION:
-      return Event::Kind::Range;
-    case CPU_OP:
-      return Event::Kind::Operator;
-    case CUDA_RUNTIME:
-    case CUDA_DRIVER:
-      return Event::Kind::RuntimeCall;
-    case CONCURRENT_KERNEL:
-      return Event::Kind::Kernel;
-    case GPU_MEMCPY:
-    case GPU_MEMSET:
-      return Event::Kind::Transfer;
-    default:
-      return std::nullopt;
-  }
+  using enum Event::Kind;
+  static const std::map<int, Event::Kind> kKinds{
+      {0, Operator},     // CPU_OP
+      {1, Range},        // USER_ANNOTATION
+      {3, Transfer},     // GPU_MEMCPY
+      {4, Transfer},     // GPU_MEMSET
+      {5, Kernel},       // CONCURRENT_KERNEL
+      {7, RuntimeCall},  // CUDA_RUNTIME
+      {8, RuntimeCall},  // CUDA_DRIVER
+  };
+  const auto found = kKinds.find(event.activityType());
+  return found == kKinds.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace

@@ -63,11 +63,20 @@ int64_t Profiler::callCount() const {
 void Profiler::profile(const std::string& row, const std::vector<Call>& calls, bool coldCache,
                        std::optional<int64_t> liveBytesBefore) {
   RECORD_USER_SCOPE("harness::profile");
+  if (caughtSignal() == 0) {
+    attempts_.run({row + "/profile"}, [&] { recordCalls(row, calls, coldCache, liveBytesBefore); });
+  }
+}
+
+void Profiler::recordCalls(const std::string& row, const std::vector<Call>& calls, bool coldCache,
+                           std::optional<int64_t> liveBytesBefore) {
   Profile result;
   const auto makeCalls = [&] {
     RECORD_USER_SCOPE(row);
     for (const Call& call : calls) {
-      stopIfInterrupted();
+      if (caughtSignal() != 0) {
+        break;  // the row is finished, so --resume would not profile it either
+      }
       const Call iteration = [&] {
         RECORD_USER_SCOPE(kIteration);
         call();
@@ -80,7 +89,7 @@ void Profiler::profile(const std::string& row, const std::vector<Call>& calls, b
     }
   };
   std::vector<Event> events = recordEvents(makeCalls, device_.isCuda());
-  if (options_.profile.operators) {
+  if (options_.profile.operators && result.seconds.size() == calls.size()) {
     const auto times = selfTimes(events, device_.isCuda());
     for (const auto& entry : times) {
       seenOperators_.insert(entry.first);

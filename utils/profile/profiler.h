@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "utils/attempts.h"
 #include "utils/devices/device.h"
 #include "utils/profile/nvtx.h"
 #include "utils/profile/profile.h"
@@ -25,7 +26,8 @@ class Profiler {
   bool isDue(const std::string& row) const;
   // As many as the user has timed, within bounds.
   int64_t callCount() const;
-  // Makes further calls, and enters their profile in the ledger. Their memory counts from
+  // Makes further calls, and enters their profile in the ledger, or a failure beside the row's
+  // time. Their memory counts from
   // `liveBytesBefore`, or else from what is live as each begins.
   void profile(const std::string& row, const std::vector<Call>& calls, bool coldCache,
                std::optional<int64_t> liveBytesBefore = std::nullopt);
@@ -35,9 +37,13 @@ class Profiler {
   void finish();
 
  private:
+  void recordCalls(const std::string& row, const std::vector<Call>& calls, bool coldCache,
+                   std::optional<int64_t> liveBytesBefore);
+
   const Options& options_;
   Device& device_;
   Ledger& ledger_;
+  Attempts attempts_{device_, ledger_};
   Clock clock_;
   std::optional<ResultFile> traceFile_;
   std::optional<NvtxRanges> nvtx_;
