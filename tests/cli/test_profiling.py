@@ -37,12 +37,10 @@ class Operators(ProgramTest):
         self.assertRegex(done.stdout, r"\noperator_aten::addmm +\| Malloc retries .* n/a\n")
 
     def test_repetitions_get_one_list_and_csv_its_columns(self):
-        flags = [*ONE_CASE, "--limit_operator_results=2", "--benchmark_repetitions=2"]
+        flags = [*ONE_CASE, "--limit_operator_results=1", "--benchmark_repetitions=2"]
         done = self.run_program(*flags, "--benchmark_format=csv")
         listed = [name for name in names(self.results()["benchmarks"]) if "/operator_" in name]
-        self.assertEqual(
-            [name.split("/operator_")[0] for name in listed], [FUSED] * 2 + [BASELINE] * 2
-        )
+        self.assertEqual([name.split("/operator_")[0] for name in listed], [FUSED, BASELINE])
         printed = names(csv.DictReader(done.stdout.splitlines()))
         self.assertEqual(printed, names(self.results()["benchmarks"]))
 

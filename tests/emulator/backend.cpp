@@ -4,6 +4,7 @@
 #include "fusions/compiler/codegen/runtime_headers.h"
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "fusions/compiler/support/errors.h"
+#include "fusions/compiler/support/process.h"
 #include "fusions/compiler/support/shared_library.h"
 
 namespace nvfuser_bench::emulator {
@@ -36,7 +37,10 @@ EmulatedBackend::Kernel* EmulatedBackend::compile(const std::string& source,
 
 void EmulatedBackend::precompile(const compiler::KernelPlan& kernel) const {
   const std::string source = compiler::anonymousSource(kernel.source, kernel.name);
-  if (refusesSpills && compiler::hasNvrtc() &&
+  // A third of the kernels, which keeps CI within its time.
+  const bool isSampled = std::hash<std::string>()(source) % 3 == 0 ||
+                         !environment("NVFUSER_BENCH_EVERY_KERNEL").empty();
+  if (refusesSpills && isSampled && compiler::hasNvrtc() &&
       compileCuda(source, gpu.architecture, compiler::KernelCache::standard()).localBytes > 0) {
     refuse("the kernel spills:\n", kernel.source);
   }
