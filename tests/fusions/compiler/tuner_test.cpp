@@ -21,9 +21,8 @@ class Tuning : public testing::Test {
       call();
       return ++samples % 5 == 0 ? 100 : last;  // the machine stalls now and then
     };
-    return Tuner{seconds, conditions, cache}.choose(key, times.size(), [&](size_t way) {
-      return [&, way] { last = times[way]; };
-    });
+    return Tuner{seconds, conditions, cache}.choose(
+        key, times.size(), [&](size_t way) { return [&, way] { last = times[way]; }; });
   }
 
   TemporaryDirectory folder;

@@ -15,6 +15,12 @@ ARGUMENTS = {
     **dict.fromkeys(("MHA_Self", "EncoderLayer", "DecoderLayer"), 4),
     **dict.fromkeys(("MHA_EncDec", "MHA_Arb", "EncDecLayer"), 5),
 }
+ATTENTIONS: dict[str, list[tuple[int, ...]]] = {
+    "FeedForward": [],
+    "MHA_EncDec": [(1, 2)],
+    "MHA_Arb": [(1, 1, 1)],
+    "EncDecLayer": [(3,), (1, 2)],
+}
 OTHER_SOURCES = {"MHA_EncDec": 1, "EncDecLayer": 1, "MHA_Arb": 2}
 
 
@@ -54,8 +60,7 @@ class Block:
 
     def attentions(self) -> list[tuple[int, ...]]:
         """For each attention, how many of q, k and v each of its projections gives."""
-        crossing = {"MHA_EncDec": [(1, 2)], "MHA_Arb": [(1, 1, 1)], "EncDecLayer": [(3,), (1, 2)]}
-        return [] if self.kind == "FeedForward" else crossing.get(self.kind, [(3,)])
+        return ATTENTIONS.get(self.kind, [(3,)])
 
     def inputs(self) -> list[Input]:
         batch, seq, third = self.sizes[:3]

@@ -70,8 +70,9 @@ class Trainer:
         autocasts = self.precision.model != self.precision.input
         with torch.autocast(self.device.type, DTYPES[self.precision.input], enabled=autocasts):
             output = self.forward(self.dropout, self.parameters, inputs)
-        both = gradient is not None and factor is not None
-        output.backward(gradient * factor if both else factor if gradient is None else gradient)
+        if factor is not None:
+            gradient = factor if gradient is None else gradient * factor
+        output.backward(gradient)
         return output
 
     def first_step(self, length: int, scale: float) -> Tensors:
