@@ -22,7 +22,7 @@ function(nvfuser_executable target)
   nvfuser_configure(${target})
 endfunction()
 
-# Reading LibTorch's Tensor is half of most files' time. scripts/lint does the same for clang-tidy.
+# Reading LibTorch's Tensor is half of most files' time.
 function(nvfuser_precompile target)
   target_precompile_headers(${target} PRIVATE <ATen/core/Tensor.h> ${ARGN})
 endfunction()
