@@ -130,9 +130,6 @@ Measurement EngineRun::measure(const std::string& row, Profiler& profiler) {
   Statistics time = summarise(samples);
   time.seconds = distributionOf(time.times).mean;
   time.hostSeconds = distributionOf(mapped(samples, std::mem_fn(&Sample::hostSeconds))).mean;
-  if (!options_.statistics) {
-    time.times.clear();
-  }
   const auto [lossScale, overflows] = readScaler();
   const bool optimizes = job_.entry->optimizer != OptimizerKind::None;
   return {.time = std::move(time),

@@ -3,6 +3,7 @@
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/text.h"
+#include "training/data.h"
 #include "utils/options/values.h"
 
 namespace nvfuser_bench::training {
@@ -19,7 +20,7 @@ std::string settingThatFits(Job job, const std::function<bool(const Job&)>& fits
   for (const std::string axis : {"batch", "layers", "seq"}) {
     int64_t& size = sizeNamed(job.sizes, axis);
     const int64_t asked = size;
-    const int64_t granule = axis == "seq" && job.entry->isDynamic ? 8 : 1;
+    const int64_t granule = axis == "seq" && job.entry->isDynamic ? kLengthStep : 1;
     while (contains(job.entry->axes, axis) && size > granule && !fits(job)) {
       size = roundUp(size / 2, granule);
     }

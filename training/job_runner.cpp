@@ -13,9 +13,9 @@ void JobRunner::takeUp(const Job& job) {
   shared_.reset();
   device_.releaseCachedMemory();
   auto shared = std::make_unique<Shared>(Shared{&job, job.model()});
-  const compiler::Cost cost{.bytesRead = std::llround(job.bytes()), .flops = job.flops()};
-  shared->floorSeconds = roofline_.floorSeconds(cost, job.precision.input, {.coldCache = false},
-                                                device_.samplingRule());
+  shared->cost = {.bytesRead = std::llround(job.bytes()), .flops = job.flops()};
+  shared->floorSeconds = roofline_.floorSeconds(shared->cost, job.precision.input,
+                                                {.coldCache = false}, device_.samplingRule());
   shared->weights = drawWeights(shared->model, job.precision, job.seed);
   if (options_.verify) {
     shared->check.emplace(shared->model, job.precision, device_.backend(), shared->weights,
@@ -54,8 +54,8 @@ void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
   const auto& [verdict, compileSeconds] = checked_.at(&row);
   Measurement result = run_->measure(row.listed.name, profiler_);
   result.label += verdict.isAccurate() ? "" : " (inaccurate)";
-  result.bytes = std::llround(job.bytes());
-  result.flops = job.flops();
+  result.bytes = shared_->cost.bytesRead;
+  result.flops = shared_->cost.flops;
   result.floorSeconds = shared_->floorSeconds;
   result.maxError = verdict.maxError;
   result.furtherCounters.at("compile_seconds") += compileSeconds;

@@ -21,6 +21,7 @@ class JobRunner {
     const Job* job;
     Model model;
     Tensors weights{};
+    compiler::Cost cost{};
     double floorSeconds = 0;
     std::optional<FirstStepCheck> check{};
   };

@@ -221,9 +221,6 @@ Measurement CaseRun::measure(const Row& row) {
     time = sampleByRule([&] { return bench_.device.time(iteration, findings_.protocol); },
                         samplingRule(row), clock);
   });
-  if (!bench_.options.statistics) {
-    time.times = std::vector<double>();
-  }
   const Verdict& verdict = findings_.verdicts[row.name];
   const std::string label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
   const compiler::Cost cost = case_.cost();

@@ -33,12 +33,8 @@ class OverheadTimer {
 
   void measure(const OverheadRow& row) {
     attempts_.run({row.listed.name}, [&] {
-      Measurement result =
-          row.kind == OverheadRow::Kind::HostCall ? timeCalls(row.selected) : timeCompiling(row);
-      if (!options_.statistics) {
-        result.time.times.clear();
-      }
-      ledger_.record(row.listed.name, result);
+      const bool compiles = row.kind != OverheadRow::Kind::HostCall;
+      ledger_.record(row.listed.name, compiles ? timeCompiling(row) : timeCalls(row.selected));
     });
   }
 
@@ -137,14 +133,15 @@ class OverheadWorkload final : public Workload {
 
  private:
   void add(const char* prefix, OverheadRow::Kind kind, const Case& selected) {
-    if (!accepts_(concat(prefix, selected.name(), kManualTime))) {
+    const std::string name = concat(prefix, selected.name(), kManualTime);
+    if (!accepts_(name)) {
       return;
     }
     const Definition& definition = *selected.definition;
-    rows_.push_back({kind,
-                     selected,
-                     {concat(prefix, selected.name(), kManualTime), std::ssize(rows_),
-                      definition.name(), definition.family.description().axes}});
+    rows_.push_back(
+        {kind,
+         selected,
+         {name, std::ssize(rows_), definition.name(), definition.family.description().axes}});
   }
 
   const Options& options_;

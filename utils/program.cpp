@@ -91,7 +91,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
     earlier.skipped.erase(row.name);  // it gets a new verdict
   }
 
-  Ledger ledger(options.repetitions);
+  Ledger ledger(options.repetitions, options.statistics);
   Profiler profiler(options, *device, ledger);
   workload.dropFinished(earlier);
   workload.admit(device->freeBytes(), ledger);

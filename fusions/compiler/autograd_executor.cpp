@@ -17,6 +17,7 @@ struct AutogradExecutor::Passes {
       : derivative(wanted.empty() ? std::nullopt : differentiate(graph, wanted)),
         inputCount(graph.inputs.size()),
         outputCount(graph.outputs.size()),
+        isRandom(anyOf(graph.nodes, [](const Node& node) { return node.op == Op::Random; })),
         forward_(derivative ? derivative->forward : graph, backend) {
     if (derivative) {
       backward_.emplace(derivative->backward, backend);
@@ -33,14 +34,10 @@ struct AutogradExecutor::Passes {
     return backward_->run(inputs, seed);
   }
 
-  // A fusion without dropout must leave LibTorch's generator as it is.
-  bool isRandom() const {
-    return anyOf(derivative->forward.nodes, [](const Node& node) { return node.op == Op::Random; });
-  }
-
   const std::optional<Derivative> derivative;
   const size_t inputCount;
   const size_t outputCount;
+  const bool isRandom;  // a fusion without dropout must leave LibTorch's generator as it is
 
  private:
   std::mutex mutex_;
@@ -63,7 +60,7 @@ struct FusionNode : torch::autograd::Function<FusionNode> {
                          const std::shared_ptr<AutogradExecutor::Passes>& passes) {
     const auto call = c10::make_intrusive<ForwardCall>();
     call->passes = passes;
-    call->seed = passes->isRandom() ? std::optional(drawSeed()) : std::nullopt;
+    call->seed = passes->isRandom ? std::optional(drawSeed()) : std::nullopt;
     const Derivative& derivative = *passes->derivative;
     Tensors outputs = passes->forward(inputs.vec(), call->seed);
     context->save_for_backward(

@@ -1,11 +1,11 @@
 """Joins shards into the file that one whole run would have written."""
 
 import re
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 from nvfuser_tools.errors import Refusal
+from nvfuser_tools.messages import warn
 from nvfuser_tools.output import write_json
 from nvfuser_tools.results.contexts import DEVICE_KEYS, SETTING_KEYS, differences
 from nvfuser_tools.results.document import INTERRUPTED, Json, join_documents, load_document
@@ -29,7 +29,7 @@ def check_belonging(parts: list[Run]) -> None:
         if differences(first.context, part.context, ["shard_plan"]):
             raise Refusal(f"{both} are not shards of one run: the selection or the N differs")
         for difference in differences(first.context, part.context, SETTING_KEYS):
-            print(f"nvfuser_tools: warning: in {both}, {difference}", file=sys.stderr)
+            warn(f"in {both}, {difference}")
         shard = [f"shard {part.context['shard']}"] if shard_of(part) else []
         for name in (*shard, *part.rows, *part.failures, *part.skipped):
             if (owner := owners.setdefault(name, part)) is not part:
@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> int:
     if gaps and not arguments.allow_missing:
         raise Refusal(f"{'; '.join(gaps)}. --allow-missing merges what there is")
     for gap in gaps:
-        print(f"nvfuser_tools: warning: {gap}", file=sys.stderr)
+        warn(gap)
     if not any(part.rows or part.failures for part in parts):
         raise Refusal("no shard has a row that ran")
 

@@ -2,8 +2,6 @@
 
 #include <iomanip>
 
-#include <iomanip>
-
 #include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {

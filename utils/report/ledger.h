@@ -36,10 +36,14 @@ struct Absence {
 
 class Ledger {
  public:
-  explicit Ledger(int repetitions) : repetitions_(repetitions) {}
+  explicit Ledger(int repetitions, bool keepsSamples = false)
+      : repetitions_(repetitions), keepsSamples_(keepsSamples) {}
 
-  void record(const std::string& name, const Measurement& measurement) {
-    measured_[name].push_back(measurement);
+  void record(const std::string& name, Measurement measurement) {
+    if (!keepsSamples_) {
+      measurement.time.times = std::vector<double>();
+    }
+    measured_[name].push_back(std::move(measurement));
   }
 
   void recordProfile(const std::string& name, Profile profile) {
@@ -82,6 +86,7 @@ class Ledger {
   }
 
   int repetitions_;
+  bool keepsSamples_;
   std::map<std::string, std::vector<Measurement>> measured_;
   std::map<std::string, Profile> profiles_;
   std::set<std::string> dropped_;

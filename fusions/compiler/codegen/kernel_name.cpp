@@ -1,5 +1,6 @@
 #include "fusions/compiler/codegen/kernel_name.h"
 
+#include "fusions/compiler/passes/differentiate.h"
 #include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
@@ -11,7 +12,7 @@ std::string roleOf(const Program& program, const Store& store) {
   const Graph& graph = program.graph;
   const std::string& name = program.buffers[store.buffer].name;
   const bool isInSignature = store.buffer < std::ssize(graph.inputs) + std::ssize(graph.outputs);
-  return isInSignature && !name.starts_with("saved_") ? name : graph[store.value].name;
+  return isInSignature && !name.starts_with(kSavedPrefix) ? name : graph[store.value].name;
 }
 
 }  // namespace

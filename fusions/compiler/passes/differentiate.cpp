@@ -147,7 +147,7 @@ class Differentiator {
     const NodeId saved = savedValue(id).value();
     if (!renamed_.contains(saved)) {
       std::vector<Output>& outputs = result_.forward.outputs;
-      outputs.push_back({"saved_" + identifier(original_, saved), saved});
+      outputs.push_back({kSavedPrefix + identifier(original_, saved), saved});
       renamed_[saved] = addInput(node, outputs.back().name,
                                  {Origin::Kind::Saved, static_cast<int>(outputs.size()) - 1});
     }

@@ -8,6 +8,9 @@
 
 namespace nvfuser_bench::compiler {
 
+// Starts the name of each output that only the backward pass wants.
+constexpr const char* kSavedPrefix = "saved_";
+
 // Where an input of the backward graph comes from.
 struct Origin {
   enum class Kind { Input, Output, Saved, Gradient };

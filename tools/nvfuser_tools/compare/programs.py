@@ -3,12 +3,12 @@
 import itertools
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from nvfuser_tools.errors import Refusal
+from nvfuser_tools.messages import say
 from nvfuser_tools.results.document import Json, absences, join_documents, load_document
 from nvfuser_tools.results.run import parse_run
 
@@ -74,7 +74,7 @@ class Program:
 def alternate(old: Program, new: Program) -> Iterator[int]:
     """Yields the count of rounds so far. The order flips, so that neither always runs warmer."""
     for count in itertools.count(1):
-        print(f"nvfuser_tools: round {count}", file=sys.stderr, flush=True)
+        say(f"round {count}")
         for program in (old, new) if count % 2 else (new, old):
             program.run_once()
         yield count

@@ -1,10 +1,10 @@
 """Takes cases through Inductor one at a time."""
 
 import gc
-import sys
 
 import torch
 
+from nvfuser_tools.messages import warn
 from nvfuser_tools.peer import inductor
 from nvfuser_tools.peer.check import Outcome, WrongResult
 from nvfuser_tools.peer.model_case import measure_model
@@ -13,11 +13,7 @@ from nvfuser_tools.peer.protocol import Bench
 from nvfuser_tools.peer.rows import CONTROL_MARGIN, control_of, entry_of, name_of
 from nvfuser_tools.results.document import Json
 from nvfuser_tools.results.run import Row, Run
-from nvfuser_tools.spelling import printable, spell_time
-
-
-def warn(text: str) -> None:
-    print(f"nvfuser_tools: warning: {printable(text)}", file=sys.stderr)
+from nvfuser_tools.spelling import spell_time
 
 
 class Peer:

@@ -1,13 +1,13 @@
 import os
 import shutil
 import subprocess
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from nvfuser_tools.errors import Refusal
+from nvfuser_tools.messages import say
 from nvfuser_tools.nsys import AFTER_WARM_UP, HOW_TO_GET, find_nsys
 from nvfuser_tools.profile.recording import new_stems, record_with_nsys, record_with_trace_out
 from nvfuser_tools.profile.rows import (
@@ -17,7 +17,6 @@ from nvfuser_tools.profile.rows import (
     operator_commands,
     take_flag,
 )
-from nvfuser_tools.spelling import printable
 from nvfuser_tools.trace.difference import difference
 from nvfuser_tools.trace.formats import read_trace
 from nvfuser_tools.trace.rendering import difference_as_text, summary_as_text
@@ -28,10 +27,6 @@ Recorder = Callable[[list[str], Path], Path]
 DEFAULT_ENGINES = ("eager", "aot_autograd")
 DEFAULT_ITERATIONS = 20
 PLACEHOLDER = "{compiler}"
-
-
-def say(text: str) -> None:
-    print(f"nvfuser_tools: {printable(text)}", file=sys.stderr, flush=True)
 
 
 def uses_gpu(flags: list[str]) -> bool:

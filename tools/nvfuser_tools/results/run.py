@@ -101,7 +101,11 @@ def parse_run(document: Json, source: str) -> Run:
         elif entry.get("aggregate_name") not in ("BigO", "RMS"):
             entries[row_name(entry)].append(entry)
 
-    operators = {name: entries.pop(name) for name in list(entries) if split_operator(name)}
+    operators = [
+        (name, parts, entries.pop(name))
+        for name in list(entries)
+        if (parts := split_operator(name))
+    ]
     name = "axes"
     try:
         run.axes = {family: list(map(str, axes)) for family, axes in document["axes"].items()}
@@ -111,8 +115,7 @@ def parse_run(document: Json, source: str) -> Run:
                     run.rows[name] = row
                 else:
                     run.failures[name] = "its time is not a positive number"
-        for name, own in operators.items():
-            profiled, key = split_operator(name) or ("", "")
+        for name, (profiled, key), own in operators:
             if (whole := run.rows.get(profiled)) and (row := parse_row(name, whole.identity, own)):
                 whole.operators[key] = row
         for entry in document["samples"]:

@@ -1,0 +1,13 @@
+"""What a command says on stderr while it goes on."""
+
+import sys
+
+from nvfuser_tools.spelling import printable
+
+
+def say(text: str) -> None:
+    print(f"nvfuser_tools: {printable(text)}", file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    say(f"warning: {text}")
