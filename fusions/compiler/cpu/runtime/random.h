@@ -13,11 +13,11 @@ class Random : public Operand {
   using Longs = native::Longs;
 
  public:
-  explicit Random(Tile& tile) : tile_(tile) {
-    for (Stock& stock : stocks_) {
-      stock.words = tile.template allocatePrivate<Words>(kStockedValues);
-    }
-    for (int round = 0; round < kPhiloxRounds; ++round) {
+  explicit Random(Tile& tile)
+      : tile_(tile),
+        roundKeys_(tile.template allocatePrivate<Words>(kPhiloxRounds)),
+        stocked_(tile.template allocatePrivate<Words>(Tile::Plan::kStages * kStockedValues)) {
+    for (int round = 0; round < kPhiloxRounds && !tile.onlyMeasures(); ++round) {
       const unsigned first = roundKey0(key(), round);
       const unsigned second = roundKey1(key(), round);
       roundKeys_[round] =
@@ -36,7 +36,7 @@ class Random : public Operand {
     const Bits64 index =
         start_[At::kStage] + at.run * tensor().stride[Tile::kRun] + at.column * stride;
     if constexpr (kAccess == Access::Contiguous) {
-      return Tile::kSweepsAlongRuns ? fromStock(index, stocks_[At::kStage]) : consecutive(index);
+      return Tile::kSweepsAlongRuns ? fromStock<At::kStage>(index) : consecutive(index);
     } else {
       return spaced(index, stride, at.lanes);
     }
@@ -54,7 +54,6 @@ class Random : public Operand {
   // The numbers of the next Values along a run, and of the rows that follow it.
   struct Stock {
     Bits64 first = 1ULL << 63;  // far from every element
-    Words* words;
   };
 
   const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
@@ -142,13 +141,16 @@ class Random : public Operand {
         Packet<Half>::load(reinterpret_cast<const Half*>(both) + index % kElementsPerCounter));
   }
 
-  Value fromStock(Bits64 index, Stock& stock) const {
-    if (__builtin_expect(index - stock.first > (kStockedValues - 1) * kLanes, false)) {
-      stock.first = index / kElementsPerCounter * kElementsPerCounter;
-      fill(stock.words, index / kElementsPerCounter);
+  template <int kStage>
+  Value fromStock(Bits64 index) {
+    Bits64& first = stocks_[kStage].first;
+    Words* words = stocked_ + kStage * kStockedValues;
+    if (__builtin_expect(index - first > (kStockedValues - 1) * kLanes, false)) {
+      first = index / kElementsPerCounter * kElementsPerCounter;
+      fill(words, index / kElementsPerCounter);
     }
     return fromHalfwords(
-        Packet<Half>::load(reinterpret_cast<const Half*>(stock.words) + (index - stock.first)));
+        Packet<Half>::load(reinterpret_cast<const Half*>(words) + (index - first)));
   }
 
   Value spaced(Bits64 index, Size stride, int count) const {
@@ -172,7 +174,9 @@ class Random : public Operand {
   }
 
   Tile& tile_;
-  Words roundKeys_[kPhiloxRounds];
+  // In the workspace. An array that a loop indexes would take the whole kernel out of registers.
+  Words* roundKeys_;
+  Words* stocked_;
   Stock stocks_[Tile::Plan::kStages];
   Size start_[Tile::Plan::kStages] = {};
 };
