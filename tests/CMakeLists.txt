@@ -61,7 +61,7 @@ add_library(kernel_test_objects OBJECT
   kernels/numerics_test.cpp
   kernels/product_test.cpp
   kernels/random_graph_test.cpp
-  kernels/row_families_test.cpp
+  kernels/row_families_test.cpp kernels/streaming_test.cpp
   kernels/training_test.cpp
   kernels/transformer_test.cpp
   support/interpreter.cpp

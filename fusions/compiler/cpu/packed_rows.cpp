@@ -48,6 +48,7 @@ std::optional<Schedule> schedulePackedRows(const StagedKernel& kernel, const Loo
                   .constants = {{"kRowLength", length},
                                 {"kHeldInPlace", true},
                                 {"kStreamsStores", streamsStores},
+                                {"kRealignsStores", false},
                                 {"kHeldFarAway", false}},
                   .launches = {{tiling, std::min<int64_t>(workers, tiling.parts)}},
                   .parts = tiling.parts};

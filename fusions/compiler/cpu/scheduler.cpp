@@ -28,6 +28,8 @@ constexpr int64_t kMinRunsToFold = 8;
 constexpr int64_t kBestBandBytes = 16384;
 constexpr int64_t kMinFarBandBytes = 1024;
 constexpr int64_t kMinNearBandBytes = 128;
+// The ends of each stretch cannot be streamed, and cost more than a shorter one would gain.
+constexpr int64_t kMinRealignedBytes = 2048;
 // Runs up to this long are so much narrower than a Value that gathering from many is faster.
 constexpr int64_t kMaxGatheredRun = 8;
 // Each part of partial sums costs a row of memory, and its length bounds the rounding error.
@@ -76,25 +78,35 @@ Tiles tileRows(const LoopNest& nest) {
           std::min(length, nest.inner.extent)};
 }
 
-// The widest band that a core's cache can hold, or else that the shared cache can, or else the
-// band that streams best.
+int64_t runLength(const LoopNest& nest) { return nest.inner.extent * nest.fold * nest.copies; }
+
+bool runsStartOnLines(const LoopNest& nest) {
+  return runLength(nest) % kLanes == 0 || tripCount(nest.kept) * tripCount(nest.outer) == 1;
+}
+
+// The widest band that a core's cache can hold, or else the band that streams best. The shared
+// cache is little faster than memory, so it is worth a narrower band only if that saves two reads.
+// Neighbouring bands share a line of each run that does not start on one.
 int64_t bandColumns(const LoopNest& nest, const StagedKernel& kernel, const Work& work,
                     const CpuDescription& cpu) {
   const int64_t best = kBestBandBytes / work.elementBytes;
   const int64_t bytesPerColumn = std::max<int64_t>(1, tripCount(nest.outer) * kernel.heldBytes());
-  for (const auto& [capacity, narrowest] :
-       {std::pair(cpu.coreCacheBytes / 2, kMinNearBandBytes), {work.holdLimit, kMinFarBandBytes}}) {
-    if (capacity / bytesPerColumn * work.elementBytes >= narrowest) {
-      return std::min(best, capacity / bytesPerColumn);
-    }
+  const int64_t near = cpu.coreCacheBytes / 2 / bytesPerColumn;
+  const int64_t far = work.holdLimit / bytesPerColumn;
+  const bool aligned = runsStartOnLines(nest);
+  if (near * work.elementBytes >= (aligned ? kMinNearBandBytes : kMinFarBandBytes)) {
+    return std::min(best, near);
   }
-  return best;
+  const bool holdsFar =
+      aligned && kernel.stages.size() > 2 && far * work.elementBytes >= kMinFarBandBytes;
+  return holdsFar ? std::min(best, far) : best;
 }
 
 Tiles tileColumns(const LoopNest& nest, const StagedKernel& kernel, const Work& work,
                   const CpuDescription& cpu) {
   // So many slices fill whole Values, which keeps every band aligned.
-  const int64_t granule = kLanes / std::gcd(kLanes, nest.fold);
+  const int64_t granule =
+      nest.fold == 1 || runsStartOnLines(nest) ? kLanes / std::gcd(kLanes, nest.fold) : 1;
   const int64_t widest =
       std::max(granule, bandColumns(nest, kernel, work, cpu) / nest.fold / granule * granule);
   const int64_t width =
@@ -207,11 +219,10 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
 
   const int64_t heldBytes = tiles.steps * tiles.elementsPerStep * kernel.heldBytes();
   result.holdsSlice = tiling.splits == 1 && heldBytes > 0 && heldBytes <= work.holdLimit;
-  // Streaming needs runs that start on a cache line.
   const LoopNest& nest = result.nest;
-  const bool aligned = nest.inner.extent * nest.fold * nest.copies % kLanes == 0 ||
-                       tripCount(nest.kept) * tripCount(nest.outer) == 1;
-  const bool streams = aligned && outgrowsCaches;
+  const bool aligned = runsStartOnLines(nest);
+  const bool hasLongStretches =
+      !columns || tiles.width * nest.fold * work.elementBytes >= kMinRealignedBytes;
   const bool heldFarAway = result.holdsSlice && heldBytes > cpu.coreCacheBytes / 2;
   if (heldFarAway && columns && !kernel.kept.empty()) {
     return std::nullopt;  // without the kept values, a nearer cache may hold a band
@@ -221,7 +232,8 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
   result.constants = {{"kSplit", tiling.splits > 1},
                       {"kPipelined", pipelined},
                       {"kHeldInPlace", inPlace},
-                      {"kStreamsStores", streams},
+                      {"kStreamsStores", outgrowsCaches && aligned},
+                      {"kRealignsStores", outgrowsCaches && !aligned && hasLongStretches},
                       {"kHeldFarAway", heldFarAway}};
   if (!columns) {
     result.constants.emplace_back("kOneStep", tiles.steps == 1 && tiling.splits == 1);

@@ -110,14 +110,34 @@ inline void storeFirst(void* to, Bytes x, int count) {
   _mm_mask_storeu_epi8(to, firstLanes(count), (__m128i)x);
 }
 
+inline void storeBytes(void* to, Floats x, int first, int end) {
+  _mm512_mask_storeu_epi8(to, (~0ULL << first) & (~0ULL >> (64 - end)), (__m512i)x);
+}
+
+inline Floats joined(Shorts low, Shorts high) {
+  return (Floats)_mm512_inserti64x4(_mm512_castsi256_si512((__m256i)low), (__m256i)high, 1);
+}
+
+// In elements as wide as T.
+template <class T>
+Ints countingFrom(int first) {
+  const Ints lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return sizeof(T) == sizeof(float) ? lane + first : lane * 0x20002 + 0x10000 + first * 0x10001;
+}
+
+template <class T>
+Floats pickElements(Floats a, Floats b, Ints elements) {
+  return sizeof(T) == sizeof(float)
+             ? pick(a, b, elements)
+             : (Floats)_mm512_permutex2var_epi16((__m512i)a, (__m512i)elements, (__m512i)b);
+}
+
+inline void stream(void* to, Floats x) { _mm512_stream_ps(static_cast<float*>(to), x); }
 inline void stream(void* to, Floats low, Floats high) {
-  _mm512_stream_ps(static_cast<float*>(to), low);
-  _mm512_stream_ps(static_cast<float*>(to) + kWidth, high);
+  stream(to, low);
+  stream(static_cast<float*>(to) + kWidth, high);
 }
-inline void stream(void* to, Shorts low, Shorts high) {
-  _mm512_stream_si512(static_cast<__m512i*>(to),
-                      _mm512_inserti64x4(_mm512_castsi256_si512((__m256i)low), (__m256i)high, 1));
-}
+inline void stream(void* to, Shorts low, Shorts high) { stream(to, joined(low, high)); }
 inline void stream(void* to, Bytes low, Bytes high) {
   _mm256_stream_si256(static_cast<__m256i*>(to), _mm256_set_m128i((__m128i)high, (__m128i)low));
 }

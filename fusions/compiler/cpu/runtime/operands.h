@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/lane_states.h"
+#include "fusions/compiler/cpu/runtime/line_writer.h"
 #include "fusions/compiler/cpu/runtime/worker.h"
 
 namespace nvfuser_bench::runtime {
@@ -172,21 +173,23 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
 template <class Tile, int kTensor, class T, Access kAccess>
 class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
  public:
-  using ElementTensor<Tile, kTensor, T, kAccess>::ElementTensor;
+  explicit Output(Tile& tile) : ElementTensor<Tile, kTensor, T, kAccess>(tile), writers_(tile) {}
 
   template <class At>
   void prefetch(At at) const {
-    if constexpr (kAccess == Access::Contiguous && !Tile::Plan::kStreamsStores) {
+    if constexpr (kAccess == Access::Contiguous && !Tile::Plan::kStreamsStores && !kRealigns) {
       this->prefetchAhead(at);
     }
   }
 
   template <class At>
-  void store(At at, Value x) const {
+  void store(At at, Value x) {
     const auto packet = Packet<T>::encode(x);
     T* to = this->address(at);
     if constexpr (kAccess != Access::Contiguous) {
       packet.scatter(to, this->stride(), at.lanes);
+    } else if constexpr (kRealigns) {
+      writers_[at.run].template store<At::kPartial>(to, packet, at.lanes);
     } else if constexpr (At::kPartial) {
       packet.storeFirst(to, at.lanes);
     } else if constexpr (Tile::Plan::kStreamsStores) {
@@ -195,6 +198,12 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
       packet.store(to);
     }
   }
+
+ private:
+  static constexpr bool kRealigns =
+      Tile::Plan::kRealignsStores && kAccess == Access::Contiguous && kHasLineWriter<T>;
+
+  LineWriters<Tile, T, kRealigns> writers_;
 };
 
 // Always as floats: packing a narrower type would take longer than moving its bytes.

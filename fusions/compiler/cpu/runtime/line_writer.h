@@ -1,0 +1,118 @@
+// Streaming stores for runs that do not start on a cache line. Elements wait in a register until
+// they complete a line, so only the two ends of a contiguous stretch are written the usual way.
+#pragma once
+
+#include "fusions/compiler/codegen/runtime/position.h"
+#include "fusions/compiler/cpu/runtime/packet.h"
+
+namespace nvfuser_bench::runtime {
+
+// Narrower vectors would need several shuffles for each line.
+template <class T>
+constexpr bool kHasLineWriter = sizeof(Floats) == kCacheLine && sizeof(T) > 1;
+
+template <class Tile, class T, bool kIsUsed>
+struct LineWriters {
+  explicit LineWriters(Tile& /*tile*/) {}
+};
+
+#ifdef NVFUSER_AVX512
+
+template <class T>
+class LineWriter {
+ public:
+  template <bool kPartial>
+  void store(T* to, const Packet<T>& packet, int count) {
+    if (__builtin_expect(to != end_, false)) {
+      flush();
+      moveTo(to);
+      foreign_ = waiting();
+    }
+    if constexpr (kPerLine == kLanes) {
+      append<kPartial>(native::joined(packet.low, packet.high), count);
+    } else {
+      append<kPartial>(packet.low, smaller(count, kPerLine));
+      append<kPartial>(packet.high, count - smaller(count, kPerLine));
+    }
+  }
+
+  void flush() const { storeOwn(nextLine(last_), waiting()); }
+
+ private:
+  static constexpr int kPerLine = kCacheLine / sizeof(T);
+
+  int waiting() const { return reinterpret_cast<unsigned long>(end_) / sizeof(T) % kPerLine; }
+  char* line() const {
+    return reinterpret_cast<char*>(reinterpret_cast<unsigned long>(end_) & -kCacheLine);
+  }
+
+  void moveTo(T* end) {
+    end_ = end;
+    shift_ = native::countingFrom<T>(kPerLine - waiting());
+  }
+
+  // The waiting elements, and then those of `more`.
+  Floats nextLine(Floats more) const { return native::pickElements<T>(last_, more, shift_); }
+
+  void storeOwn(Floats elements, int end) const {
+    if (end > foreign_) {
+      native::storeBytes(line(), elements, foreign_ * sizeof(T), end * sizeof(T));
+    }
+  }
+
+  template <bool kPartial>
+  void append(Floats more, int count) {
+    if (!kPartial || waiting() + count >= kPerLine) {
+      if (__builtin_expect(foreign_ == 0, true)) {
+        native::stream(line(), nextLine(more));
+      } else {
+        storeOwn(nextLine(more), kPerLine);
+        foreign_ = 0;
+      }
+    }
+    if constexpr (kPartial) {
+      last_ = native::pickElements<T>(last_, more, native::countingFrom<T>(count));
+      moveTo(end_ + count);
+    } else {
+      last_ = more;
+      end_ += kPerLine;
+    }
+  }
+
+  Floats last_{};  // the elements before `end_`
+  native::Ints shift_{};
+  T* end_ = nullptr;
+  int foreign_ = 0;  // elements at the start of the current line that are not this stretch's
+};
+
+// One for each run of a step. They write their last lines when the kernel ends.
+template <class Tile, class T>
+class LineWriters<Tile, T, true> {
+ public:
+  explicit LineWriters(Tile& tile) {
+    if constexpr (!Tile::kSweepsAlongRuns) {
+      many_ = tile.template allocatePrivate<LineWriter<T>>(tile.arguments.tiling.stepLength);
+      count_ = tile.onlyMeasures() ? 0 : tile.arguments.tiling.stepLength;
+      for (Size run = 0; run < count_; ++run) {
+        many_[run] = {};
+      }
+    }
+  }
+
+  ~LineWriters() {
+    for (Size run = 0; run < count_; ++run) {
+      (*this)[run].flush();
+    }
+  }
+
+  LineWriter<T>& operator[](Size run) { return Tile::kSweepsAlongRuns ? only_ : many_[run]; }
+
+ private:
+  LineWriter<T> only_;  // in registers
+  LineWriter<T>* many_ = nullptr;
+  Size count_ = 1;
+};
+
+#endif
+
+}  // namespace nvfuser_bench::runtime

@@ -1,0 +1,46 @@
+// Outputs past the test device's caches, in runs that start anywhere in a cache line.
+#include <gmock/gmock.h>
+
+#include "fusions/compiler/executor.h"
+#include "tests/support/kernel_test.h"
+
+namespace nvfuser_bench {
+namespace {
+
+class UnalignedRuns : public testing::TestWithParam<DataType> {
+ protected:
+  void SetUp() override {
+    if (testsCudaSource()) {
+      GTEST_SKIP() << "for the CPU";
+    }
+  }
+
+  // Subtracting a maximum is exact in float32, so every bit is known.
+  static void expectExact(const std::string& reduced, const Shape& widths, int64_t rows) {
+    const auto setup = [&](Fusion& fusion) {
+      const DataType dtype = GetParam();
+      const Value x = fusion.input("x", dtype, {"row", "column"});
+      fusion.output("y", cast(x - max(x, {reduced}), dtype));
+    };
+    compiler::Executor executor(graphOf(setup), testBackend());
+    for (const int64_t width : widths) {
+      const at::Tensor x = randomTensor({rows, width}, GetParam());
+      const at::Tensor wide = x.to(c10::kFloat);
+      const at::Tensor expected = wide.sub(wide.amax(reduced == "row" ? 0 : 1, /*keepdim=*/true));
+      EXPECT_THAT(executor.planFor({x}).kernels[0].source,
+                  testing::HasSubstr("kRealignsStores = 1"));
+      EXPECT_TRUE(executor.run({x})[0].equal(expected.to(x.scalar_type()))) << width;
+    }
+  }
+};
+
+TEST_P(UnalignedRuns, OfRowsAreWrittenWhole) {
+  expectExact("column", {9, 15, 17, 31, 33, 48, 63, 100}, 6001);
+}
+
+TEST_P(UnalignedRuns, OfColumnsAreWrittenWhole) { expectExact("row", {1025, 1040, 9001}, 75); }
+
+INSTANTIATE_TEST_SUITE_P(Kernels, UnalignedRuns, testing::Values(DataType::Float, DataType::Half));
+
+}  // namespace
+}  // namespace nvfuser_bench
