@@ -49,6 +49,7 @@ std::optional<Schedule> schedulePackedRows(const StagedKernel& kernel, const Loo
                                 {"kHeldInPlace", true},
                                 {"kStreamsStores", streamsStores},
                                 {"kRealignsStores", false},
+                                {"kNearLeadBytes", 0},
                                 {"kHeldFarAway", false}},
                   .launches = {{tiling, std::min<int64_t>(workers, tiling.parts)}},
                   .parts = tiling.parts};

@@ -21,6 +21,9 @@ constexpr int64_t kMaxRunsPerStep = 64;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
 // About what memory delivers to a core within its latency.
 constexpr int64_t kPrefetchBytes = 8192;
+// A second prefetch takes lines on to the first level. A band's sweep goes down several runs.
+constexpr int64_t kRowLeadBytes = 1024;
+constexpr int64_t kBandLeadBytes = 128;
 // Shorter runs waste lanes and parts of cache lines, so neighbouring slices are folded together.
 constexpr int64_t kFoldRunsBelowBytes = 2048;
 constexpr int64_t kMinRunsToFold = 8;
@@ -234,7 +237,9 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
                       {"kHeldInPlace", inPlace},
                       {"kStreamsStores", outgrowsCaches && aligned},
                       {"kRealignsStores", outgrowsCaches && !aligned && hasLongStretches},
-                      {"kHeldFarAway", heldFarAway}};
+                      {"kHeldFarAway", heldFarAway},
+                      {"kNearLeadBytes", columns ? kBandLeadBytes * hasLongStretches
+                                                 : kRowLeadBytes * (inPlace || !kernel.reduces())}};
   if (!columns) {
     result.constants.emplace_back("kOneStep", tiles.steps == 1 && tiling.splits == 1);
   }

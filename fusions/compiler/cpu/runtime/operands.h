@@ -111,11 +111,7 @@ class HeldValues {
  private:
   void prefetch(const Cursor& at) const {
     if constexpr (Tile::Plan::kHeldFarAway) {
-      const char* ahead = reinterpret_cast<const char*>(packets_ + at.serial) + 2048;
-#pragma GCC unroll 2
-      for (unsigned line = 0; line < sizeof(Packet<T>); line += kCacheLine) {
-        __builtin_prefetch(ahead + line);
-      }
+      Packet<T>::prefetchNear(packets_ + at.serial, 2048);
     }
   }
 
@@ -132,8 +128,7 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
 
   template <class At>
   void prefetch(At at) const {
-    if constexpr (kAccess == Access::Contiguous && kReuse != Reuse::Shared &&
-                  !(kReuse == Reuse::Held && At::kStage > kFirstStage)) {
+    if constexpr (comesFromMemory(At::kStage)) {
       this->prefetchAhead(at);
     }
   }
@@ -155,9 +150,17 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   static constexpr bool kCopied = kReuse == Reuse::Held && kAccess != Access::Repeated &&
                                   !(Tile::Plan::kHeldInPlace && kAccess == Access::Contiguous);
 
+  static constexpr bool comesFromMemory(int stage) {
+    return kAccess == Access::Contiguous && kReuse != Reuse::Shared &&
+           !(kReuse == Reuse::Held && stage > kFirstStage);
+  }
+
   template <class At>
   Packet<T> read(At at) const {
     const T* from = this->address(at);
+    if constexpr (Tile::Plan::kNearLeadBytes > 0 && comesFromMemory(At::kStage)) {
+      Packet<T>::prefetchNear(from, Tile::Plan::kNearLeadBytes);
+    }
     if constexpr (kAccess == Access::Repeated) {
       return Packet<T>::repeat(from);
     } else if constexpr (kAccess == Access::Strided) {

@@ -81,6 +81,15 @@ struct Packet {
     return packet;
   }
 
+  // Into the first level.
+  static void prefetchNear(const void* address, int leadBytes) {
+#pragma GCC unroll 2
+    for (unsigned line = 0; line < sizeof(Packet); line += kCacheLine) {
+      __builtin_prefetch(static_cast<const char*>(address) + leadBytes + line);
+    }
+    asm volatile("");
+  }
+
   static Packet loadFirst(const T* from, int count) {
     Packet packet;
     native::loadFirst(packet.low, from, count);
