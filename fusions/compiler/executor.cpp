@@ -9,7 +9,6 @@
 #include <ATen/record_function.h>
 
 #include <atomic>
-#include <numeric>
 #include <utility>
 
 #include "fusions/compiler/library_product.h"
@@ -27,7 +26,8 @@ constexpr Seed kStreamDistance = 0x9e3779b97f4a7c15;
 std::atomic<int64_t> planCount = 0;
 
 int64_t alignmentOf(const at::Tensor& tensor) {
-  return std::gcd(reinterpret_cast<int64_t>(tensor.const_data_ptr()), kMaxAlignment);
+  const int64_t bits = reinterpret_cast<int64_t>(tensor.const_data_ptr()) | kMaxAlignment;
+  return bits & -bits;
 }
 
 // On a CPU, the dispatcher would take longer than a small kernel does.

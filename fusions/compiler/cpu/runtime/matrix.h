@@ -113,13 +113,19 @@ struct Strided {
 
   bool runsDownColumns() const { return rowStride == 1 && columnStride != 1; }
 
+  bool hasWhole(Size /*column*/, Size count) const { return columnStride == 1 && count >= kLanes; }
+
+  Value loadWhole(Size row, Size column) const {
+    return Packet<T>::load(data + row * rowStride + column).decode();
+  }
+
   // Zeros past `count` columns.
   Value load(Size row, Size column, Size count) const {
+    if (__builtin_expect(hasWhole(column, count), true)) {
+      return loadWhole(row, column);
+    }
     const T* from = data + row * rowStride + column * columnStride;
     const int lanes = count > 0 ? static_cast<int>(smaller<Size>(count, kLanes)) : 0;
-    if (__builtin_expect(columnStride == 1 && lanes == kLanes, true)) {
-      return Packet<T>::load(from).decode();
-    }
     return (columnStride == 1 ? Packet<T>::loadFirst(from, lanes)
                               : Packet<T>::gather(from, columnStride, lanes))
         .decode();
@@ -175,11 +181,17 @@ void packTransposed(auto columnsOf, Panels<kRowStride> to, Size rows, Size colum
   for (Size column = 0; column < ceilDiv<Size>(columns, kPanel) * kPanel;
        column += native::kWidth) {
     for (Size row = 0; row < rows; row += kLanes) {
+      // An edge goes through memory, since unrolling its many cases would be slow to compile.
+      const bool isWhole =
+          column + native::kWidth <= columns && columnsOf.hasWhole(row, rows - row);
+      Value edge[native::kWidth];
+      for (int i = 0; !isWhole && i < native::kWidth; ++i) {
+        edge[i] = column + i < columns ? columnsOf.load(column + i, row, rows - row) : splat(0);
+      }
       Floats halves[2][native::kWidth];
 #pragma GCC unroll 16
       for (int i = 0; i < native::kWidth; ++i) {
-        const Value x =
-            column + i < columns ? columnsOf.load(column + i, row, rows - row) : splat(0);
+        const Value x = isWhole ? columnsOf.loadWhole(column + i, row) : edge[i];
         columnsOf.prefetch(column + i + 2 * native::kWidth, row);
         halves[0][i] = x.low;
         halves[1][i] = x.high;

@@ -14,11 +14,19 @@ struct PairedColumns {
   Strided<BFloat16> terms;
   Size depth;
 
-  Value load(Size row, Size word, Size /*count*/) const {
-    const Size left = depth - 2 * word;
-    if (__builtin_expect(terms.columnStride == 1 && left >= 2 * kLanes, true)) {
-      return loadFloats(reinterpret_cast<const float*>(terms.data + row * terms.rowStride) + word);
+  bool hasWhole(Size word, Size /*count*/) const {
+    return terms.columnStride == 1 && depth - 2 * word >= 2 * kLanes;
+  }
+
+  Value loadWhole(Size row, Size word) const {
+    return loadFloats(reinterpret_cast<const float*>(terms.data + row * terms.rowStride) + word);
+  }
+
+  Value load(Size row, Size word, Size count) const {
+    if (__builtin_expect(hasWhole(word, count), true)) {
+      return loadWhole(row, word);
     }
+    const Size left = depth - 2 * word;
     const Value first = terms.load(row, 2 * word, left);
     const Value second =
         left > kLanes ? terms.load(row, 2 * word + kLanes, left - kLanes) : splat(0);
