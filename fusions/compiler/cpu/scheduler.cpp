@@ -33,6 +33,8 @@ constexpr int64_t kMinFarBandBytes = 1024;
 constexpr int64_t kMinNearBandBytes = 128;
 // The ends of each stretch cannot be streamed, and cost more than a shorter one would gain.
 constexpr int64_t kMinRealignedBytes = 2048;
+// The buffer for held inputs starts cold, so a worker's first tile pays for it in memory traffic.
+constexpr int64_t kMinTilesToCopy = 3;
 // Runs up to this long are so much narrower than a Value that gathering from many is faster.
 constexpr int64_t kMaxGatheredRun = 8;
 // Each part of partial sums costs a row of memory, and its length bounds the rounding error.
@@ -234,7 +236,7 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
   const bool pipelined = inPlace && result.holdsSlice && !heldFarAway && canPipeline(kernel, nest);
   result.constants = {{"kSplit", tiling.splits > 1},
                       {"kPipelined", pipelined},
-                      {"kHeldInPlace", inPlace},
+                      {"kHeldInPlace", inPlace || tiles.count < kMinTilesToCopy * work.workers},
                       {"kStreamsStores", outgrowsCaches && aligned},
                       {"kRealignsStores", outgrowsCaches && !aligned && hasLongStretches},
                       {"kHeldFarAway", heldFarAway},
