@@ -42,9 +42,7 @@ class LineWriter {
   static constexpr int kPerLine = kCacheLine / sizeof(T);
 
   int waiting() const { return reinterpret_cast<unsigned long>(end_) / sizeof(T) % kPerLine; }
-  char* line() const {
-    return reinterpret_cast<char*>(reinterpret_cast<unsigned long>(end_) & -kCacheLine);
-  }
+  T* line() const { return end_ - waiting(); }
 
   void moveTo(T* end) {
     end_ = end;
