@@ -5,7 +5,8 @@
 
 namespace nvfuser_bench {
 
-// Copies 1e9 bytes and does 1e11 flops a second. Any matrix product takes a whole second.
+// Copies 1e9 bytes and does 1e11 flops a second, or twice that in bf16. Any matrix product takes a
+// whole second.
 class FakeDevice : public Device {
  public:
   compiler::Backend& backend() override { return backend_; }
@@ -32,8 +33,8 @@ class FakeDevice : public Device {
     return {[=, this] { seconds_ = static_cast<double>(bytes) / 1e9; }};
   }
 
-  std::function<double()> peakArithmetic() override {
-    return [this] { return 1e11 * seconds_; };
+  std::function<double()> peakArithmetic(DataType dtype) override {
+    return [=, this] { return (dtype == DataType::BFloat16 ? 2e11 : 1e11) * seconds_; };
   }
 
   bool lost = false;

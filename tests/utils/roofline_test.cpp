@@ -18,6 +18,7 @@ TEST(Roofline, ASlowMatrixLibraryDoesNotRaiseTheFloor) {
     EXPECT_DOUBLE_EQ(floorAt(1e4, dtype), 1e-6);
     EXPECT_DOUBLE_EQ(floorAt(1e6, dtype), 1e-5);
   }
+  EXPECT_DOUBLE_EQ(floorAt(1e6, DataType::BFloat16), 5e-6);
 }
 
 }  // namespace

@@ -161,8 +161,9 @@ class CpuDevice final : public Device {
     return {inParts(std::memcpy), streaming(0), streaming(4 * kKiB)};
   }
 
-  std::function<double()> peakArithmetic() override {
-    return [multiplyAdds = kernels_.function<double(int, float)>("multiplyAdds")] {
+  std::function<double()> peakArithmetic(DataType dtype) override {
+    const char* name = dtype == DataType::BFloat16 ? "multiplyAddsInBFloat16" : "multiplyAdds";
+    return [multiplyAdds = kernels_.function<double(int, float)>(name)] {
       std::atomic<double> count = 0;
       at::parallel_for(0, at::get_num_threads(), 1, [&](int64_t begin, int64_t end) {
         count += multiplyAdds(static_cast<int>(end - begin) * 100'000, 1);

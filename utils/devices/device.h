@@ -47,9 +47,9 @@ class Device {
   // Each way to copy that could be the fastest.
   virtual std::vector<Call> copies(void* to, const void* from, int64_t bytes) = 0;
 
-  // Does float32 arithmetic at the peak rate, and returns its flops. Null where the matrix library
+  // Does arithmetic at the type's peak rate, and returns its flops. Null where the matrix library
   // comes near that rate by itself.
-  virtual std::function<double()> peakArithmetic() { return nullptr; }
+  virtual std::function<double()> peakArithmetic(DataType /*dtype*/) { return nullptr; }
 };
 
 // Bytes of all ones are NaN in every floating-point type.

@@ -17,9 +17,9 @@ double bestOfTwo(Device& device, const Call& call, const Protocol& protocol) {
 }
 
 // A CPU's matrix library can be slower than a fused kernel, and would then be no floor.
-double peakRate(Device& device) {
+double peakRate(Device& device, DataType dtype) {
   constexpr int kTries = 20;
-  const std::function<double()> arithmetic = device.peakArithmetic();
+  const std::function<double()> arithmetic = device.peakArithmetic(dtype);
   double best = 0;
   for (int tries = 0; arithmetic && tries < kTries; ++tries) {
     double flops = 0;
@@ -57,7 +57,7 @@ double Roofline::improveRate(DataType dtype) {
   const auto options =
       at::TensorOptions(compiler::deviceOf(device_.backend())).dtype(compiler::scalarType(dtype));
   double& best = flopsPerSecond_[dtype];
-  best = std::max(best, dtype == DataType::Float ? peakRate(device_) : 0);
+  best = std::max(best, peakRate(device_, dtype));
   double seconds = 0;
   for (int64_t size = 128; size <= 8192 && seconds < 0.005; size *= 2) {
     const at::Tensor matrix = at::empty({size, size}, options).normal_();
