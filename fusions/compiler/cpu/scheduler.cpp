@@ -39,7 +39,9 @@ constexpr int64_t kMinTilesToCopy = 3;
 constexpr int64_t kMaxGatheredRun = 8;
 // Each part of partial sums costs a row of memory, and its length bounds the rounding error.
 constexpr int64_t kMinSlicesPerPart = 8;
+constexpr int64_t kMinSlicesPerCachedPart = 2;
 constexpr int64_t kMaxSlicesPerPart = 2048;
+constexpr int64_t kSumBytes = sizeof(float);
 
 // The sizes that both schedules decide by.
 struct Work {
@@ -165,9 +167,13 @@ std::optional<LoopNest> chooseColumns(Loops loops, const StagedKernel& kernel, c
 }
 
 // Nothing where a kernel of its own would take these sums faster.
-std::optional<int64_t> partsFor(const StagedKernel& kernel, const Loops& loops, int64_t workers) {
+std::optional<int64_t> partsFor(const StagedKernel& kernel, const Loops& loops, int64_t workers,
+                                const CpuDescription& cpu) {
   const int64_t slices = tripCount(loops.kept);
-  if (!kernel.reduces() || loops.innermostIsKept || slices < kMinSlicesPerPart * workers ||
+  const int64_t partBytes = tripCount(loops.reduced) * kernel.partialSums() * kSumBytes;
+  const int64_t minSlices =
+      partBytes <= cpu.coreCacheBytes ? kMinSlicesPerCachedPart : kMinSlicesPerPart;
+  if (!kernel.reduces() || loops.innermostIsKept || slices < minSlices * workers ||
       tripCount(loops.reduced) <= kMaxGatheredRun) {
     return std::nullopt;
   }
@@ -215,7 +221,7 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
   tiling.splits = std::max<int64_t>(1, ceilDiv(tiles.steps, tiling.splitLength));
   tiling.lookahead = ceilDiv(kPrefetchBytes, tiles.elementsPerStep * work.elementBytes);
   if (kernel.partialSums() > 0) {
-    const std::optional<int64_t> parts = partsFor(kernel, loops, work.workers);
+    const std::optional<int64_t> parts = partsFor(kernel, loops, work.workers, cpu);
     if (!parts || tiling.splits > 1) {
       return std::nullopt;
     }

@@ -26,7 +26,9 @@ class Segmenter {
       }
     }
     for (NodeId id = 0; id < graph().size(); ++id) {
-      place(id);
+      if (!waitsForLaterSum(id)) {
+        place(id);
+      }
     }
     for (size_t index = 0; index < graph().outputs.size(); ++index) {
       placeOutput({graph().outputs[index].value, draft_.outputBuffer(index)});
@@ -65,6 +67,19 @@ class Segmenter {
         writtenInPlace_.emplace_back(id, part);
       }
     }
+  }
+
+  // Sums of the same data share a kernel if the last, which may depend on more, is placed first.
+  bool waitsForLaterSum(NodeId id) const {
+    const Node& node = graph()[id];
+    for (NodeId later = id + 1; node.op == Op::Sum && later < graph().size(); ++later) {
+      const Node& other = graph()[later];
+      if (other.op == Op::Sum && sameSet(other.axes, node.axes) && sameSet(other.over, node.over) &&
+          shareData(node.operands, other.operands, unionOf(node.axes, node.over))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   // Gives a kernel to `id` if it needs one, after all that it depends on.
@@ -214,10 +229,11 @@ class Segmenter {
     }
   }
 
-  bool sharesData(const Store& store, const Segment& segment) const {
-    const auto theirs = draft_.expression(mapped(segment.stores, std::mem_fn(&Store::value)));
-    return anyOf(draft_.expression({store.value}), [&](NodeId id) {
-      return contains(theirs, id) && sameSet(graph()[id].axes, segment.domain);
+  bool shareData(const std::vector<NodeId>& these, const std::vector<NodeId>& those,
+                 const Axes& domain) const {
+    const auto theirs = draft_.expression(those);
+    return anyOf(draft_.expression(these), [&](NodeId id) {
+      return contains(theirs, id) && sameSet(graph()[id].axes, domain);
     });
   }
 
@@ -232,7 +248,9 @@ class Segmenter {
                !draft_.program.isInput(store.buffer) &&
                contains(draft_.expression({store.value}), *segment.product);
       }
-      if (segment.reduced.empty() && axes != segment.domain && !sharesData(store, segment)) {
+      if (segment.reduced.empty() && axes != segment.domain &&
+          !shareData({store.value}, mapped(segment.stores, std::mem_fn(&Store::value)),
+                     segment.domain)) {
         return false;  // it would save no traffic, and one of the two would be walked across
       }
       return sameSet(axes, segment.domain) ||

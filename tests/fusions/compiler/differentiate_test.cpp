@@ -40,6 +40,12 @@ TEST(Differentiate, BatchNormTakesOneKernelWithTwoSums) {
   EXPECT_EQ(program.graph.outputs.size(), 3);
 }
 
+TEST(Differentiate, ColumnSumsOfTheSameDataShareAKernel) {
+  const Program program = *lower(backwardOf(setupBiasDropoutAddLayerNorm)).back();
+  ASSERT_EQ(program.segments.size(), 2);
+  EXPECT_EQ(program.segments[1].reductions.size(), 3);
+}
+
 TEST(Differentiate, ANormTakesRowsAndColumnsInOnePassWhereThatPays) {
   const Programs programs = lower(backwardOf(setupLayerNorm));
   const auto labelAt = [&](int64_t rows, int64_t hidden, const Target& target) {
@@ -53,6 +59,9 @@ TEST(Differentiate, ANormTakesRowsAndColumnsInOnePassWhereThatPays) {
     EXPECT_THAT(labelAt(8192, 1024, target), StartsWith("rows and columns, held + columns"));
     EXPECT_THAT(labelAt(4, 1 << 20, target), testing::Not(testing::HasSubstr("rows and columns")));
   }
+  const CpuDescription cpu{2, 1 << 20, 32 << 20};
+  EXPECT_THAT(labelAt(4, 1 << 14, cpu), StartsWith("rows and columns"));
+  EXPECT_THAT(labelAt(2, 1 << 14, cpu), StartsWith("columns"));
 }
 
 TEST(Differentiate, RefusesWhatHasNoGradient) {
