@@ -104,6 +104,14 @@ void runSplitStage(Tile& tile, Kernel& kernel) {
   }
 }
 
+// A pass prefetches even before it has a tile. It must not take lines from another worker's.
+template <class Tile>
+void selectFirst(Tile& tile, Share share) {
+  if (share.begin < share.end) {
+    tile.select(share.begin);
+  }
+}
+
 // The first stage mostly reads and the last mostly writes. Run in turn, each would leave half of
 // the memory system idle. So one sweep writes the previous tile while it reads the next.
 template <class Tile, class Kernel>
@@ -111,6 +119,7 @@ void runOverlapped(Tile& tile, Kernel& kernel) {
   using Plan = typename Tile::Plan;
   constexpr int kLast = Plan::kStages - 1;
   auto [next, end] = tile.shareOf(tile.tiles());
+  selectFirst(tile, {next, end});
   bool pending = false;
   while (pending || next < end) {
     const auto previous = tile.origin;
@@ -134,9 +143,11 @@ void runOverlapped(Tile& tile, Kernel& kernel) {
 template <class Tile, class Kernel>
 void runPipelined(Tile& tile, Kernel& kernel) {
   using Plan = typename Tile::Plan;
-  Pass<0, Plan> first{};
-  Pass<1, Plan> middle{};
-  Pass<2, Plan> last{};
+  auto [next, end] = tile.shareOf(tile.tiles());
+  selectFirst(tile, {next, end});
+  Pass<0, Plan> first{tile.origin, false};
+  Pass<1, Plan> middle{tile.origin, false};
+  Pass<2, Plan> last{tile.origin, false};
   const auto handOn = [&]<int kStage>(const Pass<kStage, Plan>& from, Pass<kStage + 1, Plan>& to) {
     to = {from.origin, from.active};
     if (from.active) {
@@ -145,7 +156,7 @@ void runPipelined(Tile& tile, Kernel& kernel) {
       openStage(tile, kernel, to.kTag);
     }
   };
-  for (auto [next, end] = tile.shareOf(tile.tiles()); next < end || middle.active || last.active;) {
+  while (next < end || middle.active || last.active) {
     first.active = next < end;
     if (first.active) {
       tile.select(next++);
