@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(nvfuser_bench VERSION 0.1.0 LANGUAGES CXX)
 
 option(NVFUSER_BENCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(NVFUSER_BENCH_UNITY "Compile the files of a folder as one" ON)
 option(NVFUSER_BENCH_WERROR "Treat warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -27,6 +27,18 @@ function(nvfuser_precompile target)
   target_precompile_headers(${target} PRIVATE <ATen/core/Tensor.h> ${ARGN})
 endfunction()
 
+# Compiles each folder's files as one, which halves the time. Their file-local names must differ,
+# so the targets that a new family adds files to go without.
+function(nvfuser_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${NVFUSER_BENCH_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${target}/${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Lets `target` #include `name`, which lists {"path", "text"} for each of the files that follow.
 function(nvfuser_embed target name)
   set(entries "")

@@ -19,6 +19,7 @@ nvfuser_executable(compiler_tests
   fusions/compiler/passes_test.cpp
   fusions/compiler/tuner_test.cpp)
 target_link_libraries(compiler_tests PRIVATE nvfuser_fusions GTest::gmock GTest::gtest_main)
+nvfuser_unite_folders(compiler_tests)
 nvfuser_test(Compiler compiler_tests)
 
 add_library(fake_nvml MODULE utils/fake_nvml.cpp)
@@ -35,6 +36,7 @@ nvfuser_executable(harness_tests
   utils/timing_test.cpp)
 target_link_libraries(harness_tests PRIVATE nvfuser_training GTest::gmock GTest::gtest_main)
 nvfuser_precompile(harness_tests <gmock/gmock.h>)
+nvfuser_unite_folders(harness_tests)
 target_compile_definitions(harness_tests PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(harness_tests fake_nvml)
 nvfuser_test(Harness harness_tests)
@@ -72,6 +74,7 @@ nvfuser_embed(kernel_test_objects intrinsics.inc ${CMAKE_CURRENT_SOURCE_DIR}/emu
 set_source_files_properties(emulator/fibre.cpp emulator/grid.cpp emulator/tensor_cores.cpp
   PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 nvfuser_precompile(kernel_test_objects <gmock/gmock.h>)
+nvfuser_unite_folders(kernel_test_objects)
 target_link_libraries(kernel_test_objects PUBLIC nvfuser_training GTest::gmock)
 
 nvfuser_executable(kernel_tests)

@@ -25,3 +25,4 @@ nvfuser_library(nvfuser_training
   workload.cpp)
 target_link_libraries(nvfuser_training PUBLIC nvfuser_fusions nvfuser_baselines nvfuser_harness)
 nvfuser_precompile(nvfuser_training)
+nvfuser_unite_folders(nvfuser_training)

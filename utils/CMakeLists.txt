@@ -59,6 +59,7 @@ nvfuser_library(nvfuser_harness
   timing/statistics.cpp)
 target_link_libraries(nvfuser_harness PUBLIC nvfuser_executor benchmark::benchmark)
 nvfuser_precompile(nvfuser_harness)
+nvfuser_unite_folders(nvfuser_harness)
 if(TARGET LibTorch::cuda)
   target_sources(nvfuser_harness PRIVATE devices/cuda_device.cpp devices/cuda_stream.cpp)
 else()

@@ -45,6 +45,7 @@ nvfuser_library(nvfuser_compiler
   support/files.cpp
   support/process.cpp
   tuner.cpp)
+nvfuser_unite_folders(nvfuser_compiler)
 file(GLOB runtime_headers CONFIGURE_DEPENDS */runtime/*.h */runtime/*.cuh)
 nvfuser_embed(nvfuser_compiler runtime_headers.inc ${runtime_headers})
 set_source_files_properties(cpu/host_compiler.cpp PROPERTIES
@@ -60,6 +61,7 @@ endif()
 # Runs those kernels on tensors.
 nvfuser_library(nvfuser_executor
   autograd_executor.cpp executor.cpp fused_function.cpp library_product.cpp cpu/backend.cpp)
+nvfuser_unite_folders(nvfuser_executor)
 # The name that other projects link for <nvfuser_bench/autograd.h> alone.
 add_library(nvfuser_bench::autograd ALIAS nvfuser_executor)
 set_target_properties(nvfuser_executor PROPERTIES EXPORT_NAME autograd)

@@ -42,6 +42,6 @@ class EmulatedBackend : public compiler::Backend {
 };
 
 // For any generated code in a sanitised test program.
-std::vector<std::string> sanitiserFlags();
+std::vector<std::string> sanitiserFlags(const std::string& optimisation);
 
 }  // namespace nvfuser_bench::emulator

@@ -15,8 +15,6 @@ using testing::HasSubstr;
 using testing::IsNan;
 using testing::Not;
 
-constexpr DataType kHalf = DataType::Half;
-
 compiler::Graph attention(DataType dtype, const AttentionOptions& options = {}) {
   return graphOf([&](Fusion& fusion) { setupAttention(fusion, dtype, options); });
 }

@@ -7,8 +7,6 @@
 namespace nvfuser_bench {
 namespace {
 
-constexpr DataType kFloat = DataType::Float;
-
 TEST(Graphs, PointwiseOperatorsWithBroadcastsAndEveryType) {
   const auto graph = graphOf([](Fusion& fusion) {
     const Value x = fusion.input("x", DataType::Half, {"row", "column"});

@@ -15,9 +15,6 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::IsNan;
 
-constexpr DataType kFloat = DataType::Float;
-constexpr DataType kHalf = DataType::Half;
-
 auto near(const Floats& expected, float error = 1e-4) {
   return testing::Pointwise(testing::NanSensitiveFloatNear(error), expected);
 }

@@ -9,8 +9,6 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-constexpr DataType kFloat = DataType::Float;
-
 compiler::Graph linearGelu(DataType dtype) {
   return graphOf([&](Fusion& fusion) {
     const Value x = fusion.input("x", dtype, {"row", "in"});

@@ -53,7 +53,7 @@ std::unique_ptr<compiler::Backend> makeHostBackend(const std::string& name) {
   const bool native = name == "cpu";
   return std::make_unique<compiler::CpuBackend>(
       compiler::CpuDescription{native ? 2 : 3, 32 << 10, 512 << 10},
-      HostCompiler(native ? HostCompiler::nativeFlags() : emulator::sanitiserFlags(),
+      HostCompiler(native ? HostCompiler::nativeFlags() : emulator::sanitiserFlags("-O0"),
                    compiler::KernelCache::standard()));
 }
 

@@ -10,6 +10,9 @@
 
 namespace nvfuser_bench {
 
+constexpr DataType kFloat = DataType::Float;
+constexpr DataType kHalf = DataType::Half;
+
 compiler::Backend& testBackend();
 
 // Null on the other back ends.

@@ -7,7 +7,7 @@ namespace nvfuser_bench::compiler {
 namespace {
 
 // So many rows of any of the lengths fill whole Values and cache lines.
-constexpr int64_t kRowGranule = 32;
+constexpr int64_t kPackedRowGranule = 32;
 // Bounds the rounding error of partial sums.
 constexpr int64_t kMaxElementsPerPart = 32768;
 constexpr int64_t kPrefetchElements = 2048;
@@ -38,7 +38,7 @@ std::optional<Schedule> schedulePackedRows(const StagedKernel& kernel, const Loo
     }
   }
   const int64_t wanted = roundUp(ceilDiv(rows * length, kMaxElementsPerPart), workers);
-  const int64_t rowsPerPart = roundUp(ceilDiv(rows, wanted), kRowGranule);
+  const int64_t rowsPerPart = roundUp(ceilDiv(rows, wanted), kPackedRowGranule);
   const runtime::Tiling tiling{.splitLength = rowsPerPart,
                                .parts = ceilDiv(rows, rowsPerPart),
                                .lookahead = kPrefetchElements / length};
