@@ -42,7 +42,7 @@ install_once() {
   rm -f "$venv/.installed-$1"
   touch "$venv/.installing-$1"
   say "installing ${*:2} into .venv"
-  "$venv/bin/python" -m pip install --disable-pip-version-check "${repair[@]}" "${@:2}" >&2 ||
+  "$venv/bin/python" -m pip install --disable-pip-version-check --no-compile "${repair[@]}" "${@:2}" >&2 ||
     die "pip could not install ${*:2}; run this command again to resume"
   echo "${*:2}" >"$venv/.installed-$1"
   rm "$venv/.installing-$1"
