@@ -48,6 +48,7 @@ std::optional<Schedule> schedulePackedRows(const StagedKernel& kernel, const Loo
                   .constants = {{"kRowLength", length},
                                 {"kHeldInPlace", true},
                                 {"kStreamsStores", streamsStores},
+                                {"kHasOneOutput", kernel.fullSizeOutputs() == 1},
                                 {"kRealignsStores", false},
                                 {"kNearLeadBytes", 0},
                                 {"kHeldFarAway", false}},

@@ -244,6 +244,7 @@ std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
                       {"kPipelined", pipelined},
                       {"kHeldInPlace", inPlace || tiles.count < kMinTilesToCopy * work.workers},
                       {"kStreamsStores", outgrowsCaches && aligned},
+                      {"kHasOneOutput", kernel.fullSizeOutputs() == 1},
                       {"kRealignsStores", outgrowsCaches && !aligned && hasLongStretches},
                       {"kHeldFarAway", heldFarAway},
                       {"kNearLeadBytes", columns ? kBandLeadBytes * hasLongStretches

@@ -168,6 +168,12 @@ int64_t StagedKernel::partialSums() const {
                        [](const KernelTensor& tensor) { return tensor.partialSums; });
 }
 
+int64_t StagedKernel::fullSizeOutputs() const {
+  return std::count_if(tensors.begin(), tensors.end(), [](const KernelTensor& tensor) {
+    return tensor.written && tensor.perElement && tensor.fullSize;
+  });
+}
+
 std::vector<int> StagedKernel::heldSizes(std::optional<int> stage) const {
   std::vector<int> sizes;
   const auto add = [&](const auto& held) {

@@ -64,6 +64,7 @@ struct StagedKernel {
 
   bool reduces() const { return stages.size() > 1; }
   int64_t partialSums() const;
+  int64_t fullSizeOutputs() const;
   // The element size of each input or kept value that passes from a stage to a later one, and of
   // those that outlast `stage`.
   std::vector<int> heldSizes(std::optional<int> stage = std::nullopt) const;

@@ -8,10 +8,10 @@ namespace nvfuser_bench::runtime {
 
 // A block of sums fills most registers: 12 of AVX2's 16, and 24 of the 32 that others have.
 constexpr int kBlockRows = 6;
-#if defined(NVFUSER_AVX512) || !NVFUSER_AVX2
-constexpr int kBlockVectors = 4;
-#else
+#ifdef NVFUSER_AVX2
 constexpr int kBlockVectors = 2;
+#else
+constexpr int kBlockVectors = 4;
 #endif
 constexpr int kPanel = kBlockVectors * native::kWidth;
 // Added to a row of a power of two, so that a column spreads over all sets of the cache.

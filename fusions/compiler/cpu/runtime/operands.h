@@ -180,7 +180,7 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
 
   template <class At>
   void prefetch(At at) const {
-    if constexpr (kAccess == Access::Contiguous && !Tile::Plan::kStreamsStores && !kRealigns) {
+    if constexpr (kAccess == Access::Contiguous && !streams(At::kStage) && !kRealigns) {
       this->prefetchAhead(at);
     }
   }
@@ -195,7 +195,7 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
       writers_[at.run].template store<At::kPartial>(to, packet, at.lanes);
     } else if constexpr (At::kPartial) {
       packet.storeFirst(to, at.lanes);
-    } else if constexpr (Tile::Plan::kStreamsStores) {
+    } else if constexpr (streams(At::kStage)) {
       packet.streamIfAligned(to);
     } else {
       packet.store(to);
@@ -205,6 +205,15 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
  private:
   static constexpr bool kRealigns =
       Tile::Plan::kRealignsStores && kAccess == Access::Contiguous && kHasLineWriter<T>;
+
+  // Narrower vectors stream a line in pieces, which is slow if another line comes between them.
+  static constexpr bool streams(int stage) {
+    using Plan = typename Tile::Plan;
+    const bool finishesLines =
+        Tile::kSweepsAlongRuns || stage == Plan::kStages - 1 || sizeof(Packet<T>) >= kCacheLine;
+    return Plan::kStreamsStores &&
+           (sizeof(Floats) == kCacheLine || (Plan::kHasOneOutput && finishesLines));
+  }
 
   LineWriters<Tile, T, kRealigns> writers_;
 };

@@ -14,6 +14,7 @@ struct OneSweep : Generated {
   static constexpr bool kHeldInPlace = false;
   static constexpr bool kHeldFarAway = false;
   static constexpr bool kStreamsStores = false;
+  static constexpr bool kHasOneOutput = false;
   static constexpr int kNearLeadBytes = 0;
   static constexpr bool kRealignsStores = false;
 };

@@ -3,6 +3,8 @@
 
 #if defined(__AVX512BW__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
 #include "fusions/compiler/cpu/runtime/native_avx512.h"
+#elif defined(__AVX2__) && defined(__F16C__) && defined(__FMA__)
+#include "fusions/compiler/cpu/runtime/native_avx2.h"
 #else
 #include "fusions/compiler/cpu/runtime/native_portable.h"
 #endif
