@@ -9,7 +9,7 @@ namespace nvfuser_bench::runtime {
 
 // Narrower vectors would need several shuffles for each line.
 template <class T>
-constexpr bool kHasLineWriter = sizeof(Floats) == kCacheLine && sizeof(T) > 1;
+constexpr bool kHasLineWriter = kVectorFillsLine && sizeof(T) > 1;
 
 template <class Tile, class T, bool kIsUsed>
 struct LineWriters {

@@ -211,8 +211,7 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
     using Plan = typename Tile::Plan;
     const bool finishesLines =
         Tile::kSweepsAlongRuns || stage == Plan::kStages - 1 || sizeof(Packet<T>) >= kCacheLine;
-    return Plan::kStreamsStores &&
-           (sizeof(Floats) == kCacheLine || (Plan::kHasOneOutput && finishesLines));
+    return Plan::kStreamsStores && (kVectorFillsLine || (Plan::kHasOneOutput && finishesLines));
   }
 
   LineWriters<Tile, T, kRealigns> writers_;

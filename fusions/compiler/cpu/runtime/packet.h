@@ -6,6 +6,7 @@
 namespace nvfuser_bench::runtime {
 
 constexpr int kCacheLine = 64;
+constexpr bool kVectorFillsLine = sizeof(Floats) == kCacheLine;
 
 // Into the second level, which takes more misses at once than the first and has more sets.
 // GCC takes a function that only prefetches for one without effect, and drops calls to it.
