@@ -16,7 +16,9 @@ nvfuser_executable(compiler_tests
   fusions/compiler/differentiate_test.cpp
   fusions/compiler/ir_test.cpp
   fusions/compiler/kernel_cache_test.cpp
+  fusions/compiler/machine_code_test.cpp
   fusions/compiler/passes_test.cpp
+  fusions/compiler/schedule_test.cpp
   fusions/compiler/tuner_test.cpp)
 target_link_libraries(compiler_tests PRIVATE nvfuser_fusions GTest::gmock GTest::gtest_main)
 nvfuser_unite_folders(compiler_tests)
@@ -41,7 +43,7 @@ target_compile_definitions(harness_tests PRIVATE FAKE_NVML="$<TARGET_FILE:fake_n
 add_dependencies(harness_tests fake_nvml)
 nvfuser_test(Harness harness_tests)
 
-nvfuser_executable(nvrtc_tests benchmarks/nvrtc_test.cpp)
+nvfuser_executable(nvrtc_tests benchmarks/figures_test.cpp benchmarks/nvrtc_test.cpp)
 target_include_directories(nvrtc_tests PRIVATE ${PROJECT_BINARY_DIR}/utils/embedded)
 target_link_libraries(nvrtc_tests PRIVATE nvfuser_families GTest::gtest_main)
 foreach(target sm_80 sm_90 sm_100)
@@ -58,6 +60,7 @@ add_library(kernel_test_objects OBJECT
   kernels/attention_test.cpp
   kernels/autograd_test.cpp
   kernels/batch_norm_test.cpp
+  kernels/candidates_test.cpp
   kernels/dropout_test.cpp
   kernels/graph_test.cpp
   kernels/numerics_test.cpp

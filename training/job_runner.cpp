@@ -59,6 +59,9 @@ void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
   result.floorSeconds = shared_->floorSeconds;
   result.maxError = verdict.maxError;
   result.furtherCounters.at("compile_seconds") += compileSeconds;
+  if (const auto& tuner = device_.backend().tuner) {
+    result.tunings = tuner->takeFindings();
+  }
   ledger_.record(row.listed.name, result);
   if (profiler_.isDue(row.listed.name)) {
     run_->profile(row.listed.name, profiler_);

@@ -224,14 +224,21 @@ Measurement CaseRun::measure(const Row& row) {
   const Verdict& verdict = findings_.verdicts[row.name];
   const std::string label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
   const compiler::Cost cost = case_.cost();
-  return {.time = std::move(time),
-          .label = label + (verdict.isAccurate() ? "" : " (inaccurate)"),
-          .bytes = cost.bytes(),
-          .flops = cost.flops,
-          .floorSeconds = findings_.floorSeconds,
-          .maxError = verdict.maxError,
-          .peakBytes = warm.peakBytes,
-          .gated = findings_.protocol.gated};
+  Measurement result{.time = std::move(time),
+                     .label = label + (verdict.isAccurate() ? "" : " (inaccurate)"),
+                     .bytes = cost.bytes(),
+                     .flops = cost.flops,
+                     .floorSeconds = findings_.floorSeconds,
+                     .maxError = verdict.maxError,
+                     .peakBytes = warm.peakBytes,
+                     .gated = findings_.protocol.gated};
+  if (row.kind == Row::Kind::Fused && fused_.tuning()) {
+    result.tunings = {*fused_.tuning()};
+  }
+  if (bench_.options.autotune) {  // on every row, since CSV needs the same columns in all
+    result.furtherCounters["tuning_gain"] = result.tunings.empty() ? 0 : result.tunings[0].gain;
+  }
+  return result;
 }
 
 void CaseRun::profileIfDue(const Row& row) {

@@ -58,8 +58,8 @@ void enableTuning(Device& device, const Options& options) {
   };
   const std::string conditions =
       join(device.describe(), " ", [](const auto& x) { return x.second; });
-  device.backend().tuner.emplace(compiler::Tuner{seconds, concat(conditions, options.coldCache),
-                                                 compiler::KernelCache::standard()});
+  device.backend().tuner = std::make_unique<compiler::Tuner>(
+      seconds, concat(conditions, options.coldCache), compiler::KernelCache::standard());
 }
 
 EarlierRun resume(const Options& options, const Context& context) {
@@ -124,6 +124,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
   profiler.printProfiles(out);
   workload.printSummary(ledger, out);
+  printTunings(ledger, out);
   printAbsences(ledger, out);
   out.flush();
   const bool ranNothing = !ledger.hasAnyTime() && ledger.failures().empty();

@@ -7,12 +7,19 @@ nvfuser_library(nvfuser_compiler
   codegen/runtime_headers.cpp
   codegen/spelling.cpp
   codegen/tiled_source.cpp
+  cpu/candidates.cpp
+  cpu/choice.cpp
   cpu/description.cpp
   cpu/host_compiler.cpp
   cpu/packed_rows.cpp
   cpu/scheduler.cpp
   cpu/tiled_scheduler.cpp
+  cuda/candidates.cpp
+  cuda/choice.cpp
   cuda/description.cpp
+  cuda/figures.cpp
+  cuda/launch_work.cpp
+  cuda/machine_code.cpp
   cuda/mapping.cpp
   cuda/packets.cpp
   cuda/scheduler.cpp
@@ -50,6 +57,8 @@ file(GLOB runtime_headers CONFIGURE_DEPENDS */runtime/*.h */runtime/*.cuh)
 nvfuser_embed(nvfuser_compiler runtime_headers.inc ${runtime_headers})
 set_source_files_properties(cpu/host_compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS NVFUSER_BENCH_BUILD_CXX="${CMAKE_CXX_COMPILER}")
+find_cuda_file(disassembler bin nvdisasm)
+target_compile_definitions(nvfuser_compiler PRIVATE NVFUSER_BENCH_BUILD_NVDISASM="${disassembler}")
 target_link_libraries(nvfuser_compiler PUBLIC ${CMAKE_DL_LIBS})
 if(TARGET Cuda::nvrtc)
   target_sources(nvfuser_compiler PRIVATE cuda/nvrtc.cpp)

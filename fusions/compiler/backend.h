@@ -21,13 +21,15 @@ class Backend {
   virtual Target target() const = 0;
   // Fills the kernel cache, so that load() need not wait. Threads may call it at once.
   virtual void precompile(const KernelPlan& kernel) const = 0;
+  // True if a GPU kernel runs out of registers. Threads may call it at once.
+  virtual bool spills(const KernelPlan& /*kernel*/) const { return false; }
   virtual LoadedKernel load(const KernelPlan& kernel) = 0;
 
   // The CUDA device whose memory the kernels use, or -1 for host memory.
   virtual int cudaDevice() const { return -1; }
 
-  // With one, executors time a few schedules and take the fastest.
-  std::optional<Tuner> tuner;
+  // With one, executors time every candidate schedule and take the fastest.
+  std::unique_ptr<Tuner> tuner;
 };
 
 }  // namespace nvfuser_bench::compiler

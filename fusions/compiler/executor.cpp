@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "fusions/compiler/library_product.h"
-#include "fusions/compiler/passes/candidates.h"
 #include "fusions/compiler/support/errors.h"
 #include "fusions/compiler/torch_types.h"
 
@@ -48,25 +47,29 @@ bool matches(const Plan& plan, const std::vector<at::Tensor>& inputs) {
   return true;
 }
 
-void compileOnAllThreads(const Plan& plan, const Backend& backend) {
-  const auto kernels = plan.generatedKernels();
+void onAllThreads(size_t tasks, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
-  at::parallel_for(0, std::ssize(kernels), 1, [&](int64_t /*begin*/, int64_t /*end*/) {
-    for (size_t index = next++; index < kernels.size(); index = next++) {
-      if (!kernels[index].schedule.launches.empty()) {
-        backend.precompile(kernels[index]);
-      }
+  at::parallel_for(0, static_cast<int64_t>(tasks), 1, [&](int64_t /*begin*/, int64_t /*end*/) {
+    for (size_t task = next++; task < tasks; task = next++) {
+      work(task);
     }
   });
 }
 
+std::vector<KernelPlan> launchedKernels(const Plan& plan) {
+  std::vector<KernelPlan> kernels = plan.generatedKernels();
+  std::erase_if(kernels, [](const KernelPlan& each) { return each.schedule.launches.empty(); });
+  return kernels;
+}
+
 }  // namespace
 
-Executor::Executor(const Graph& graph, Backend& backend)
+Executor::Executor(const Graph& graph, Backend& backend, bool mayTune)
     : programs_(lower(graph)),
       program_(*programs_.back()),
       backend_(backend),
-      device_(deviceOf(backend)) {}
+      device_(deviceOf(backend)),
+      mayTune_(mayTune) {}
 
 void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10::Device device) {
   if (inputs.size() != graph.inputs.size()) {
@@ -86,7 +89,8 @@ void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10:
 
 void Executor::load(Prepared& prepared) {
   const Program& program = *prepared.plan.program;
-  compileOnAllThreads(prepared.plan, backend_);
+  const std::vector<KernelPlan> kernels = launchedKernels(prepared.plan);
+  onAllThreads(kernels.size(), [&](size_t index) { backend_.precompile(kernels[index]); });
   std::map<BufferId, size_t> lastStep;
   for (const KernelPlan& kernel : prepared.plan.kernels) {
     if (kernel.libraryProduct || !kernel.schedule.launches.empty()) {
@@ -112,20 +116,34 @@ void Executor::load(Prepared& prepared) {
 }
 
 Plan Executor::tunedPlan(const std::vector<Layout>& layouts, std::vector<at::Tensor> inputs) {
-  std::vector<Plan> plans = candidatePlans(programs_, layouts, backend_.target());
   for (const Update& update : program_.graph.updates) {
     at::Tensor& state = inputs[indexOf(program_.graph.inputs, update.input)];
     state = at::empty_strided(state.sizes(), state.strides(), state.options()).copy_(state);
   }
   std::list<Prepared> loaded;
-  const auto prepareCall = [&](size_t way) -> Tuner::Call {
-    load(loaded.emplace_back(Prepared{plans[way]}));
-    return [&, &own = loaded.back()] { runSteps(own, inputs, Seed{0}); };
+  const auto prepareCalls = [&](const std::vector<Plan>& plans) {
+    // The first plan is the one to beat, so it runs even if it spills.
+    std::vector<char> spills(plans.size());
+    onAllThreads(plans.size(), [&](size_t way) {
+      for (const KernelPlan& kernel : launchedKernels(plans[way])) {
+        if (way > 0 && backend_.spills(kernel)) {
+          spills[way] = 1;
+          return;
+        }
+        backend_.precompile(kernel);
+      }
+    });
+    loaded.clear();
+    std::vector<Tuner::Call> calls(plans.size());
+    for (size_t way = 0; way < plans.size(); ++way) {
+      if (spills[way] == 0) {
+        load(loaded.emplace_back(Prepared{plans[way]}));
+        calls[way] = [&, &own = loaded.back()] { runSteps(own, inputs, Seed{0}); };
+      }
+    }
+    return calls;
   };
-  Plan best =
-      plans[backend_.tuner->choose(join(plans, "\n", fingerprint), plans.size(), prepareCall)];
-  best.isTuned = true;
-  return best;
+  return backend_.tuner->tune({programs_, layouts, backend_.target()}, prepareCalls);
 }
 
 Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
@@ -147,8 +165,9 @@ Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
       }
     }
   }
-  std::list<Prepared> fresh{
-      {backend_.tuner ? tunedPlan(layouts, inputs) : plan(programs_, layouts, backend_.target())}};
+  std::list<Prepared> fresh{{backend_.tuner && mayTune_
+                                 ? tunedPlan(layouts, inputs)
+                                 : plan(programs_, layouts, backend_.target())}};
   load(fresh.front());
   ++planCount;
   prepared_.splice(prepared_.begin(), fresh);

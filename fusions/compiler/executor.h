@@ -24,7 +24,8 @@ int64_t plansMade();
 // One executor serves one thread at a time.
 class Executor {
  public:
-  Executor(const Graph& graph, Backend& backend);
+  // Unless it `mayTune`, it takes the rules' plan even where the back end has a tuner.
+  Executor(const Graph& graph, Backend& backend, bool mayTune = true);
 
   // Returns the outputs, and makes the updates in `inputs`. Without a seed, it draws one.
   std::vector<at::Tensor> run(const std::vector<at::Tensor>& inputs,
@@ -59,6 +60,7 @@ class Executor {
   const Program& program_;  // any of them, for the signature
   Backend& backend_;
   c10::Device device_;
+  bool mayTune_;
   std::list<Prepared> prepared_;  // most recently used first
 };
 

@@ -1,25 +1,39 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <vector>
+#include <utility>
+
+#include "fusions/compiler/passes/candidates.h"
 
 namespace nvfuser_bench::compiler {
 
 class KernelCache;
 
-// Picks the fastest of several ways to do one thing, and remembers it.
-struct Tuner {
+// Finds the fastest plan by timing, one decision after another: first the form of the program, and
+// then each kernel's choice. It remembers the winner in the kernel cache.
+class Tuner {
+ public:
   using Call = std::function<void()>;
+  using Stopwatch = std::function<double(const Call& call)>;
+  // Compiles and loads the plans. The call of one that should not be timed is empty.
+  using Prepare = std::function<std::vector<Call>(const std::vector<Plan>& plans)>;
 
-  std::function<double(const Call& call)> seconds;
-  std::string conditions;  // all else that those times depend on
-  KernelCache& cache;
+  // `conditions` holds all that the times depend on, beside the plans.
+  Tuner(Stopwatch seconds, std::string conditions, KernelCache& cache)
+      : seconds_(std::move(seconds)), conditions_(std::move(conditions)), cache_(cache) {}
+  virtual ~Tuner() = default;
 
-  // `prepare` gives the call of each of `count` ways. It is not used where the cache has `key`. The
-  // first way stays unless another is clearly faster.
-  size_t choose(const std::string& key, size_t count,
-                const std::function<Call(size_t way)>& prepare) const;
+  // The rules' plan stays unless another is clearly faster.
+  virtual Plan tune(const Subject& subject, const Prepare& prepare);
+
+  // What tune() has found since this was last called.
+  std::vector<Tuning> takeFindings() { return std::exchange(findings_, {}); }
+
+ private:
+  Stopwatch seconds_;
+  std::string conditions_;
+  KernelCache& cache_;
+  std::vector<Tuning> findings_;
 };
 
 }  // namespace nvfuser_bench::compiler

@@ -47,14 +47,25 @@ class Kernels(ProgramTest):
         if os.environ.get("NVFUSER_BENCH_HAS_NVRTC") == "0":
             self.skipTest("this build has no NVRTC")
         done = self.run_program(*ONE_CASE, f"--dump_kernels={self.folder}", "--target=sm_90")
-        self.assertRegex(done.stdout, r"\d+ registers, \d+ shared bytes, 0 spilled bytes")
+        resources = r"\d+ blocks of \d+ threads, \d+ registers, \d+ shared bytes, 0 spilled bytes"
+        self.assertRegex(done.stdout, resources + r"\n  launch 1: \d+ resident .* 1 serial trips\n")
+        self.assertIn("  * ", (self.folder / "BatchNorm_fp32_4x6x8.schedules").read_text())
         self.assertIn("NVFUSER_KERNEL", (self.folder / "BatchNorm_fp32_4x6x8_0.cu").read_text())
         self.assertFalse(self.out.exists())
 
+    def test_a_target_needs_no_disassembler(self):
+        if os.environ.get("NVFUSER_BENCH_HAS_NVRTC") == "0":
+            self.skipTest("this build has no NVRTC")
+        flags = [*ONE_CASE, f"--dump_kernels={self.folder}", "--target=sm_90"]
+        done = self.run_program(*flags, env={"NVFUSER_BENCH_NVDISASM": str(self.folder / "none")})
+        self.assertIn("traffic: 1.00 times the least\n  code: not read", done.stdout)
+
     def test_autotuned_rows_are_checked_and_say_so(self):
-        self.run_program(*ONE_CASE, "--shapes=16x8x16", "--autotune")
-        labels = [row["label"] for row in self.results()["benchmarks"]]
-        self.assertEqual([label.endswith("(autotuned)") for label in labels], [True, False] * 2)
+        done = self.run_program(*ONE_CASE, "--shapes=16x8x16", "--autotune")
+        rows = self.results()["benchmarks"]
+        self.assertEqual([row["label"].endswith("(autotuned)") for row in rows], [True, False] * 2)
+        self.assertEqual([min(row["tuning_gain"], 1) for row in rows], [1, 0] * 2)
+        self.assertRegex(done.stdout, r"Autotuned: the rules' choice was the best for \d of 2")
 
     def test_overheads_are_rows_of_their_own(self):
         self.run_program("--overheads", "--benchmark_filter=(Call|Compile)_BiasGelu_fp32")

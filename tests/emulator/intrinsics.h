@@ -116,6 +116,11 @@ void loadGlobal(unsigned* words, const void* from) {
 }
 
 template <int kBytes>
+void loadReadOnly(unsigned* words, const void* from) {
+  loadGlobal<kBytes>(words, from);
+}
+
+template <int kBytes>
 void storeGlobal(void* to, const unsigned* words) {
   emulatorAccess(to, kBytes, true);
   __builtin_memcpy(to, words, kBytes);

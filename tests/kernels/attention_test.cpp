@@ -81,7 +81,8 @@ TEST(Attention, DropoutHasOneMaskInBothDirections) {
 TEST(Attention, OtherTypesAndHeadSizes) {
   const Tensors inputs = qkv(3, 50, 24, 20, DataType::Float);
   EXPECT_THAT(labelOf(attention(DataType::Float), inputs),
-              HasSubstr(testsCudaSource() ? "product (cuBLAS)" : "tiled attention"));
+              HasSubstr(testsCudaSource() ? "(attention is not tiled: it needs fp16 or bf16)"
+                                          : "tiled attention"));
   EXPECT_TRUE(isRight({}, inputs, DataType::Float));
   // Some CPUs take the terms of a bf16 sum in pairs.
   if (!testsCudaSource()) {

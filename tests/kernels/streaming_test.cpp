@@ -1,6 +1,7 @@
 // Outputs past the test device's caches, in runs that start anywhere in a cache line.
 #include <gmock/gmock.h>
 
+#include "fusions/compiler/cpu/backend.h"
 #include "fusions/compiler/executor.h"
 #include "tests/support/kernel_test.h"
 
@@ -39,6 +40,23 @@ TEST_P(UnalignedRuns, OfRowsAreWrittenWhole) {
 }
 
 TEST_P(UnalignedRuns, OfColumnsAreWrittenWhole) { expectExact("row", {1025, 1040, 9001}, 75); }
+
+// The rules for AVX2 stream these, although the line between two runs then has two writers.
+TEST_P(UnalignedRuns, ThatStartOnHalfALineAreWrittenWhole) {
+  using compiler::HostCompiler;
+  compiler::CpuBackend narrow(
+      {.threads = 2, .coreCacheBytes = 32 << 10, .sharedCacheBytes = 512 << 10, .vectorBytes = 32},
+      HostCompiler(HostCompiler::nativeFlags(), compiler::KernelCache::standard()));
+  const auto setup = [](Fusion& fusion) {
+    const Value x = fusion.input("x", GetParam(), {"batch", "channel", "plane"});
+    fusion.output("y", cast(x - max(x, {"batch", "plane"}), GetParam()));
+  };
+  compiler::Executor executor(graphOf(setup), narrow);
+  const at::Tensor x = randomTensor({20, 13, 784}, GetParam());
+  const at::Tensor wide = x.to(c10::kFloat);
+  EXPECT_THAT(executor.planFor({x}).kernels[0].source, testing::HasSubstr("kStreamsStores = 1"));
+  EXPECT_TRUE(executor.run({x})[0].equal(wide.sub(wide.amax({0, 2}, true)).to(x.scalar_type())));
+}
 
 INSTANTIATE_TEST_SUITE_P(Kernels, UnalignedRuns, testing::Values(DataType::Float, DataType::Half));
 

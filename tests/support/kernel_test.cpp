@@ -52,7 +52,10 @@ std::unique_ptr<compiler::Backend> makeHostBackend(const std::string& name) {
   }
   const bool native = name == "cpu";
   return std::make_unique<compiler::CpuBackend>(
-      compiler::CpuDescription{native ? 2 : 3, 32 << 10, 512 << 10},
+      compiler::CpuDescription{.threads = native ? 2 : 3,
+                               .coreCacheBytes = 32 << 10,
+                               .sharedCacheBytes = 512 << 10,
+                               .vectorBytes = native ? 64 : 16},
       HostCompiler(native ? HostCompiler::nativeFlags() : emulator::sanitiserFlags("-O0"),
                    compiler::KernelCache::standard()));
 }

@@ -91,10 +91,10 @@ Binding bindLibTorch(const Operation& operation, const Implementation& forward,
 FusedVariant::FusedVariant(const Operation& operation, compiler::Backend& backend)
     : operation_(operation), timed_(operation.timedGraph(), backend) {
   if (operation.derivative) {
-    forward_.emplace(operation.derivative->forward, backend);
+    forward_.emplace(operation.derivative->forward, backend, /*mayTune=*/false);
   }
   if (!operation.fusion.masks.empty()) {
-    masks_.emplace(maskGraph(operation.timedGraph()), backend);
+    masks_.emplace(maskGraph(operation.timedGraph()), backend, /*mayTune=*/false);
   }
 }
 
@@ -104,7 +104,9 @@ Binding FusedVariant::bind(const Tensors& inputs) {
       forward_ ? operation_.backwardInputs(
                      inputs, forward_->run(forwardInputs(operation_.fusion, inputs), seed))
                : inputs;
-  label_ = timed_.planFor(arguments).label();
+  const compiler::Plan& plan = timed_.planFor(arguments);
+  label_ = plan.label();
+  tuning_ = plan.tuning;
   const auto callWithMasks = [=, this] {
     const Tensors masks = masks_ ? masks_->run(arguments, seed) : Tensors();  // before any update
     return joined(timed_.run(arguments, seed), masks);

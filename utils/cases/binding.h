@@ -26,6 +26,7 @@ class FusedVariant {
 
   // The schedule of the latest binding.
   const std::string& label() const { return label_; }
+  const std::optional<compiler::Tuning>& tuning() const { return tuning_; }
 
  private:
   const Operation& operation_;
@@ -33,6 +34,7 @@ class FusedVariant {
   std::optional<compiler::Executor> forward_;
   std::optional<compiler::Executor> masks_;
   std::string label_;
+  std::optional<compiler::Tuning> tuning_;
 };
 
 }  // namespace nvfuser_bench

@@ -1,8 +1,9 @@
 #include "utils/cases/kernel_dump.h"
 
 #include "fusions/compiler/codegen/runtime_headers.h"
-#include "fusions/compiler/cuda/nvrtc.h"
+#include "fusions/compiler/cuda/figures.h"
 #include "fusions/compiler/ir/printer.h"
+#include "fusions/compiler/passes/candidates.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 #include "utils/cases/input_layout.h"
@@ -47,11 +48,11 @@ void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Targ
   const char* extension = std::holds_alternative<compiler::GpuDescription>(target) ? ".cu" : ".cpp";
   for (const PlannedFusion& fusion : fusions) {
     writeFile(directory / (fusion.stem + ".ir"), print(fusion.plan.program->graph));
+    const std::string stem = concat(fusion.stem, '_', join(fusion.shape, "x"));
+    writeFile(directory / (stem + ".schedules"), describeDecisions(fusion.plan));
     int number = 0;
     for (const KernelPlan& kernel : fusion.plan.generatedKernels()) {
-      const std::string file =
-          concat(fusion.stem, '_', join(fusion.shape, "x"), '_', number++, extension);
-      writeFile(directory / file, kernel.source);
+      writeFile(directory / concat(stem, '_', number++, extension), kernel.source);
     }
   }
 }
@@ -68,7 +69,7 @@ void printGpuResources(const std::vector<PlannedFusion>& fusions,
           << kernel.schedule.block.threads << " threads, " << cubin.registers << " registers, "
           << kernel.schedule.block.sharedBytes << " shared bytes, " << cubin.localBytes
           << " spilled bytes\n"
-          << std::flush;
+          << describe(figuresOf(kernel.schedule, cubin, gpu)) << std::flush;
     }
   }
 }

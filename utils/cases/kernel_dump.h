@@ -23,11 +23,11 @@ struct PlannedFusion {
   compiler::Plan plan;
 };
 
-// Writes the IR of each fusion, its kernels' source and the headers they include.
+// Writes the IR of each fusion, its schedules, its kernels' source and their headers.
 void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Target& target,
                  const std::filesystem::path& directory);
 
-// Compiles the same kernels for `gpu`, and prints the resources that each takes.
+// Compiles the same kernels for `gpu`, and prints the resources and the counted figures of each.
 void printGpuResources(const std::vector<PlannedFusion>& fusions,
                        const compiler::GpuDescription& gpu, std::ostream& out);
 

@@ -138,7 +138,7 @@ const std::vector<Flag>& commonFlags() {
        [](Options& o, Text v) { o.threads = parseInteger(v, 1, 1024); }},
       {"verify", "", "checks each row against float64 first; default true",
        [](Options& o, Text v) { o.verify = parseBool(v); }},
-      {"autotune", "", "times a few schedules for each shape, and caches the fastest",
+      {"autotune", "", "times every candidate schedule, and caches the fastest",
        [](Options& o, Text v) { o.autotune = parseBool(v); }},
       {"statistics", "", "adds each row's least, mean, greatest and spread, and stores its samples",
        [](Options& o, Text v) { o.statistics = parseBool(v); }},

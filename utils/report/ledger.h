@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "fusions/compiler/passes/tuning.h"
 #include "fusions/compiler/support/algorithms.h"
 #include "utils/profile/profile.h"
 #include "utils/timing/statistics.h"
@@ -21,6 +22,7 @@ struct Measurement {
   int64_t peakBytes = 0;
   bool gated = false;
   std::map<std::string, double> furtherCounters{};
+  std::vector<compiler::Tuning> tunings{};
 };
 
 inline double medianSeconds(const std::vector<Measurement>& repetitions) {

@@ -116,6 +116,31 @@ void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::os
   printTable(lines, out);
 }
 
+void printTunings(const Ledger& ledger, std::ostream& out) {
+  std::vector<double> gains;
+  std::ostringstream details;
+  for (const auto& [name, repetitions] : ledger.measured()) {
+    const std::vector<compiler::Tuning>& tunings = repetitions.front().tunings;
+    for (const compiler::Tuning& tuning : tunings) {
+      gains.push_back(tuning.gain);
+      if (tuning.gain > 1) {
+        details << "  " << fixed(tuning.gain, 2) << "x  "
+                << name.substr(0, name.size() - kManualTime.size())
+                << (tunings.size() > 1 ? ", " + tuning.kernels : "")
+                << "\n         rules: " << tuning.rulesChoice
+                << "\n         best:  " << tuning.bestChoice << '\n';
+      }
+    }
+  }
+  if (!gains.empty()) {
+    out << "\nAutotuned: the rules' choice was the best for " << std::ranges::count(gains, 1.0)
+        << " of " << gains.size() << " plans. It took " << fixed(geometricMean(gains), 2)
+        << "x the best time on average, and " << fixed(std::ranges::max(gains), 2)
+        << "x at worst.\n"
+        << details.str();
+  }
+}
+
 void printAbsences(const Ledger& ledger, std::ostream& out) {
   std::vector<Absence> skipped = ledger.skipped();
   const size_t interrupted =

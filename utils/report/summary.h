@@ -10,6 +10,9 @@ namespace nvfuser_bench {
 // The closing table: each fused row and user's variant beside its fastest baseline.
 void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::ostream& out);
 
+// For --autotune: how far the rules were from the best, and each choice that beat them.
+void printTunings(const Ledger& ledger, std::ostream& out);
+
 // The rows that were left out or failed, with their reasons.
 void printAbsences(const Ledger& ledger, std::ostream& out);
 

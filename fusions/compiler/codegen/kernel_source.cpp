@@ -103,7 +103,7 @@ class KernelWriter {
 
   const char* reuse(const KernelTensor& tensor) const {
     if (!tensor.fullSize) {
-      return "Reuse::Shared";
+      return schedule_.loadsWeightsEarly && tensor.isWeight() ? "Reuse::ReadOnly" : "Reuse::Shared";
     }
     return schedule_.holdsSlice && tensor.isReread() ? "Reuse::Held" : "Reuse::Streamed";
   }

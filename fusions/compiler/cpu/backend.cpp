@@ -16,7 +16,9 @@ CpuBackend::CpuBackend(const CpuDescription& cpu, HostCompiler compiler)
 
 CpuBackend::CpuBackend()
     : CpuBackend(describeThisCpu(at::get_num_threads()),
-                 HostCompiler(HostCompiler::nativeFlags(), KernelCache::standard())) {}
+                 HostCompiler(HostCompiler::nativeFlags(), KernelCache::standard())) {
+  cpu_.vectorBytes = compiler_.vectorBytes();
+}
 
 void CpuBackend::precompile(const KernelPlan& kernel) const {
   compiler_.compile(anonymousSource(kernel.source, kernel.name));

@@ -14,6 +14,12 @@ struct CpuDescription {
   bool multipliesHalf = false;
   // By the instruction that our own product has a form for.
   bool multipliesBFloat16Pairs = false;
+  // Of the instruction set that the kernels are compiled for: 64 with AVX-512, and 32 with AVX2.
+  int vectorBytes = 64;
+
+  bool vectorFillsLine() const { return vectorBytes == 64; }
+  // The other half is for what streams through.
+  bool fitsCoreCache(int64_t heldBytes) const { return heldBytes <= coreCacheBytes / 2; }
 };
 
 CpuDescription describeThisCpu(int threads);

@@ -40,13 +40,18 @@ std::string HostCompiler::build(const std::filesystem::path& folder, const std::
   return readFile(folder / "built");
 }
 
+bool HostCompiler::defines(const char* macro) const {
+  return identity_.find(concat("#define ", macro, ' ')) != std::string::npos;
+}
+
+int HostCompiler::vectorBytes() const {
+  return defines("__AVX512DQ__") && defines("__AVX512BW__") ? 64 : defines("__AVX2__") ? 32 : 16;
+}
+
 // Reading <immintrin.h> would be half of a kernel's time. GCC takes a precompiled one from the
 // include path, if that comes first in the source. Returns the line to put there.
 std::string HostCompiler::offerIntrinsics(const std::filesystem::path& folder) const {
-  const auto defines = [&](const char* macro) {
-    return identity_.find(macro) != std::string::npos;
-  };
-  if (!defines("#define __AVX2__ ") || defines("#define __clang__ ")) {
+  if (!defines("__AVX2__") || defines("__clang__")) {
     return "";
   }
   std::string line = "#include <immintrin.h>\n";

@@ -23,7 +23,10 @@ class HostCompiler {
   // For example "c++ 12.2.0 -march=native".
   std::string describe() const;
 
+  int vectorBytes() const;
+
  private:
+  bool defines(const char* macro) const;
   std::string run(const std::vector<std::string>& arguments) const;
   std::string build(const std::filesystem::path& folder, const std::string& source,
                     const std::string& language) const;

@@ -10,7 +10,6 @@ namespace {
 constexpr int64_t kPackedRowGranule = 32;
 // Bounds the rounding error of partial sums.
 constexpr int64_t kMaxElementsPerPart = 32768;
-constexpr int64_t kPrefetchElements = 2048;
 
 bool canPack(const KernelTensor& tensor, int64_t rowStride, int64_t stride, int64_t length) {
   if (!tensor.perElement) {
@@ -24,35 +23,40 @@ bool canPack(const KernelTensor& tensor, int64_t rowStride, int64_t stride, int6
 
 }  // namespace
 
-std::optional<Schedule> schedulePackedRows(const StagedKernel& kernel, const Loops& loops,
-                                           int64_t workers, bool streamsStores) {
+bool canPackRows(const StagedKernel& kernel, const Loops& loops) {
   if (loops.kept.size() != 1 || loops.reduced.size() != 1 || loops.kept[0].extent == 0 ||
       !contains(Sizes{2, 4, 8}, loops.reduced[0].extent)) {
-    return std::nullopt;
+    return false;
   }
-  const auto& [rows, rowStrides] = loops.kept[0];
   const auto& [length, strides] = loops.reduced[0];
   for (size_t i = 0; i < kernel.tensors.size(); ++i) {
-    if (!canPack(kernel.tensors[i], rowStrides[i], strides[i], length)) {
-      return std::nullopt;
+    if (!canPack(kernel.tensors[i], loops.kept[0].strides[i], strides[i], length)) {
+      return false;
     }
   }
-  const int64_t wanted = roundUp(ceilDiv(rows * length, kMaxElementsPerPart), workers);
+  return true;
+}
+
+Schedule schedulePackedRows(const StagedKernel& kernel, const CpuTiles& tiles) {
+  const int64_t rows = tiles.count();
+  const int64_t length = tiles.runLength();
+  const int64_t wanted = roundUp(ceilDiv(rows * length, kMaxElementsPerPart), tiles.workers);
   const int64_t rowsPerPart = roundUp(ceilDiv(rows, wanted), kPackedRowGranule);
-  const runtime::Tiling tiling{.splitLength = rowsPerPart,
-                               .parts = ceilDiv(rows, rowsPerPart),
-                               .lookahead = kPrefetchElements / length};
+  const runtime::Tiling tiling{
+      .splitLength = rowsPerPart,
+      .parts = ceilDiv(rows, rowsPerPart),
+      .lookahead = tiles.prefetchBytes / widestElementBytes(kernel) / length};
   Schedule result{.tile = TileKind::PackedRows,
-                  .nest = asRows(loops),
+                  .nest = tiles.nest,
                   .holdsSlice = kernel.heldBytes() > 0,
                   .constants = {{"kRowLength", length},
                                 {"kHeldInPlace", true},
-                                {"kStreamsStores", streamsStores},
+                                {"kStreamsStores", tiles.streamsStores},
                                 {"kHasOneOutput", kernel.fullSizeOutputs() == 1},
                                 {"kRealignsStores", false},
                                 {"kNearLeadBytes", 0},
                                 {"kHeldFarAway", false}},
-                  .launches = {{tiling, std::min<int64_t>(workers, tiling.parts)}},
+                  .launches = {{tiling, std::min<int64_t>(tiles.workers, tiling.parts)}},
                   .parts = tiling.parts};
   result.label = describeSchedule(kernel, result, 1);
   return result;

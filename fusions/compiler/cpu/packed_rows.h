@@ -1,11 +1,12 @@
 #pragma once
 
-#include "fusions/compiler/passes/schedule.h"
+#include "fusions/compiler/cpu/choice.h"
 
 namespace nvfuser_bench::compiler {
 
-// Nothing unless the rows lie end to end, and a vector holds a whole number of them.
-std::optional<Schedule> schedulePackedRows(const StagedKernel& kernel, const Loops& loops,
-                                           int64_t workers, bool streamsStores);
+// True if the rows lie end to end, and a vector holds a whole number of them.
+bool canPackRows(const StagedKernel& kernel, const Loops& loops);
+
+Schedule schedulePackedRows(const StagedKernel& kernel, const CpuTiles& tiles);
 
 }  // namespace nvfuser_bench::compiler

@@ -1,12 +1,16 @@
 #pragma once
 
+#include "fusions/compiler/cpu/choice.h"
 #include "fusions/compiler/cpu/description.h"
-#include "fusions/compiler/passes/schedule.h"
 
 namespace nvfuser_bench::compiler {
 
-// Declines only partial sums, where taking them on the way is impossible or would not pay.
-std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
+// There are none only for a kernel whose partial sums or kept values would not pay.
+Candidates<CpuChoice> candidates(const StagedKernel& kernel, const Loops& loops,
                                  const CpuDescription& cpu);
+
+// `choice` is one of the candidates.
+Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops& loops,
+               const CpuDescription& cpu);
 
 }  // namespace nvfuser_bench::compiler

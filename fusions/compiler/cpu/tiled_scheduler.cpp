@@ -1,6 +1,7 @@
 #include "fusions/compiler/cpu/tiled_scheduler.h"
 
 #include "fusions/compiler/support/algorithms.h"
+#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -24,9 +25,16 @@ int64_t workersFor(const TiledKernel& kernel, const CpuDescription& cpu) {
   return static_cast<int64_t>(std::clamp<double>(terms / kMinTermsPerWorker, 1, cpu.threads));
 }
 
+int64_t productTiles(const TiledKernel& kernel, int64_t rows, int64_t columns) {
+  return tripCount(kernel.nest->kept) * ceilDiv(kernel.rows(), rows) *
+         ceilDiv(kernel.columns(), columns);
+}
+
 // The tiles with the least work for the busiest worker, where packing costs as much as some more
 // rows and columns would.
-runtime::Tiling tileProduct(const TiledKernel& kernel, int64_t workers) {
+CpuMatrixChoice tileProduct(const TiledKernel& kernel, int64_t workers,
+                            int64_t mostRows = kMaxTileRows,
+                            int64_t mostColumns = kMaxTileColumns) {
   constexpr int64_t kPackingCost = 24;
   const auto lengths = [&](int64_t extent, int64_t longest, int64_t granule) {
     Sizes all;
@@ -36,57 +44,82 @@ runtime::Tiling tileProduct(const TiledKernel& kernel, int64_t workers) {
     }
     return all;
   };
-  runtime::Tiling best;
+  CpuMatrixChoice best{};
   int64_t least = INT64_MAX;
-  for (const int64_t rows : lengths(kernel.rows(), kMaxTileRows, kRowGranule / 8)) {
-    for (const int64_t columns : lengths(kernel.columns(), kMaxTileColumns, kColumnGranule)) {
-      const int64_t tiles = tripCount(kernel.nest->kept) * ceilDiv(kernel.rows(), rows) *
-                            ceilDiv(kernel.columns(), columns);
-      const int64_t work =
-          ceilDiv(tiles, workers) * (rows + kPackingCost) * (columns + kPackingCost);
+  for (const int64_t rows : lengths(kernel.rows(), mostRows, kRowGranule / 8)) {
+    for (const int64_t columns : lengths(kernel.columns(), mostColumns, kColumnGranule)) {
+      const int64_t work = ceilDiv(productTiles(kernel, rows, columns), workers) *
+                           (rows + kPackingCost) * (columns + kPackingCost);
       if (work < least) {
         least = work;
-        best = {.splitLength = rows, .tileWidth = columns, .tiles = tiles};
+        best = {workers, rows, columns};
       }
     }
   }
   return best;
 }
 
+bool libraryHasBetterInstructions(DataType dtype, const CpuDescription& cpu) {
+  return dtype == DataType::BFloat16 ? cpu.multipliesBFloat16 && !cpu.multipliesBFloat16Pairs
+                                     : dtype == DataType::Half && cpu.multipliesHalf;
+}
+
 }  // namespace
 
-std::optional<Schedule> schedule(const TiledKernel& kernel, const CpuDescription& cpu) {
+std::string describe(const CpuMatrixChoice& choice) {
+  return concat("tiles workers=", choice.workers, " rows=", choice.rows,
+                choice.columns > 0 ? concat(" columns=", choice.columns) : "");
+}
+
+Candidates<CpuMatrixChoice> candidates(const TiledKernel& kernel, const CpuDescription& cpu) {
   if (!kernel.nest) {
-    return std::nullopt;
+    return {.declined = {kUnevenAxes}};
   }
-  Schedule result{.nest = *kernel.nest};
   const int64_t workers = workersFor(kernel, cpu);
+  if (kernel.segment.product) {
+    if (libraryHasBetterInstructions(kernel.dtype, cpu)) {
+      return {.declined = {"LibTorch uses this processor's own instructions for the type"}};
+    }
+    return {unionOf<CpuMatrixChoice>(
+        {}, {tileProduct(kernel, workers), tileProduct(kernel, workers, kMaxTileRows / 4),
+             tileProduct(kernel, workers, kMaxTileRows, kMaxTileColumns / 4),
+             tileProduct(kernel, 1), tileProduct(kernel, cpu.threads)})};
+  }
+  if (std::max(kernel.depth(0), kernel.depth(1)) > kMaxHeadSize) {
+    return {.declined = {concat("heads are wider than ", kMaxHeadSize)}};
+  }
+  const bool isBackward = kernel.segment.attention->isBackward;
+  const int64_t queries = kRowGranule * (isBackward ? 2 : 1);
+  return {unionOf<CpuMatrixChoice>({}, {{workers, queries},
+                                        {workers, kRowGranule * (isBackward ? 1 : 2)},
+                                        {1, queries},
+                                        {cpu.threads, queries}})};
+}
+
+Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel,
+               const CpuDescription& /*cpu*/) {
+  Schedule result{.nest = *kernel.nest};
   runtime::Tiling tiling;
   if (kernel.segment.product) {
-    if (kernel.dtype == DataType::BFloat16 ? cpu.multipliesBFloat16 && !cpu.multipliesBFloat16Pairs
-                                           : kernel.dtype == DataType::Half && cpu.multipliesHalf) {
-      return std::nullopt;
-    }
-    tiling = tileProduct(kernel, workers);
+    tiling = {.splitLength = choice.rows,
+              .tileWidth = choice.columns,
+              .tiles = productTiles(kernel, choice.rows, choice.columns)};
     const bool alongRows =
         result.nest.outer[1].strides[0] == 1 && result.nest.outer[0].strides[0] != 1;
     result.constants = {{"kTransposedA", alongRows}};
     result.label = "tiled product";
   } else {
-    if (std::max(kernel.depth(0), kernel.depth(1)) > kMaxHeadSize) {
-      return std::nullopt;
-    }
     // The gradients of a head's keys and queries each need all of the others.
     const bool isBackward = kernel.segment.attention->isBackward;
     tiling.tiles =
-        tripCount(result.nest.kept) * (isBackward ? 1 : ceilDiv(kernel.rows(), kRowGranule));
+        tripCount(result.nest.kept) * (isBackward ? 1 : ceilDiv(kernel.rows(), choice.rows));
     const int64_t widest = std::max({kernel.depth(0), kernel.depth(1), int64_t{1}});
     result.constants = {{"kRoomForDim", roundUp(widest, kColumnGranule)},
-                        {"kQueries", kRowGranule * (isBackward ? 2 : 1)}};
+                        {"kQueries", choice.rows}};
     result.label = "tiled attention";
   }
   if (tiling.tiles > 0) {
-    result.launches = {{tiling, std::min<int64_t>(workers, tiling.tiles)}};
+    result.launches = {{tiling, std::min<int64_t>(choice.workers, tiling.tiles)}};
   }
   return result;
 }

@@ -6,7 +6,20 @@
 
 namespace nvfuser_bench::compiler {
 
-// Declines a product that the library does better, or whose axes do not group into matrices.
-std::optional<Schedule> schedule(const TiledKernel& kernel, const CpuDescription& cpu);
+// What the CPU scheduler decides for a product, or for attention.
+struct CpuMatrixChoice {
+  int64_t workers;
+  int64_t rows;         // of a tile; in attention, its queries
+  int64_t columns = 0;  // of a product's tile
+
+  bool operator==(const CpuMatrixChoice&) const = default;
+};
+
+std::string describe(const CpuMatrixChoice& choice);
+
+Candidates<CpuMatrixChoice> candidates(const TiledKernel& kernel, const CpuDescription& cpu);
+
+// `choice` is one of the candidates.
+Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel, const CpuDescription& cpu);
 
 }  // namespace nvfuser_bench::compiler

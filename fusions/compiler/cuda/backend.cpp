@@ -15,6 +15,7 @@ CudaBackend::CudaBackend(int device, bool withLineInfo) : device_(device) {
   gpu_ = {10 * properties.major + properties.minor, properties.multiProcessorCount,
           static_cast<int>(properties.sharedMemPerMultiprocessor),
           properties.maxThreadsPerMultiProcessor};
+  gpu_.cacheBytes = properties.l2CacheSize;
   if (properties.clusterLaunch != 0) {
     measureClusterCoverage();
   }
@@ -51,6 +52,10 @@ void CudaBackend::precompile(const KernelPlan& kernel) const {
   if (!sources_) {
     compileCuda(kernel.source, gpu_.architecture, KernelCache::standard());
   }
+}
+
+bool CudaBackend::spills(const KernelPlan& kernel) const {
+  return compileCuda(kernel.source, gpu_.architecture, KernelCache::standard()).localBytes > 0;
 }
 
 LoadedKernel CudaBackend::load(const KernelPlan& kernel) {

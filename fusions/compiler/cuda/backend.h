@@ -17,6 +17,7 @@ class CudaBackend : public Backend {
 
   Target target() const override { return gpu_; }
   void precompile(const KernelPlan& kernel) const override;
+  bool spills(const KernelPlan& kernel) const override;
   LoadedKernel load(const KernelPlan& kernel) override;
   int cudaDevice() const override { return device_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -15,10 +16,18 @@ struct GpuDescription {
   // For clusters of 2, 4, ... blocks, the multiprocessors that they can cover. A cluster must lie
   // within one of the chip's groups, whose sizes differ.
   std::vector<int> clusterCoverage{};
+  int cacheBytes = 0;  // L2
+  // Known only for the typical cards, whose figures --target prints. No schedule depends on them.
+  double cyclesPerSecond = 0;
+  double bytesPerSecond = 0;  // that a copy can reach
 
   bool copiesToShared() const { return architecture >= 80; }
   bool overlapsLaunches() const { return architecture >= 90; }
   int largestCluster() const { return 1 << clusterCoverage.size(); }
+  int coveredByClusters(int64_t cluster) const {
+    return cluster == 1 ? multiprocessors
+                        : clusterCoverage.at(std::countr_zero<uint64_t>(cluster) - 1);
+  }
 };
 
 // What is the same for all launches of a kernel.

@@ -1,6 +1,9 @@
-// How the threads of a block, or of a cluster, cover a tile.
+// How the threads of a block, or of a cluster, cover a tile, and what that takes of the chip.
 #pragma once
 
+#include <bit>
+
+#include "fusions/compiler/cuda/choice.h"
 #include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/cuda/packets.h"
 #include "fusions/compiler/cuda/runtime/shared_layout.h"
@@ -8,41 +11,54 @@
 
 namespace nvfuser_bench::compiler {
 
-struct Mapping {
-  bool columns = false;
+// A choice, together with the loops that it applies to.
+struct Mapping : GpuChoice {
   LoopNest nest{};
   Packets packets{};
-  int64_t threads = 0;
-  int64_t sliceThreads = 0;
-  int64_t cluster = 1;
-  int64_t items = 1;  // the packets of a thread's chunk
-  int64_t tiles = 0;
-  int64_t tileWidth = 1;
-  int64_t length = 0;   // rows: packets in a slice. Columns: runs.
-  int64_t stride = 1;   // between a thread's packets, in the same unit
-  bool staged = false;  // inputs come through shared memory
-  bool holdsInShared = false;
-  bool sumsInRegisters = true;
 
-  int64_t groups() const { return threads / sliceThreads; }
-  int64_t chunk() const { return items * stride; }
-  bool fitsOneChunk() const { return length <= chunk() * cluster; }
-  // A block's share of a slice. Rows are cut between cache lines.
-  int64_t lengthPerBlock() const {
-    return roundUp(ceilDiv(length, cluster), columns || cluster == 1 ? 1 : 8);
+  bool isStaged() const { return inputPath != InputPath::Registers; }
+  bool holdsInShared() const { return inputPath == InputPath::StaysInShared; }
+
+  int64_t sliceThreads() const { return std::bit_floor<uint64_t>(threads / slicesPerBlock); }
+  int64_t groups() const { return threads / sliceThreads(); }
+  // Columns: the threads that read one run of the band.
+  int64_t rowThreads() const { return slicesPerBlock * nest.fold / packets.lanes; }
+  // Columns: a thread joins the states of its lanes before it meets the other threads.
+  bool joinsLanes() const { return statesPerThread() < packets.lanes; }
+  int64_t statesPerThread() const {
+    return runtime::statesToCollect(static_cast<int>(packets.lanes), static_cast<int>(nest.fold));
   }
+  int64_t slices() const { return tripCount(nest.kept) * (columns ? nest.inner.extent : 1); }
+  int64_t tiles() const;
+
+  // These count packets for rows, and runs for columns.
+  int64_t length() const;
+  int64_t stride() const { return columns ? threads / rowThreads() : sliceThreads(); }
+  int64_t chunk() const { return items * stride(); }
+  int64_t lengthPerBlock() const;
+
+  bool fitsOneChunk() const { return length() <= chunk() * cluster; }
+  int64_t splits() const;
 };
 
-// Nothing where a kernel of its own would take the partial sums faster.
-std::optional<Mapping> chooseMapping(const StagedKernel& kernel, const Loops& loops,
-                                     const GpuDescription& gpu);
+// Nothing where the choice asks for columns, and the tensors' strides do not allow them.
+std::optional<Mapping> mappingFor(const StagedKernel& kernel, const Loops& loops,
+                                  const GpuChoice& choice);
+
+// The threads that a merge launch gives each slice. 0 where the blocks of the next stage merge.
+int64_t mergeThreads(const StagedKernel& kernel, const Mapping& map);
 
 runtime::SharedLayout sharedLayout(const StagedKernel& kernel, const Mapping& map);
 
-// The blocks that a multiprocessor is sure to take. The kernel is compiled to fit so many.
-int64_t residentBlocks(const StagedKernel& kernel, const Mapping& map, const GpuDescription& gpu);
+// An estimate that errs on the high side.
+int64_t registersPerThread(const StagedKernel& kernel, const Mapping& map);
 
-// True if the kernel would still fit `resident` times with an eighth fewer registers.
-bool hasSpareRegisters(const StagedKernel& kernel, const Mapping& map, int64_t resident);
+// On one multiprocessor: by shared memory alone, and by all that blocks need.
+int64_t blocksThatFitShared(const StagedKernel& kernel, const Mapping& map,
+                            const GpuDescription& gpu);
+int64_t blocksThatFit(const StagedKernel& kernel, const Mapping& map, const GpuDescription& gpu);
+
+// The packets whose loads are in flight together.
+int64_t batchOf(const StagedKernel& kernel, const Mapping& map);
 
 }  // namespace nvfuser_bench::compiler

@@ -38,7 +38,7 @@ int64_t Packets::streamedItems() const {
 Packets choosePackets(const LoopNest& nest, const StagedKernel& kernel, const Loops& loops) {
   Packets packets;
   for (const KernelTensor& tensor : kernel.tensors) {
-    if (tensor.perElement && tensor.fullSize && tensor.elementBytes == 2) {
+    if (tensor.isLarge() && tensor.elementBytes == 2) {
       packets.elementBytes = 2;
     }
   }
@@ -49,8 +49,7 @@ Packets choosePackets(const LoopNest& nest, const StagedKernel& kernel, const Lo
   const auto registersFor = [&](int bytes) { return ceilDiv(packets.lanes * bytes, 4); };
   int64_t registers = 0;
   for (int i = 0; i < std::ssize(kernel.tensors); ++i) {
-    if (const KernelTensor& tensor = kernel.tensors[i];
-        tensor.perElement && tensor.fullSize && !tensor.written) {
+    if (const KernelTensor& tensor = kernel.tensors[i]; tensor.isLarge() && !tensor.written) {
       registers += registersFor(tensor.elementBytes);
       const int64_t bytes = packets.lanes * tensor.elementBytes;
       packets.stagedBytes += nest.access(i) == Access::Contiguous && bytes >= 4 ? bytes : 0;

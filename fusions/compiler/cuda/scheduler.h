@@ -1,12 +1,19 @@
 #pragma once
 
+#include "fusions/compiler/cuda/choice.h"
 #include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/passes/schedule.h"
 
 namespace nvfuser_bench::compiler {
 
-// Declines only partial sums, where taking them on the way is impossible or would not pay.
-std::optional<Schedule> schedule(const StagedKernel& kernel, const Loops& loops,
+// There are none only for a kernel with partial sums or kept values that do not fit on chip.
+Candidates<GpuChoice> candidates(const StagedKernel& kernel, const Loops& loops,
                                  const GpuDescription& gpu);
+
+// `choice` is one of the candidates.
+Schedule apply(const GpuChoice& choice, const StagedKernel& kernel, const Loops& loops,
+               const GpuDescription& gpu);
+
+runtime::Divisor divisorFor(int64_t divisor);
 
 }  // namespace nvfuser_bench::compiler

@@ -3,6 +3,7 @@
 #include "fusions/compiler/cuda/runtime/attention_layout.h"
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/support/algorithms.h"
+#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -24,51 +25,110 @@ bool isAligned(const TiledKernel& kernel, int tensor, int contiguous) {
   return aligned;
 }
 
-}  // namespace
-
-std::optional<Schedule> schedule(const TiledKernel& kernel, const GpuDescription& gpu) {
-  if (!kernel.segment.attention || info(kernel.dtype).bytes != 2 || gpu.architecture < 80 ||
-      kernel.depth(0) != kernel.depth(1) || (kernel.depth() != 64 && kernel.depth() != 128) ||
-      std::max(kernel.rows(), kernel.columns()) > kMaxLength) {
-    return std::nullopt;
-  }
-  const bool isBackward = kernel.segment.attention->isBackward;
-  const auto firstDepth = static_cast<int>(kernel.nest->kept.size());
+// What the choice of tiles depends on, beside the head size.
+struct AttentionOperands {
+  bool resultsAligned = true;
   bool matricesAligned = true;
   bool randomsAligned = true;
   int randoms = 0;
-  int largeOperands = 0;
+  int alongKeys = 0;  // tensors that generated code reads for each score
   bool usesPositions = false;
+};
+
+AttentionOperands operandsOf(const TiledKernel& kernel) {
+  const auto firstDepth = static_cast<int>(kernel.nest->kept.size());
+  AttentionOperands operands;
   for (int index = 0; index < std::ssize(kernel.tensors); ++index) {
     const TiledTensor& tensor = kernel.tensors[index];
     if (tensor.role != nullptr) {
       const bool aligned =
           isAligned(kernel, index, firstDepth) || isAligned(kernel, index, firstDepth + 1);
-      if (tensor.written && !aligned) {
-        return std::nullopt;
-      }
-      matricesAligned &= aligned;
+      operands.resultsAligned &= aligned || !tensor.written;
+      operands.matricesAligned &= aligned;
     } else if (tensor.random) {
-      ++randoms;
-      randomsAligned &= isAligned(kernel, index, firstDepth + 3);
+      ++operands.randoms;
+      operands.randomsAligned &= isAligned(kernel, index, firstDepth + 3);
     } else {
-      largeOperands += kernel.nest->inner.strides[index] != 0 && !tensor.positions ? 1 : 0;
-      usesPositions |= tensor.positions;
+      operands.alongKeys += kernel.nest->inner.strides[index] != 0 && !tensor.positions ? 1 : 0;
+      operands.usesPositions |= tensor.positions;
     }
   }
-  // Each fragment of k and v then serves two multiplications, if the registers allow it.
-  const bool twoRowTiles = !isBackward && matricesAligned && largeOperands == 0 &&
-                           (kernel.depth() == 64 ? randomsAligned : randoms == 0);
-  // Half as many scores leave room for what generated code needs.
-  const bool isCrowded =
-      isBackward ? kernel.depth() > 64 || largeOperands + randoms > 0 ||
-                       (usesPositions && gpu.architecture < 90)
-                 : kernel.depth() > 64 && twoRowTiles && (usesPositions || gpu.architecture != 90);
-  const runtime::AttentionLayout layout{static_cast<int>(kernel.depth()), twoRowTiles ? 2 : 1,
-                                        isCrowded ? 32 : 64, randoms, isBackward};
-  if (layout.bytes() > gpu.sharedBytes - kReservedSharedBytes) {
-    return std::nullopt;
+  return operands;
+}
+
+// Null where they can.
+const char* whyTensorCoresCannot(const TiledKernel& kernel, const GpuDescription& gpu) {
+  if (!kernel.segment.attention) {
+    return "cuBLAS does plain products better";
   }
+  if (gpu.architecture < 80) {
+    return "it needs sm_80 or later";
+  }
+  if (info(kernel.dtype).bytes != 2) {
+    return "it needs fp16 or bf16";
+  }
+  if (!kernel.nest) {
+    return kUnevenAxes;
+  }
+  if (kernel.depth(0) != kernel.depth(1) || (kernel.depth() != 64 && kernel.depth() != 128)) {
+    return "it needs heads of 64 or 128";
+  }
+  if (std::max(kernel.rows(), kernel.columns()) > kMaxLength) {
+    return "it takes at most 2^24 positions";
+  }
+  return operandsOf(kernel).resultsAligned ? nullptr : "a result is not aligned to 16 bytes";
+}
+
+GpuAttentionChoice bestTiles(const TiledKernel& kernel, const GpuDescription& gpu) {
+  const bool isBackward = kernel.segment.attention->isBackward;
+  const AttentionOperands operands = operandsOf(kernel);
+  // Each fragment of k and v then serves two multiplications, if the registers allow it.
+  const bool twoRowTiles = !isBackward && operands.matricesAligned && operands.alongKeys == 0 &&
+                           (kernel.depth() == 64 ? operands.randomsAligned : operands.randoms == 0);
+  // Half as many scores leave room for what generated code needs.
+  const bool isCrowded = isBackward
+                             ? kernel.depth() > 64 || operands.alongKeys + operands.randoms > 0 ||
+                                   (operands.usesPositions && gpu.architecture < 90)
+                             : kernel.depth() > 64 && twoRowTiles &&
+                                   (operands.usesPositions || gpu.architecture != 90);
+  return {twoRowTiles ? 2 : 1, isCrowded ? 32 : 64};
+}
+
+runtime::AttentionLayout layoutFor(const GpuAttentionChoice& choice, const TiledKernel& kernel) {
+  return {static_cast<int>(kernel.depth()), choice.rowTiles, choice.streamedRows,
+          operandsOf(kernel).randoms, kernel.segment.attention->isBackward};
+}
+
+}  // namespace
+
+std::string describe(const GpuAttentionChoice& choice) {
+  return concat("tiles rows-per-warp=", 16 * choice.rowTiles, " step=", choice.streamedRows);
+}
+
+Candidates<GpuAttentionChoice> candidates(const TiledKernel& kernel, const GpuDescription& gpu) {
+  if (const char* reason = whyTensorCoresCannot(kernel, gpu)) {
+    return {.declined = {reason}};
+  }
+  std::vector<GpuAttentionChoice> choices =
+      unionOf<GpuAttentionChoice>({bestTiles(kernel, gpu)}, {{1, 64}, {1, 32}});
+  if (!kernel.segment.attention->isBackward) {  // two gradients' sums leave no room for more rows
+    choices = unionOf<GpuAttentionChoice>(choices, {{2, 64}, {2, 32}});
+  }
+  const auto overflows = [&](const GpuAttentionChoice& choice) {
+    return layoutFor(choice, kernel).bytes() > gpu.sharedBytes - kReservedSharedBytes;
+  };
+  std::erase_if(choices, overflows);
+  if (choices.empty()) {
+    return {.declined = {"its tiles do not fit in shared memory"}};
+  }
+  return {choices};
+}
+
+Schedule apply(const GpuAttentionChoice& choice, const TiledKernel& kernel,
+               const GpuDescription& /*gpu*/) {
+  const bool isBackward = kernel.segment.attention->isBackward;
+  const AttentionOperands operands = operandsOf(kernel);
+  const runtime::AttentionLayout layout = layoutFor(choice, kernel);
   Schedule result{.nest = *kernel.nest,
                   .block = {runtime::AttentionLayout::kThreads, layout.bytes()},
                   .label = "tiled attention"};
@@ -80,9 +140,9 @@ std::optional<Schedule> schedule(const TiledKernel& kernel, const GpuDescription
   result.constants = {{"kDim", layout.dim},
                       {"kRowTiles", layout.rowTiles},
                       {"kStreamedRows", layout.streamedRows},
-                      {"kRandoms", randoms},
-                      {"kMatricesAligned", matricesAligned},
-                      {"kRandomsAligned", randomsAligned}};
+                      {"kRandoms", operands.randoms},
+                      {"kMatricesAligned", operands.matricesAligned},
+                      {"kRandomsAligned", operands.randomsAligned}};
   return result;
 }
 

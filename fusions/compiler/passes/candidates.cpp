@@ -1,5 +1,7 @@
 #include "fusions/compiler/passes/candidates.h"
 
+#include <array>
+#include <bit>
 #include <set>
 
 #include "fusions/compiler/support/text.h"
@@ -8,42 +10,42 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Caches that hold less or more than they say, a thread that is not worth waking, and the library's
-// product for ours.
-std::vector<Target> neighboursOf(const CpuDescription& cpu) {
-  std::vector<CpuDescription> all(6, cpu);
-  all[1].coreCacheBytes /= 4;
-  all[2].coreCacheBytes *= 4;
-  all[3].sharedCacheBytes = cpu.coreCacheBytes;
-  all[4].threads = 1;
-  all[5].multipliesBFloat16Pairs = false;
-  return {all.begin(), all.end()};
-}
-
-// Slices that are read again in place of being held, and more or fewer blocks. No kernel needs its
-// blocks to run at once, apart from those of a cluster.
-std::vector<Target> neighboursOf(const GpuDescription& gpu) {
-  std::vector<GpuDescription> all(5, gpu);
-  all[1].clusterCoverage.clear();
-  all[2].sharedBytes /= 2;
-  all[3].multiprocessors *= 2;
-  all[4].multiprocessors = std::max(gpu.multiprocessors / 4, 1);
-  return {all.begin(), all.end()};
+// Two choices can come to the same launches, such as two prefetch distances within one step.
+std::vector<Plan> distinctPlans(const Subject& subject, const Plan& known,
+                                const std::vector<Selection>& selections) {
+  std::vector<Plan> plans;
+  std::set<std::string> seen{fingerprint(known)};
+  for (const Selection& selection : selections) {
+    std::optional<Plan> other = plan(subject.programs, subject.inputs, subject.target, selection);
+    if (other && seen.insert(fingerprint(*other)).second) {
+      plans.push_back(std::move(*other));
+    }
+  }
+  return plans;
 }
 
 }  // namespace
 
-std::vector<Plan> candidatePlans(const Programs& programs, const std::vector<Layout>& inputs,
-                                 const Target& target) {
-  std::vector<Plan> plans;
-  std::set<std::string> known;
-  for (const Target& each : std::visit([](const auto& own) { return neighboursOf(own); }, target)) {
-    if (Plan candidate = plan(programs, inputs, each);
-        known.insert(fingerprint(candidate)).second) {
-      plans.push_back(std::move(candidate));
+std::vector<Plan> otherForms(const Subject& subject, const Plan& plan) {
+  std::vector<Selection> selections;
+  for (size_t form = plan.form + 1; form < subject.programs.size(); ++form) {
+    // Attention that is not tiled stores its scores, for which the run has set no memory aside.
+    if (subject.programs[form]->tilesAttention() == plan.program->tilesAttention()) {
+      selections.push_back({form});
     }
   }
-  return plans;
+  return distinctPlans(subject, plan, selections);
+}
+
+std::vector<Plan> otherChoices(const Subject& subject, const Plan& plan, size_t kernel) {
+  Selection selection = plan.selection();
+  selection.choices.resize(kernel + 1);
+  std::vector<Selection> selections;
+  for (size_t choice = 0; choice < plan.kernels[kernel].decision.candidates.size(); ++choice) {
+    selection.choices[kernel] = choice;
+    selections.push_back(selection);
+  }
+  return distinctPlans(subject, plan, selections);
 }
 
 std::string fingerprint(const Plan& plan) {
@@ -51,14 +53,33 @@ std::string fingerprint(const Plan& plan) {
     return concat(join(each.sizes, ","), '/', join(each.strides, ","));
   };
   const auto ofLaunch = [](const Launch& each) {
-    const runtime::Tiling& tiling = each.tiling;
-    return join(Sizes{each.blocks, tiling.splits, tiling.splitLength, tiling.tileWidth,
-                      tiling.stepLength, tiling.parts},
-                ",");
+    using Words = std::array<int64_t, sizeof(each.tiling) / sizeof(int64_t)>;
+    return concat(each.blocks, ':', join(std::bit_cast<Words>(each.tiling), ","));
   };
   return join(plan.buffers, " ", ofLayout) + join(plan.kernels, "\n", [&](const KernelPlan& each) {
            return each.source + join(each.schedule.launches, " ", ofLaunch);
          });
+}
+
+std::string describeDecisions(const Plan& plan) {
+  std::ostringstream text;
+  for (const std::string& reason : plan.declined) {
+    text << "declined " << reason << '\n';
+  }
+  text << "form: " << plan.program->form << '\n';
+  for (const KernelPlan& kernel : plan.kernels) {
+    text << '\n'
+         << (kernel.libraryProduct ? "library" : kernel.name) << ": " << kernel.schedule.label
+         << '\n';
+    const Decision& decision = kernel.decision;
+    for (size_t index = 0; index < decision.candidates.size(); ++index) {
+      text << (index == decision.chosen ? "  * " : "    ") << decision.candidates[index] << '\n';
+    }
+    for (const std::string& reason : decision.declined) {
+      text << "  - " << reason << '\n';
+    }
+  }
+  return text.str();
 }
 
 }  // namespace nvfuser_bench::compiler

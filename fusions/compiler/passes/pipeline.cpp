@@ -26,22 +26,41 @@ Language languageOf(const Target& target) {
   return std::holds_alternative<GpuDescription>(target) ? Language::Cuda : Language::Cpu;
 }
 
-std::optional<KernelPlan> planTiled(const Program& program, const Segment& segment,
-                                    const Extents& extents, const Target& target,
-                                    std::vector<Layout>& buffers) {
-  const TiledKernel kernel = describeTiled(program, segment, extents, buffers);
-  KernelPlan result;
-  result.buffers = mapped(kernel.tensors, [](const TiledTensor& tensor) { return tensor.buffer; });
-  const auto chosen =
-      std::visit([&](const auto& device) { return schedule(kernel, device); }, target);
-  if (!chosen) {
-    if (segment.stores.size() > 1 || segment.stores[0].value != segment.product) {
+// Adds a scheduler's candidates to `decision`, and applies the chosen one if it is among them.
+template <class... Kernel>
+std::optional<Schedule> decide(Decision& decision, const Target& target, const char* remark,
+                               const Kernel&... kernel) {
+  const auto onDevice = [&](const auto& device) -> std::optional<Schedule> {
+    const auto offered = candidates(kernel..., device);
+    const size_t first = decision.candidates.size();
+    for (const auto& choice : offered.choices) {
+      decision.candidates.push_back(describe(choice) + remark);
+    }
+    decision.declined = unionOf(decision.declined, offered.declined);
+    if (decision.chosen < first || decision.chosen >= decision.candidates.size()) {
       return std::nullopt;
     }
+    return apply(offered.choices[decision.chosen - first], kernel..., device);
+  };
+  return std::visit(onDevice, target);
+}
+
+// This and planKernel fill in `result`, whose decision names the choice. They return false where
+// the kernel is declined.
+bool planTiled(const Program& program, const Segment& segment, const Extents& extents,
+               const Target& target, std::vector<Layout>& buffers, KernelPlan& result) {
+  const TiledKernel kernel = describeTiled(program, segment, extents, buffers);
+  result.buffers = mapped(kernel.tensors, [](const TiledTensor& tensor) { return tensor.buffer; });
+  const std::optional<Schedule> chosen = decide(result.decision, target, "", kernel);
+  const char* library =
+      languageOf(target) == Language::Cuda ? "product (cuBLAS)" : "product (ATen)";
+  if (segment.stores.size() == 1 && segment.stores[0].value == segment.product) {
+    result.decision.candidates.emplace_back(library);
+  }
+  if (!chosen) {
     result.libraryProduct = kernel.axes;
-    result.schedule.label =
-        languageOf(target) == Language::Cuda ? "product (cuBLAS)" : "product (ATen)";
-    return result;
+    result.schedule.label = library;
+    return result.decision.chosen < result.decision.candidates.size();
   }
   result.schedule = *chosen;
   result.name = kernelName(program, kernel);
@@ -55,36 +74,37 @@ std::optional<KernelPlan> planTiled(const Program& program, const Segment& segme
       result.schedule.label += ", banded";
     }
   }
-  return result;
+  return true;
 }
 
-std::optional<KernelPlan> planKernel(const Program& program, const Segment& segment,
-                                     Extents& extents, const Target& target,
-                                     std::vector<Layout>& buffers) {
-  StagedKernel kernel;
-  std::optional<Schedule> chosen;
-  for (const bool keepsValues : {true, false}) {
-    kernel = assignStages(program, segment, keepsValues);
-    const Loops loops = buildLoops(program, kernel, extents, buffers);
-    chosen =
-        std::visit([&](const auto& device) { return schedule(kernel, loops, device); }, target);
-    if (kernel.kept.empty() || (chosen && chosen->holdsSlice)) {
-      break;
+bool planKernel(const Program& program, const Segment& segment, Extents& extents,
+                const Target& target, std::vector<Layout>& buffers, KernelPlan& result) {
+  const auto decideFor = [&](const StagedKernel& staged) {
+    return decide(result.decision, target, staged.kept.empty() ? "" : " keeps-values", staged,
+                  buildLoops(program, staged, extents, buffers));
+  };
+  StagedKernel kernel = assignStages(program, segment, /*keepsValues=*/true);
+  std::optional<Schedule> chosen = decideFor(kernel);
+  if (!kernel.kept.empty()) {
+    StagedKernel recomputing = assignStages(program, segment, /*keepsValues=*/false);
+    if (std::optional<Schedule> other = decideFor(recomputing)) {
+      chosen = std::move(other);
+      kernel = std::move(recomputing);
     }
   }
   if (!chosen) {
-    return std::nullopt;
+    return false;
   }
   for (const KernelTensor& tensor : kernel.tensors) {
     if (tensor.partialSums) {
       if (!extents.setParts(program.buffers[tensor.buffer].axes[0], chosen->parts)) {
-        return std::nullopt;
+        result.decision.declined.emplace_back("two kernels cut their column sums into other parts");
+        return false;
       }
       buffers[tensor.buffer].sizes[0] = chosen->parts;
     }
   }
 
-  KernelPlan result;
   result.schedule = *chosen;
   result.name = kernelName(program, kernel, result.schedule);
   result.source = kernelSource(program, kernel, result.schedule, languageOf(target));
@@ -94,7 +114,7 @@ std::optional<KernelPlan> planKernel(const Program& program, const Segment& segm
   for (const NodeId count : kernel.counts) {
     result.counts.push_back(extents.count(program.graph[count].over));
   }
-  return result;
+  return true;
 }
 
 void layOutViews(const Program& program, std::vector<Layout>& buffers) {
@@ -115,26 +135,42 @@ void layOutViews(const Program& program, std::vector<Layout>& buffers) {
   }
 }
 
-std::optional<Plan> planProgram(const std::shared_ptr<const Program>& program,
-                                const std::vector<Layout>& inputs, const Target& target) {
-  Extents extents(program->graph, mapped(inputs, [](const Layout& input) { return input.sizes; }));
+// Why a kernel was declined.
+struct Refusal {
+  std::string reason;
+  bool isAttention;
+};
 
-  Plan result{program, inputs, {}};
-  for (size_t index = inputs.size(); index < program->buffers.size(); ++index) {
-    const Buffer& buffer = program->buffers[index];
+std::variant<Plan, Refusal> planProgram(const Programs& programs, const std::vector<Layout>& inputs,
+                                        const Target& target, const Selection& selection) {
+  const Program& program = *programs.at(selection.form);
+  Extents extents(program.graph, mapped(inputs, [](const Layout& input) { return input.sizes; }));
+
+  Plan result{programs[selection.form], inputs, {}, selection.form};
+  for (size_t index = inputs.size(); index < program.buffers.size(); ++index) {
+    const Buffer& buffer = program.buffers[index];
     result.buffers.push_back(layoutInOrder(buffer, buffer.axes, extents));
   }
-  for (const Segment& segment : program->segments) {
-    layOutViews(*program, result.buffers);
-    auto kernel = segment.isTiled()
-                      ? planTiled(*program, segment, extents, target, result.buffers)
-                      : planKernel(*program, segment, extents, target, result.buffers);
-    if (!kernel) {
-      return std::nullopt;
+  for (const Segment& segment : program.segments) {
+    layOutViews(program, result.buffers);
+    const size_t number = result.kernels.size();
+    KernelPlan& kernel = result.kernels.emplace_back();
+    kernel.decision.chosen = number < selection.choices.size() ? selection.choices[number] : 0;
+    if (!(segment.isTiled()
+              ? planTiled(program, segment, extents, target, result.buffers, kernel)
+              : planKernel(program, segment, extents, target, result.buffers, kernel))) {
+      return Refusal{join(kernel.decision.declined, "; "), segment.attention.has_value()};
     }
-    result.kernels.push_back(std::move(*kernel));
   }
   return result;
+}
+
+std::string describeForm(bool tilesAttention, bool fusesEpilogues, bool hasPartialSums) {
+  std::vector<std::string> parts{tilesAttention ? "tiled attention" : "",
+                                 fusesEpilogues ? "products with what follows them" : "",
+                                 hasPartialSums ? "column sums within rows" : ""};
+  std::erase(parts, "");
+  return parts.empty() ? "plain" : join(parts, ", ");
 }
 
 }  // namespace
@@ -146,7 +182,11 @@ std::string Plan::label() const {
                 const auto times = std::ranges::count(labels, label);
                 return times > 1 ? concat(times, " x ", label) : label;
               }) +
-         (isTuned ? " (autotuned)" : "");
+         (shortfall.empty() ? "" : concat(" (", shortfall, ')')) + (tuning ? " (autotuned)" : "");
+}
+
+Selection Plan::selection() const {
+  return {form, mapped(kernels, [](const KernelPlan& each) { return each.decision.chosen; })};
 }
 
 std::vector<KernelPlan> Plan::generatedKernels() const {
@@ -176,8 +216,9 @@ Programs lower(const Graph& graph) {
   for (const bool tilesAttention : choices(!findAttention(simplified).empty())) {
     for (const bool fusesEpilogues : choices(multiplies)) {
       for (const Graph& form : forms) {
-        programs.push_back(
-            std::make_shared<Program>(segment(form, {tilesAttention, fusesEpilogues})));
+        Program program = segment(form, {tilesAttention, fusesEpilogues});
+        program.form = describeForm(tilesAttention, fusesEpilogues, &form != &forms.back());
+        programs.push_back(std::make_shared<Program>(std::move(program)));
       }
     }
   }
@@ -185,12 +226,27 @@ Programs lower(const Graph& graph) {
 }
 
 Plan plan(const Programs& programs, const std::vector<Layout>& inputs, const Target& target) {
-  for (const auto& program : programs) {
-    if (std::optional<Plan> result = planProgram(program, inputs, target)) {
+  std::vector<std::string> declined;
+  std::string shortfall;
+  for (size_t form = 0; form < programs.size(); ++form) {
+    auto outcome = planProgram(programs, inputs, target, {form});
+    if (Plan* result = std::get_if<Plan>(&outcome)) {
+      result->declined = std::move(declined);
+      result->shortfall = std::move(shortfall);
       return std::move(*result);
     }
+    const auto& [reason, isAttention] = std::get<Refusal>(outcome);
+    declined.push_back(concat(programs[form]->form, ": ", reason));
+    shortfall = isAttention ? "attention is not tiled: " + reason : shortfall;
   }
   throw std::logic_error("internal error: every schedule declined");
+}
+
+std::optional<Plan> plan(const Programs& programs, const std::vector<Layout>& inputs,
+                         const Target& target, const Selection& selection) {
+  auto outcome = planProgram(programs, inputs, target, selection);
+  Plan* result = std::get_if<Plan>(&outcome);
+  return result != nullptr ? std::optional(std::move(*result)) : std::nullopt;
 }
 
 }  // namespace nvfuser_bench::compiler

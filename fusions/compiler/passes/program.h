@@ -54,6 +54,11 @@ struct Program {
   Graph graph;
   std::vector<Buffer> buffers;  // the inputs, the outputs, then all others
   std::vector<Segment> segments;
+  std::string form{};  // what sets it apart from the other programs for the same graph
+
+  bool tilesAttention() const {
+    return anyOf(segments, [](const Segment& segment) { return segment.attention.has_value(); });
+  }
 
   bool isInput(BufferId buffer) const { return buffer < static_cast<int>(graph.inputs.size()); }
 
@@ -63,6 +68,14 @@ struct Program {
       return anyOf(segment.loads,
                    [&](const auto& load) { return owner(load.second) == owner(buffer); });
     });
+  }
+
+  // True for an input, or a view of one, that no kernel writes.
+  bool isConstant(BufferId buffer) const {
+    return isInput(owner(buffer)) && !anyOf(segments, [&](const Segment& segment) {
+             return anyOf(segment.stores,
+                          [&](const Store& store) { return owner(store.buffer) == owner(buffer); });
+           });
   }
 
   // The buffer that has the memory of `buffer`.

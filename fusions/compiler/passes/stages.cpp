@@ -45,7 +45,8 @@ class StageAssigner {
                                .random = random,
                                .partialSums = written && graph_[access.value].op == Op::PartialSum,
                                .inPlace = written && program_.isInput(access.buffer),
-                               .readLater = written && program_.isLoaded(access.buffer)});
+                               .readLater = written && program_.isLoaded(access.buffer),
+                               .isConstant = program_.isConstant(access.buffer)});
     return static_cast<int>(kernel_.tensors.size()) - 1;
   }
 
@@ -170,7 +171,7 @@ int64_t StagedKernel::partialSums() const {
 
 int64_t StagedKernel::fullSizeOutputs() const {
   return std::count_if(tensors.begin(), tensors.end(), [](const KernelTensor& tensor) {
-    return tensor.written && tensor.perElement && tensor.fullSize;
+    return tensor.written && tensor.isLarge();
   });
 }
 

@@ -17,11 +17,14 @@ struct KernelTensor {
   bool random;
   bool partialSums;  // is added to, in the row of the current part
   bool inPlace;
-  bool readLater;  // by a kernel of the same program
+  bool readLater;   // by a kernel of the same program
+  bool isConstant;  // is an input of the program that none of its kernels updates
   int firstStage = -1;
   int lastStage = -1;
 
-  bool isReread() const { return perElement && fullSize && lastStage > firstStage; }
+  bool isLarge() const { return perElement && fullSize; }
+  bool isReread() const { return isLarge() && lastStage > firstStage; }
+  bool isWeight() const { return perElement && !fullSize && isConstant; }
 };
 
 // A per-element value that later sweeps take from the chip, instead of computing it again.

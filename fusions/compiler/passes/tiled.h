@@ -39,6 +39,9 @@ struct TiledKernel {
   int64_t depth(int index = 0) const { return nest->outer[index].extent; }
 };
 
+// Why a scheduler declines a kernel without a nest.
+constexpr const char* kUnevenAxes = "some axes of a matrix are not evenly spaced in memory";
+
 // Also gives a layout to each buffer that the kernel writes, in the order of its operands.
 TiledKernel describeTiled(const Program& program, const Segment& segment, const Extents& extents,
                           std::vector<Layout>& buffers);

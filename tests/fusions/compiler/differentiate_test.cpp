@@ -62,6 +62,11 @@ TEST(Differentiate, ANormTakesRowsAndColumnsInOnePassWhereThatPays) {
   const CpuDescription cpu{2, 1 << 20, 32 << 20};
   EXPECT_THAT(labelAt(4, 1 << 14, cpu), StartsWith("rows and columns"));
   EXPECT_THAT(labelAt(2, 1 << 14, cpu), StartsWith("columns"));
+  const Layout matrix = denseLayout({2, 1 << 14}, {0, 1});
+  const Layout perRow = denseLayout({2}, {0});
+  EXPECT_THAT(
+      plan(programs, {matrix, denseLayout({1 << 14}, {0}), perRow, perRow, matrix}, cpu).declined,
+      testing::ElementsAre(StartsWith("column sums within rows: too few rows")));
 }
 
 TEST(Differentiate, RefusesWhatHasNoGradient) {

@@ -1,61 +1,75 @@
 #include "fusions/compiler/tuner.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
-#include <set>
+#include <map>
 
 #include "fusions/compiler/codegen/kernel_cache.h"
-#include "fusions/compiler/passes/candidates.h"
-#include "fusions/layer_norm.h"
 #include "tests/support/graphs.h"
 
 namespace nvfuser_bench::compiler {
 namespace {
 
-class Tuning : public testing::Test {
+// Tunes two kernels on a machine where each plan's time is given.
+class Autotuning : public testing::Test {
  protected:
-  size_t choose(const std::string& key, const std::vector<double>& times,
-                const std::string& conditions = "cold") {
+  using Times = std::map<std::vector<size_t>, double>;  // by choices; all others take 1
+
+  Plan tune(const Times& times, const std::string& conditions = "cold") {
     double last = 0;
     const auto seconds = [&](const Tuner::Call& call) {
       call();
-      return ++samples % 5 == 0 ? 100 : last;  // the machine stalls now and then
+      return ++samples % 23 == 0 ? 100 : last;  // the machine stalls now and then
     };
-    return Tuner{seconds, conditions, cache}.choose(
-        key, times.size(), [&](size_t way) { return [&, way] { last = times[way]; }; });
+    const auto callOf = [&](const Plan& each) -> Tuner::Call {
+      const auto found = times.find(each.selection().choices);
+      const double time = found == times.end() ? 1 : found->second;
+      return time == kSpills ? Tuner::Call() : [&last, time] { last = time; };
+    };
+    return Tuner(seconds, conditions, cache)
+        .tune({programs, inputs, describeArchitecture("sm_90")},
+              [&](const std::vector<Plan>& plans) { return mapped(plans, callOf); });
   }
 
+  static constexpr double kSpills = 0;
+
+  Programs programs = lower(graphOf([](Fusion& fusion) {
+    const Value x = fusion.input("x", DataType::Float, {"row", "column"});
+    fusion.output("y", max(x - max(x, {"column"}), {"row"}));
+  }));
+  std::vector<Layout> inputs{denseLayout({8192, 8192}, {0, 1})};
   TemporaryDirectory folder;
   KernelCache cache{folder.path()};
   int samples = 0;
 };
 
-TEST_F(Tuning, TheRulesStayUnlessAnotherWayIsClearlyFaster) {
-  EXPECT_EQ(choose("close", {1, 0.99, 2}), 0);
-  EXPECT_EQ(choose("clear", {1, 0.9, 0.8}), 2);
+TEST_F(Autotuning, TheRulesStayUnlessAnotherChoiceIsClearlyFaster) {
+  const Plan close = tune({{{1, 0}, 0.99}, {{2, 0}, kSpills}});
+  EXPECT_THAT(close.selection().choices, testing::ElementsAre(0, 0));
+  EXPECT_EQ(close.tuning->gain, 1);
+  EXPECT_EQ(close.tuning->bestChoice, "");
 }
 
-TEST_F(Tuning, AWinnerIsKeptForTheSameConditions) {
-  EXPECT_EQ(choose("key", {2, 1}), 1);
+TEST_F(Autotuning, JoinsEachKernelsWinnerAndReportsTheGain) {
+  const Plan best = tune({{{1, 0}, 0.9}, {{2, 0}, 0.8}, {{2, 1}, 0.5}});
+  EXPECT_THAT(best.selection().choices, testing::ElementsAre(2, 1));
+  EXPECT_EQ(best.tuning->gain, 2);
+  const auto named = [&](size_t first, size_t second) {
+    return best.kernels[0].decision.candidates[first] + " + " +
+           best.kernels[1].decision.candidates[second];
+  };
+  EXPECT_EQ(best.tuning->rulesChoice, named(0, 0));
+  EXPECT_EQ(best.tuning->bestChoice, named(2, 1));
+}
+
+TEST_F(Autotuning, AWinnerIsKeptForTheSameConditions) {
+  tune({{{1, 0}, 0.5}});
   samples = 0;
-  EXPECT_EQ(choose("key", {1, 2}), 1);
+  const Plan cached = tune({});
+  EXPECT_THAT(cached.selection().choices, testing::ElementsAre(1, 0));
+  EXPECT_EQ(cached.tuning->gain, 2);
   EXPECT_EQ(samples, 0);
-  EXPECT_EQ(choose("key", {1, 2}, "warm"), 0);
-}
-
-TEST_F(Tuning, AGpusCandidatesDifferAndFitIt) {
-  const GpuDescription gpu = describeArchitecture("sm_90");
-  const Programs programs = lower(graphOf(setupRmsNorm, DataType::Half));
-  const std::vector<Layout> inputs{{{64, 131072}, {131072, 1}}, {{131072}, {1}}};
-  const std::vector<Plan> plans = candidatePlans(programs, inputs, gpu);
-  EXPECT_EQ(fingerprint(plans[0]), fingerprint(plan(programs, inputs, gpu)));
-  std::set<std::string> labels;
-  for (const Plan& each : plans) {
-    labels.insert(each.label());
-    EXPECT_LE(each.kernels[0].schedule.block.sharedBytes, gpu.sharedBytes);
-    EXPECT_LE(each.kernels[0].schedule.block.cluster, gpu.largestCluster());
-  }
-  EXPECT_GE(labels.size(), 2);
+  EXPECT_EQ(tune({}, "warm").tuning->gain, 1);
 }
 
 }  // namespace

@@ -17,6 +17,13 @@ enum class Reuse {
   Streamed,  // read from memory by every sweep that needs it
   Held,      // read once, and kept on chip for the later sweeps
   Shared,    // smaller than the domain, so the caches keep it
+  ReadOnly,  // CUDA: shared, and written by no launch of the fusion, so loads may pass stores
+};
+
+// Divides a number below 2^31 as (number * multiplier) >> shift.
+struct Divisor {
+  Size multiplier = 1;
+  Size shift = 0;
 };
 
 // A tile is the slices that one block or worker handles together. A split is a part of their
@@ -34,6 +41,11 @@ struct Tiling {
   Size lookahead = 0;   // CPU: the steps by which prefetching leads
   Size tiles = 0;       // CUDA, products and attention
   Size onlyMerges = 0;  // CUDA: this launch merges the partials of `stage`, and does nothing else
+  // CUDA, in rounds: this launch has the `tiles` from `firstTile` on. The first `tilesBehind` of
+  // them run the second stage, and the others the first.
+  Size firstTile = 0;
+  Size tilesBehind = 0;
+  Divisor packetsPerRun{};  // CUDA, rows
 };
 
 // Loops are numbered from the outside in: the kept ones, the outer reduced ones, the innermost.

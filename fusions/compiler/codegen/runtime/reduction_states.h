@@ -7,6 +7,8 @@
 //   recount(n)    says how many values a block took, so that add need not count them
 //   recentre()    is called between blocks
 //   merge(other)  joins two states that were built apart
+//   mergeSmaller(other)  does that more cheaply, where this state is recentred and at least as
+//   large
 #pragma once
 
 namespace nvfuser_bench::runtime {
@@ -21,6 +23,7 @@ struct Sum {
   void recount(Value /*values*/) {}
   void recentre() {}
   void merge(const Sum& other) { absorb(other); }
+  void mergeSmaller(const Sum& other) { absorb(other); }
 
   template <class Visit>
   void forFields(const Sum& other, Visit visit) {
@@ -40,6 +43,7 @@ struct Max {
   void recount(Value /*values*/) {}
   void recentre() {}
   void merge(const Max& other) { absorb(other); }
+  void mergeSmaller(const Max& other) { absorb(other); }
 
   template <class Visit>
   void forFields(const Max& other, Visit visit) {
@@ -98,6 +102,12 @@ struct Moments {
     const Value common = start + distance * roughInverse(count + other.count);
     moveTo(common);
     other.moveTo(common);
+    absorb(other);
+  }
+
+  // The mean of one of n equal parts lies within sqrt(n) deviations, so it serves as their pivot.
+  void mergeSmaller(Moments other) {
+    other.moveTo(pivot);
     absorb(other);
   }
 

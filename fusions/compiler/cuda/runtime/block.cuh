@@ -10,13 +10,11 @@ namespace nvfuser_bench::runtime {
 template <bool kWide>
 struct IndexType {
   using Type = int;
-  using Unsigned = unsigned;
 };
 
 template <>
 struct IndexType<true> {
   using Type = Size;
-  using Unsigned = unsigned long long;
 };
 
 // kStates is the number of reduction states that a thread keeps while it sweeps.
@@ -31,11 +29,18 @@ class Block {
   static constexpr int kGroups = Plan::kThreads / Plan::kSliceThreads;
 
   explicit Block(const Arguments<Plan>& kernelArguments) : arguments(kernelArguments) {
-    if constexpr (Plan::kSplit) {
+    const Tiling& tiling = arguments.tiling;
+    if constexpr (Plan::kInRounds) {
+      const auto splits = static_cast<unsigned>(tiling.splits);
+      const unsigned tile = blockIndex() / splits;
+      tileIndex = static_cast<Index>(tiling.firstTile) + tile;
+      split = blockIndex() % splits;
+      stage = tile < static_cast<unsigned>(tiling.tilesBehind) ? 1 : 0;
+    } else if constexpr (Plan::kSplit) {
+      stage = static_cast<int>(tiling.stage);
       // Every other stage runs backwards, and so starts on what the stage before left in L2.
-      const bool backwards = arguments.tiling.stage % 2 == 1;
-      const unsigned block = backwards ? blockCount() - 1 - blockIndex() : blockIndex();
-      const auto tiles = static_cast<unsigned>(arguments.tiling.tiles);
+      const unsigned block = stage % 2 == 1 ? blockCount() - 1 - blockIndex() : blockIndex();
+      const auto tiles = static_cast<unsigned>(tiling.tiles);
       tileIndex = block % tiles;
       split = block / tiles;
     } else {
@@ -70,6 +75,7 @@ class Block {
   const Arguments<Plan>& arguments;
   Index tileIndex;
   Index split;
+  int stage = 0;       // the one that this block runs, where slices are split
   int reductions = 0;  // declared so far
 
   // This thread's slice, which the schedule sets.

@@ -2,6 +2,9 @@
 // To sweep it, threads form rows that each read one run, so a thread stays on the same columns.
 // With a fold, each slice spans that many adjacent columns, and a 7x7 plane is read 16 bytes at a
 // time although its own length is odd.
+//
+// The band's shape is compiled in. A GPU has no divider, and dividing by a size that is only known
+// at run time takes about 20 instructions.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/run.cuh"
@@ -12,6 +15,11 @@ template <class Plan>
 class Columns : public Block<Plan, Plan::kLanes> {
   using Base = Block<Plan, Plan::kLanes>;
   static constexpr int kLanes = Plan::kLanes;
+  static constexpr int kFold = Plan::kFold;
+  static constexpr int kRowThreads = Plan::kTileWidth * kFold / kLanes;
+  static constexpr int kRows = Plan::kThreads / kRowThreads;
+  static constexpr bool kJoinsLanes = statesToCollect(kLanes, kFold) < kLanes;
+  static constexpr int kPitch = Plan::kThreads + SharedLayout::kScratchPadding;
 
  public:
   using Base::arguments;
@@ -19,19 +27,14 @@ class Columns : public Block<Plan, Plan::kLanes> {
   using typename Base::Index;
   using typename Base::Place;
 
-  explicit Columns(const Arguments<Plan>& kernelArguments)
-      : Base(kernelArguments),
-        fold_(Plan::kFolds ? static_cast<int>(arguments.tiling.fold) : 1),
-        rowThreads_(static_cast<int>(arguments.tiling.tileWidth) * fold_ / kLanes),
-        rows_(Plan::kThreads / rowThreads_),
-        column_(static_cast<int>(threadIndex()) % rowThreads_ * kLanes) {
-    const auto width = static_cast<Index>(arguments.tiling.tileWidth);
+  explicit Columns(const Arguments<Plan>& kernelArguments) : Base(kernelArguments) {
+    constexpr Index kWidth = Plan::kTileWidth;
     const auto extent = static_cast<Index>(arguments.extent[kInner]);
-    const Index bands = ceilDiv(extent, width);
+    const Index bands = ceilDiv(extent, kWidth);
     const Index kept = this->tileIndex / bands;
     origin_.template locate<0, Plan::kKeptLoops>(arguments, kept);
-    origin_.index[kInner] = this->tileIndex % bands * width;
-    const Index slicesHere = smaller(width, extent - origin_.index[kInner]);
+    origin_.index[kInner] = (this->tileIndex - kept * bands) * kWidth;
+    const Index slicesHere = smaller(kWidth, extent - origin_.index[kInner]);
 
     this->slices = static_cast<Index>(tripCount<0, Plan::kKeptLoops>(arguments)) * extent;
     this->slicePlace = origin_;
@@ -39,18 +42,17 @@ class Columns : public Block<Plan, Plan::kLanes> {
     this->slice = kept * extent + this->slicePlace.index[kInner];
     this->hasSlice = Base::group() < slicesHere;
 
-    const int row = static_cast<int>(threadIndex()) / rowThreads_;
-    sweeps_ = row < rows_ && column_ < slicesHere * fold_;
+    const int row = threadIndex() / kRowThreads;
     const auto runs = static_cast<Index>(tripCount<Plan::kKeptLoops, Plan::kOuterLoops>(arguments));
-    this->takeSplitOf(runs, row, sweeps_);
+    this->takeSplitOf(runs, row, row < kRows && column() < slicesHere * kFold);
   }
 
-  Index stride() const { return rows_; }
+  static Index stride() { return kRows; }
 
   PacketPlace<Place, Index> locate(Index run) const {
     Place place = origin_;
     place.template locate<Plan::kKeptLoops, Plan::kOuterLoops>(arguments, run);
-    return {place, column_};
+    return {place, column()};
   }
 
   // Every thread of the block must call this.
@@ -61,39 +63,94 @@ class Columns : public Block<Plan, Plan::kLanes> {
       slices[Base::group()] = value;
     }
     syncBlock();
+    const auto valueOf = [&](unsigned lane) { return slices[(column() + lane) / kFold]; };
 #pragma unroll
     for (int lane = 0; lane < kLanes; ++lane) {
-      lanes[lane] = sweeps_ ? slices[(column_ + lane) / fold_] : 0;
+      if constexpr (kJoinsLanes) {
+        lanes[lane] = lane < lanesInFirstSlice() ? valueOf(0) : valueOf(kLanes - 1);
+      } else {
+        lanes[lane] = valueOf(lane);
+      }
     }
   }
 
   // Gives each thread a part of its group's slice. Every thread of the block must call this.
   template <class State>
   State collect(const State (&lanes)[kLanes]) const {
-    // By lane first, so that a warp writes to distinct banks.
-    State* states = Base::template scratch<State>();
+    if constexpr (kJoinsLanes) {
+      return collectJoined(lanes);
+    } else {
+      publish(lanes);
+      return gather<State, kRows * kFold>([&](unsigned entry) {
+        const unsigned own = Base::group() * kFold + entry % kFold;
+        return published<State>(entry / kFold * kRowThreads + own / kLanes, own % kLanes);
+      });
+    }
+  }
+
+ private:
+  // The first of this thread's columns, counted within the tile.
+  static int column() { return threadIndex() % kRowThreads * kLanes; }
+  static int lanesInFirstSlice() { return kFold - static_cast<unsigned>(column()) % kFold; }
+
+  template <class State>
+  static State& published(unsigned thread, unsigned number) {
+    return Base::template scratch<State>()[number * kPitch + thread];
+  }
+
+  template <class State, int kCount>
+  static void publish(const State (&states)[kCount]) {
     syncBlock();
 #pragma unroll
-    for (int lane = 0; lane < kLanes; ++lane) {
-      states[lane * Plan::kThreads + threadIndex()] = lanes[lane];
+    for (int number = 0; number < kCount; ++number) {
+      published<State>(threadIndex(), number) = states[number];
     }
     syncBlock();
+  }
+
+  // The threads of a group take turns at their slice's entries.
+  template <class State, int kEntries>
+  State gather(auto entryAt) const {
     State part;
-    const int entries = this->hasSlice ? rows_ * fold_ : 0;
-    for (int entry = Base::rankInGroup(); entry < entries; entry += Plan::kSliceThreads) {
-      const int column = Base::group() * fold_ + entry % fold_;
-      const int thread = entry / fold_ * rowThreads_ + column / kLanes;
-      part.merge(states[column % kLanes * Plan::kThreads + thread]);
+#pragma unroll
+    for (int first = 0; first < kEntries; first += Plan::kSliceThreads) {
+      if (const unsigned entry = first + Base::rankInGroup(); this->hasSlice && entry < kEntries) {
+        if (first == 0) {
+          part = entryAt(entry);
+        } else {
+          part.merge(entryAt(entry));
+        }
+      }
     }
     return part;
   }
 
- private:
-  int fold_;
-  int rowThreads_;
-  int rows_;
-  int column_;  // the first of this thread's, within the tile
-  bool sweeps_;
+  // A packet lies in at most two wide slices, so a thread joins its lanes into two states first.
+  template <class State>
+  State collectJoined(const State (&lanes)[kLanes]) const {
+    State pair[2] = {lanes[0], lanes[kLanes - 1]};
+    pair[0].recentre();
+    pair[1].recentre();
+#pragma unroll
+    for (int lane = 1; lane < kLanes; ++lane) {
+      if (lane < lanesInFirstSlice()) {
+        pair[0].mergeSmaller(lanes[lane]);
+      } else if (lane < kLanes - 1) {
+        pair[1].mergeSmaller(lanes[lane]);
+      }
+    }
+    publish(pair);
+    constexpr int kMostThreads = ceilDiv(kFold - 1, kLanes) + 1;  // that a slice has in one row
+    const unsigned begin = Base::group() * kFold;
+    return gather<State, kRows * kMostThreads>([&](unsigned entry) {
+      const unsigned thread = begin / kLanes + entry % kMostThreads;
+      return thread * kLanes < begin + kFold
+                 ? published<State>(entry / kMostThreads * kRowThreads + thread,
+                                    thread * kLanes < begin ? 1 : 0)
+                 : State{};
+    });
+  }
+
   Place origin_;
 };
 

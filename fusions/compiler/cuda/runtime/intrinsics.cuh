@@ -124,11 +124,12 @@ inline void expectBytes(void* counter, int bytes) {
       : "memory");
 }
 
+// The bytes come from other blocks, so the wait must acquire them at the scope of the cluster.
 inline void awaitPhase(void* counter, int parity) {
   unsigned ended = 0;
   while (ended == 0) {
     asm volatile(
-        "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+        "{ .reg .pred p; mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [%1], %2;"
         "selp.u32 %0, 1, 0, p; }"
         : "=r"(ended)
         : "r"(sharedAddress(counter)), "r"(parity)
@@ -162,6 +163,21 @@ void loadGlobal(unsigned* words, const void* from) {
     words[0] = *static_cast<const unsigned short*>(from);
   } else {
     words[0] = *static_cast<const unsigned char*>(from);
+  }
+}
+
+// The same through the read-only path. The compiler may move it above any store, and even above
+// awaitEarlierLaunch, so nothing that can overlap this launch may write the memory.
+template <int kBytes>
+void loadReadOnly(unsigned* words, const void* from) {
+  if constexpr (kBytes == 16) {
+    const uint4 x = __ldg(static_cast<const uint4*>(from));
+    words[0] = x.x, words[1] = x.y, words[2] = x.z, words[3] = x.w;
+  } else if constexpr (kBytes == 8) {
+    const uint2 x = __ldg(static_cast<const uint2*>(from));
+    words[0] = x.x, words[1] = x.y;
+  } else {
+    loadGlobal<kBytes>(words, from);
   }
 }
 

@@ -66,8 +66,9 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   using Plan = typename Tile::Plan;
   static constexpr int kLanes = kAccess == Access::Repeated ? 1 : Plan::kLanes;
   static constexpr int kBytes = kLanes * sizeof(T);
+  static constexpr bool kIsCached = kReuse == Reuse::Shared || kReuse == Reuse::ReadOnly;
   static constexpr bool kStaged =
-      Plan::kStaged && kReuse != Reuse::Shared && kAccess == Access::Contiguous && kBytes >= 4;
+      Plan::kStaged && !kIsCached && kAccess == Access::Contiguous && kBytes >= 4;
   static constexpr bool kStaysInShared = kStaged && Plan::kHoldsInShared;
   static constexpr int kLastRead = kStaysInShared ? kLastStage : kFirstStage;
 
@@ -84,7 +85,7 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
       items_[item].forgetOrigin();
     } else if constexpr (kStaged) {
       items_[item].loadStaged(staged(item));
-    } else if constexpr (kReuse != Reuse::Shared) {
+    } else if constexpr (!kIsCached) {
       read(item, where);
     }
   }
@@ -101,7 +102,7 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   void enter(int item, const Where& where) {
     if constexpr (kStaysInShared) {
       items_[item].loadStaged(staged(item));
-    } else if constexpr (kReuse == Reuse::Shared) {
+    } else if constexpr (kIsCached) {
       read(item, where);
     }
   }
@@ -115,6 +116,8 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   void read(int item, const Where& where) {
     if constexpr (kAccess == Access::Strided) {
       items_[item].gather(this->address(where), this->stride());
+    } else if constexpr (kReuse == Reuse::ReadOnly) {
+      items_[item].loadUnchanging(this->address(where));
     } else {
       items_[item].load(this->address(where));
     }

@@ -75,6 +75,13 @@ struct Packet {
     }
   }
 
+  void loadUnchanging(const T* from) {
+#pragma unroll
+    for (int i = 0; i < kAccesses; ++i) {
+      loadReadOnly<kAccessBytes>(word + 4 * i, from + i * kAccessBytes / kSize);
+    }
+  }
+
   static void stage(char* to, const T* from) {
 #pragma unroll
     for (int i = 0; i < kAccesses; ++i) {

@@ -57,47 +57,86 @@ class Reduction : public Operand {
   void receive(Mailbox<Tile>& mailbox) { mailbox.read(total_); }
   const State& total(SliceAt /*at*/) const { return total_; }
 
-  void savePartial() { save(tile_.split); }
-  void saveTotal() { save(partials()); }
-
-  void loadTotal() {
-    if (tile_.hasSlice) {
-      total_ = read(partials());
+  void savePartial() {
+    if (tile_.leadsGroup()) {
+      write(tile_.slice, tile_.split, total_);
     }
   }
 
   void mergePartials() {
-    State merged;
-    const int count = tile_.hasSlice ? partials() : 0;
-#pragma unroll 4
-    for (int split = Tile::rankInGroup(); split < count; split += Plan::kSliceThreads) {
-      merged.merge(read(split));
+    total_ = shareOfPartials<Plan::kSliceThreads>(tile_.slice, tile_.hasSlice);
+  }
+
+  // The work of a merge launch. It gives each slice a warp or a whole block, whatever the tiles
+  // are.
+  void saveTotal() {
+    constexpr int kWarps = Plan::kMergeThreads / kWarpThreads;
+    const Size slice = Size{blockIndex()} * (Plan::kThreads / Plan::kMergeThreads) +
+                       threadIndex() / Plan::kMergeThreads;
+    const bool hasSlice = slice < tile_.slices;
+    State merged = mergeInWarp<kWarpThreads>(shareOfPartials<Plan::kMergeThreads>(slice, hasSlice));
+    if constexpr (kWarps > 1) {
+      State* ofWarps = Tile::template scratch<State>();
+      syncBlock();
+      if (threadIndex() % kWarpThreads == 0) {
+        ofWarps[threadIndex() / kWarpThreads] = merged;
+      }
+      syncBlock();
+      merged = mergeInWarp<kWarps>(ofWarps[threadIndex() % kWarps]);
     }
-    total_ = merged;
+    if (hasSlice && threadIndex() % Plan::kMergeThreads == 0) {
+      write(slice, partials(), merged);
+    }
+  }
+
+  void loadTotal() {
+    if (tile_.hasSlice) {
+      Stored stored;
+      stored.load(entry(tile_.slice, partials()));
+      total_ = stateIn(stored);
+    }
   }
 
  private:
   int partials() const { return static_cast<int>(tile_.arguments.tiling.partials); }
 
   // The workspace holds, for each reduction and slice, its partials and then its total.
-  float* entry(Size index) const {
-    const Size slice = static_cast<Size>(number_) * tile_.slices + tile_.slice;
+  float* entry(Size slice, Size index) const {
+    const Size row = static_cast<Size>(number_) * tile_.slices + slice;
     return static_cast<float*>(tile_.arguments.workspace) +
-           (slice * (partials() + 1) + index) * kMaxStateFloats;
+           (row * (partials() + 1) + index) * kMaxStateFloats;
   }
 
-  void save(Size index) {
-    if (tile_.leadsGroup()) {
-      Stored stored{};
-      int field = 0;
-      total_.forFields(total_, [&](float x, float) { stored.word[field++] = floatToBits(x); });
-      stored.store(entry(index));
+  // So many neighbouring threads take turns at the partials of one slice.
+  template <int kThreads>
+  State shareOfPartials(Size slice, bool hasSlice) const {
+    State merged;
+    const int count = hasSlice ? partials() : 0;
+#pragma unroll 1
+    for (int first = threadIndex() % kThreads; first < count;
+         first += kPartialsPerTrip * kThreads) {
+      Stored stored[kPartialsPerTrip];
+#pragma unroll
+      for (int i = 0; i < kPartialsPerTrip; ++i) {
+        // Unguarded, so that the loads are in flight together.
+        stored[i].load(entry(slice, smaller(first + i * kThreads, count - 1)));
+      }
+#pragma unroll
+      for (int i = 0; i < kPartialsPerTrip; ++i) {
+        merged.merge(first + i * kThreads < count ? stateIn(stored[i]) : State{});
+      }
     }
+    return merged;
   }
 
-  State read(Size index) const {
-    Stored stored;
-    stored.load(entry(index));
+  void write(Size slice, Size index, State state) const {
+    Stored stored{};
+    int field = 0;
+    state.forFields(state, [&](float x, float) { stored.word[field++] = floatToBits(x); });
+    stored.store(entry(slice, index));
+  }
+
+  static State stateIn(const Stored& stored) {
     State state;
     int field = 0;
     state.forFields(state, [&](float& x, float) { x = stored[field++]; });

@@ -42,9 +42,7 @@ class Rows : public Block<Plan, 1> {
     if constexpr (Plan::kOneRun) {
       return {place, packet * Plan::kLanes};
     } else {
-      // Unsigned division takes fewer instructions.
-      using Unsigned = typename IndexType<Plan::kWideIndex != 0>::Unsigned;
-      const Index run = static_cast<Unsigned>(packet) / static_cast<Unsigned>(packetsPerRun_);
+      const Index run = runOf(packet);
       place.template locate<Plan::kKeptLoops, Plan::kOuterLoops>(arguments, run);
       return {place, (packet - run * packetsPerRun_) * Plan::kLanes};
     }
@@ -58,6 +56,19 @@ class Rows : public Block<Plan, 1> {
   }
 
  private:
+  // A GPU has no divider, so the host has worked out a multiplier.
+  Index runOf(Index packet) const {
+    using Bits = unsigned long long;
+    if constexpr (Plan::kWideIndex) {
+      return static_cast<Bits>(packet) / static_cast<Bits>(packetsPerRun_);
+    } else {
+      const Divisor& divisor = arguments.tiling.packetsPerRun;
+      const Bits product =
+          Bits{static_cast<unsigned>(packet)} * static_cast<unsigned>(divisor.multiplier);
+      return static_cast<Index>(product >> static_cast<unsigned>(divisor.shift));
+    }
+  }
+
   Index packets() const {
     const auto runs = static_cast<Index>(tripCount<Plan::kKeptLoops, Plan::kOuterLoops>(arguments));
     return Plan::kOneRun ? packetsPerRun_ : runs * packetsPerRun_;

@@ -19,6 +19,11 @@ class Run {
 
   void allTiles() {
     awaitEarlierLaunch();
+    if constexpr (Plan::kMergeThreads > 0) {
+      if (tile_.arguments.tiling.onlyMerges) {
+        return runMergeLaunch();
+      }
+    }
     if constexpr (Plan::kStaged) {
       forStages<Plan::kSweeps>([&](auto stage) {
         refill<0, Plan::kItems>(stage);
@@ -173,28 +178,26 @@ class Run {
     }
   }
 
-  void mergePartials(auto stage) {
-    kernel_.forOperands(stage, [](auto& operand) { operand.mergePartials(); });
-    exchange(stage);
-  }
-
-  // Each launch runs one stage, on the partials that the launches before it left. Few partials are
-  // merged by every block that needs them, and many by a launch of their own.
-  template <int kStage>
-  void runSplit(Stage<kStage> stage) {
-    const Tiling& tiling = tile_.arguments.tiling;
-    if (Plan::kMergeLaunch && tiling.onlyMerges) {
-      if (kStage == tiling.stage) {
-        mergePartials(stage);
+  void runMergeLaunch() {
+    forStages<Plan::kStages - 1>([&](auto stage) {
+      if (stage.kIndex == tile_.stage) {
         kernel_.forOperands(stage, [](auto& operand) { operand.saveTotal(); });
       }
-    } else if (kStage == tiling.stage) {
+    });
+  }
+
+  // A block runs one stage, on the partials that earlier launches left. Few partials are merged by
+  // every block that needs them, and many by a launch of their own.
+  template <int kStage>
+  void runSplit(Stage<kStage> stage) {
+    if (kStage == tile_.stage) {
       run(stage);
       kernel_.forOperands(stage, [](auto& operand) { operand.savePartial(); });
-    } else if (kStage < tiling.stage && Plan::kMergeLaunch) {
+    } else if (kStage < tile_.stage && Plan::kMergeThreads > 0) {
       kernel_.forOperands(stage, [](auto& operand) { operand.loadTotal(); });
-    } else if (kStage < tiling.stage) {
-      mergePartials(stage);
+    } else if (kStage < tile_.stage) {
+      kernel_.forOperands(stage, [](auto& operand) { operand.mergePartials(); });
+      exchange(stage);
     }
   }
 

@@ -7,8 +7,11 @@ constexpr int kWarpThreads = 32;
 
 struct SharedLayout {
   static constexpr int kCounterBytes = 8;
+  static constexpr int kAlignment = 128;
   // Partial sums are joined in rounds, with so many bytes of each thread.
   static constexpr int kJoinBytes = 64;
+  // Extra states after each row of the scratch area, so that a column falls into different banks.
+  static constexpr int kScratchPadding = 2;
 
   int mailboxBytes;  // of each of two
   int scratchBytes;
@@ -16,7 +19,7 @@ struct SharedLayout {
 
   static constexpr int counter(int box) { return box * kCounterBytes; }
   constexpr int mailbox(int box) const { return counter(2) + box * mailboxBytes; }
-  constexpr int scratch() const { return (mailbox(2) + 127) / 128 * 128; }
+  constexpr int scratch() const { return (mailbox(2) + kAlignment - 1) / kAlignment * kAlignment; }
   constexpr int staged() const { return scratch() + scratchBytes; }
   constexpr int bytes() const { return staged() + stagedBytes; }
 };
@@ -25,5 +28,14 @@ struct SharedLayout {
 constexpr int sendersOf(int sliceThreads, int cluster) {
   return (sliceThreads + kWarpThreads - 1) / kWarpThreads * cluster;
 }
+
+// The states that each thread of a band of columns passes through the scratch area: one for each
+// lane, or one for each of the two slices that its packet can touch.
+constexpr int statesToCollect(int lanes, int fold) {
+  return fold >= lanes && lanes > 2 ? 2 : lanes;
+}
+
+// The partial results that a thread loads together when it merges those of a split slice.
+constexpr int kPartialsPerTrip = 4;
 
 }  // namespace nvfuser_bench::runtime

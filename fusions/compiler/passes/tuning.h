@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace nvfuser_bench::compiler {
+
+// What --autotune found for one plan.
+struct Tuning {
+  std::string kernels;  // their names
+  double gain = 1;      // the time of the rules' plan over that of the best
+  // Where the two differ. Both are empty if the rules' plan won.
+  std::string rulesChoice;
+  std::string bestChoice;
+};
+
+}  // namespace nvfuser_bench::compiler
