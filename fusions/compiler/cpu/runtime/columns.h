@@ -56,7 +56,7 @@ class Columns : public Worker<Plan> {
       if constexpr (kValueFillsLines) {
         sweepTogether(kernel, step, passes...);
       } else {
-        (sweepAlone(kernel, step, passes, passes...), ...);
+        sweepInBlocks(kernel, step, passes...);
       }
       advance(here);
       advance(ahead);
@@ -66,6 +66,8 @@ class Columns : public Worker<Plan> {
  private:
   // Streaming stores must finish one cache line before they start the next.
   static constexpr bool kValueFillsLines = sizeof(Packet<Half>) >= kCacheLine;
+
+  static constexpr Size kValuesPerBlock = 256 / kLanes;
 
   struct Step {
     Size index;
@@ -109,36 +111,74 @@ class Columns : public Worker<Plan> {
     });
   }
 
-  // The last pass goes along each run, and the others down the runs. Each prefetches every other
-  // run for all, so that memory is never idle.
-  template <class Kernel, int kStage, class... Passes>
-  void sweepAlone(Kernel& kernel, Step step, const Pass<kStage, Plan>& pass,
-                  const Passes&... passes) const {
+  // Some neighbouring Values of every run of a step.
+  struct Block {
+    Step step;
+    Size values;
+    Cursor first;
+  };
+
+  // With narrow vectors the passes take turns, a block of columns at a time. The block's slots and
+  // accumulators then stay in the first-level cache, which those of a whole band would overflow.
+  template <class Kernel, class... Passes>
+  void sweepInBlocks(Kernel& kernel, Step step, const Passes&... passes) const {
+    Size ahead = 0;
+    // Two Values at a time, and evenly: in bursts, memory would be idle in between.
+    const Size visitsPerPrefetch = 2 * (Size{passes.active} + ...);
+    Size visitsLeft = 0;
+    const auto prefetch = [&] {
+      if (--visitsLeft < 0) {
+        visitsLeft = visitsPerPrefetch - 1;
+        (passes.prefetch(kernel, 0, ahead, 2 * kLanes), ...);
+        ahead += 2 * kLanes;
+        if (__builtin_expect(ahead >= length(), false)) {
+          ahead = 0;
+          (passes.prefetchNextRun(kernel), ...);
+        }
+      }
+    };
+    Block block{step, 0, {0, 0, kLanes, step.index * runsPerStep() * valuesPerRun()}};
+    for (Size left = length() / kLanes; left > 0; left -= block.values) {
+      block.values = smaller(left, kValuesPerBlock);
+      (sweepBlock<false>(kernel, block, passes, prefetch), ...);
+      block.first.column += block.values * kLanes;
+      block.first.serial += block.values * step.runs;
+    }
+    if (block.first.column < length()) {
+      block.values = 1;
+      block.first.lanes = static_cast<int>(length() - block.first.column);
+      (sweepBlock<true>(kernel, block, passes, prefetch), ...);
+    }
+  }
+
+  // The last stage goes along each run, so that it writes whole lines. The others go down the runs.
+  template <bool kPartial, class Kernel, int kStage>
+  static void sweepBlock(Kernel& kernel, const Block& block, const Pass<kStage, Plan>& pass,
+                         const auto& prefetch) {
     if (!pass.active) {
       return;
     }
-    const auto visit = [&](auto partial, Size run, Size column, int lanes) {
-      if (sizeof...(passes) == 1 || (run & 1) == (kStage == 0)) {
-        (passes.prefetch(kernel, run, column), ...);
-      }
-      const Size serial = (step.index * runsPerStep() + run) * valuesPerRun() + valueAt(column);
-      pass.template visit<partial.kValue>(kernel, {run, column, lanes, serial});
+    const auto columnOf = [&](Size value) { return block.first.column + value * kLanes; };
+    const auto visit = [&](Size run, Size value) {
+      prefetch();
+      pass.template visit<kPartial>(kernel, {run, columnOf(value), block.first.lanes,
+                                             block.first.serial + run * block.values + value});
     };
     if constexpr (kStage == Plan::kStages - 1) {
-      for (Size run = 0; run < step.runs; ++run) {
-        forValuesOfRun([&](auto partial, Size column, int lanes) {
-          pass.enter(kernel, column, step.index);
-          visit(partial, run, column, lanes);
-        });
+      for (Size run = 0; run < block.step.runs; ++run) {
+        for (Size value = 0; value < block.values; ++value) {
+          pass.enter(kernel, columnOf(value), block.step.index);
+          visit(run, value);
+        }
       }
     } else {
-      forValuesOfRun([&](auto partial, Size column, int lanes) {
-        pass.enter(kernel, column, step.index);
-        for (Size run = 0; run < step.runs; ++run) {
-          visit(partial, run, column, lanes);
+      for (Size value = 0; value < block.values; ++value) {
+        pass.enter(kernel, columnOf(value), block.step.index);
+        for (Size run = 0; run < block.step.runs; ++run) {
+          visit(run, value);
         }
-        pass.leave(kernel, column);
-      });
+        pass.leave(kernel, columnOf(value));
+      }
     }
   }
 

@@ -76,8 +76,9 @@ class ElementTensor : public Operand {
   template <class At>
   void prefetchAhead(At at) const {
     const char* ahead = reinterpret_cast<const char*>(address(at) + lead_[At::kStage]);
+    const unsigned bytes = (At::kPartial ? kLanes : at.lanes) * sizeof(T);
 #pragma GCC unroll 2
-    for (unsigned line = 0; line < sizeof(Packet<T>); line += kCacheLine) {
+    for (unsigned line = 0; line < bytes; line += kCacheLine) {
       prefetchLine(ahead + line);
     }
   }

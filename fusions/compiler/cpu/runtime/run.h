@@ -41,8 +41,8 @@ struct Pass {
   }
 
   template <class Kernel>
-  void prefetch(Kernel& kernel, Size run, Size column) const {
-    const ElementAt<kStage, false> at{{run, column, kLanes, 0}};
+  void prefetch(Kernel& kernel, Size run, Size column, int lanes = kLanes) const {
+    const ElementAt<kStage, false> at{{run, column, lanes, 0}};
     kernel.forOperands(kTag, [&](auto& operand) { operand.prefetch(at); });
   }
 
