@@ -79,6 +79,24 @@ class Totals(TraceTest):
                     self.assertEqual([tuple(map(r.get, keys)) for r in found["ranges"]], ranges)
                     self.assertEqual([tuple(k.values()) for k in found["top_kernels"]], kernels)
 
+    def test_a_kernel_that_starts_early_is_not_billed_for_its_wait(self):
+        events = [Range("step", 0, 10), *(Launch(number, 1, 2) for number in range(1, 7))]
+        events += [Kernel(6, "last", 250, start=130), Kernel(1, "first", 200, start=100)]
+        events += [Kernel(2, "early", 240, start=110), Kernel(3, "hidden", 10, start=120)]
+        events += [Kernel(4, "other stream", 100, start=150, stream=8)]
+        events += [Kernel(5, "other device", 70, start=150, device=1)]
+        expected = {"first": 200, "early": 50, "hidden": 0, "last": 30}
+        expected |= {"other stream": 100, "other device": 70}
+        for write in WRITERS:
+            with self.subTest(write.__name__):
+                found = self.totals(self.trace(events, write))
+                times = {each["name"]: each["kernel_ns"] for each in found["top_kernels"]}
+                self.assertEqual(times, expected)
+                self.assertEqual(self.column(found, "kernel_ns"), {"step": 450})
+        events = [Range("a", 0, 10), Kernel(1, "k", 9, start=0), Kernel(1, "k", 9, 2, start=0)]
+        for write in NSYS_WRITERS:
+            self.assertEqual(self.totals(self.trace(events, write))["kernel_ns"], 18)
+
     def test_correlations_repeat_across_processes(self):
         events = [Range("a", 0, 10), Range("b", 0, 10, process=2), Kernel(1, "k", 100, process=3)]
         events += launched(1, 5, 7) + launched(1, 5, 30, process=2)

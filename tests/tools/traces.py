@@ -10,7 +10,8 @@ COLUMNS = {
     "StringIds": "id value",
     "NVTX_EVENTS": "start end eventType text textId globalTid",
     "CUPTI_ACTIVITY_KIND_RUNTIME": "start end globalTid correlationId",
-    "CUPTI_ACTIVITY_KIND_KERNEL": "start end globalPid correlationId demangledName",
+    "CUPTI_ACTIVITY_KIND_KERNEL": "start end globalPid correlationId demangledName deviceId "
+    "streamId",
 }
 
 
@@ -36,6 +37,13 @@ class Kernel(NamedTuple):
     name: str
     duration: int
     process: int = 1
+    start: int | None = None  # by default, long after the kernel before it
+    stream: int = 7
+    device: int = 0
+
+
+def start_of(kernel, index):
+    return (index + 1) * 10**9 if kernel.start is None else kernel.start
 
 
 def launched(correlation, time, duration, name="kernel", thread=1, process=1):
@@ -57,7 +65,8 @@ def table_rows(events):
 
     for index, event in enumerate(events):
         if isinstance(event, Kernel):
-            row = {"start": 10**6, "end": 10**6 + event.duration}
+            row = {"start": start_of(event, index), "end": start_of(event, index) + event.duration}
+            row |= {"deviceId": event.device, "streamId": event.stream}
             row |= {"globalPid": global_id(event.process), "correlationId": event.correlation}
             yield "CUPTI_ACTIVITY_KIND_KERNEL", row | {"demangledName": number(event.name)}
             continue
@@ -106,6 +115,7 @@ def old_message(table, row):
     event["correlationId"] = row["correlationId"]
     if table == "CUPTI_ACTIVITY_KIND_RUNTIME":
         return {"Type": 48, "TraceProcessEvent": event}
+    event |= spelled(streamId="streamId") | {"deviceId": row["deviceId"]}
     return {"Type": 79, "CudaEvent": event | {"kernel": spelled(demangledName="demangledName")}}
 
 
@@ -124,13 +134,13 @@ def chrome_events(events, categories):
         return f"{time // 1000}.{time % 1000:03}"
 
     records = ['{"ph": "M", "name": "process_name"}', '{"ph": "X", "cat": "gpu_memcpy", "dur": 9}']
-    for event in events:
+    for index, event in enumerate(events):
         fields = {"ph": "X", "cat": categories[type(event)], "name": getattr(event, "name", "call")}
         if not isinstance(event, Range):
             fields["args"] = {"correlation": event.correlation}
         if isinstance(event, Kernel):
-            start, duration = 10**6, event.duration
-            fields |= {"pid": 0, "tid": 7}
+            start, duration = start_of(event, index), event.duration
+            fields |= {"pid": event.device, "tid": event.stream}
         else:
             start, duration = event.start, event.end - event.start
             fields |= {"pid": event.process, "tid": event.thread}

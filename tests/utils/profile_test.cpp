@@ -12,6 +12,7 @@ using testing::DoubleEq;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Key;
+using testing::Pair;
 using enum Event::Kind;
 
 TEST(SelfTimes, OnACpuLeaveOutInnerOperatorsAndWhatLiesBetweenIterations) {
@@ -49,6 +50,21 @@ TEST(SelfTimes, OnAGpuFollowTheLaunchAndCountEachKernelOnceInTheShares) {
   EXPECT_THAT(figures,
               ElementsAre(std::tuple("aten::mm", 300, 1, 75), std::tuple("gemm<\"a\">", 300, 2, 0),
                           std::tuple("fused_y", 100, 1, 25), std::tuple("launch", 10, 3, 0)));
+}
+
+TEST(SelfTimes, OnAGpuLeaveOutTheWaitOfAKernelThatStartedEarly) {
+  const auto times = selfTimes({{Range, kIteration, 0, 1000},
+                                {Kernel, "first", 100, 200, /*thread=*/7},
+                                {Kernel, "early", 110, 240, 7},
+                                {Kernel, "hidden", 120, 10, 7},
+                                {Kernel, "last", 130, 250, 7},
+                                {Kernel, "other stream", 150, 100, 8}},
+                               /*onCuda=*/true);
+  const auto nanoseconds = mapped(times, [](const auto& entry) {
+    return std::pair(entry.first, std::lround(entry.second.seconds.at(0) * 1e9));
+  });
+  EXPECT_THAT(nanoseconds, ElementsAre(Pair("early", 50), Pair("first", 200), Pair("hidden", 0),
+                                       Pair("last", 30), Pair("other stream", 100)));
 }
 
 TEST(ChromeTrace, JoinsKernelsToTheirLaunches) {

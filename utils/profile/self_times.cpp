@@ -56,6 +56,21 @@ void addHostTimes(const std::vector<Event>& sorted, Tally& tally) {
   }
 }
 
+// A kernel that is launched to start early idles until the work before it on its stream has ended.
+// That wait is the earlier work's time, and must not count twice.
+void clipEarlyStarts(std::vector<Event>& sorted) {
+  std::map<int64_t, int64_t> busyUntil;  // by stream
+  for (Event& event : sorted) {
+    if (event.isOnDevice()) {
+      int64_t& end = busyUntil.try_emplace(event.thread, event.startNs).first->second;
+      const int64_t start = std::max(event.startNs, end);
+      end = std::max(end, event.endNs());
+      event.startNs = start;
+      event.durationNs = end - start;
+    }
+  }
+}
+
 // A kernel counts in the iteration that launched it, however late it ran.
 void addDeviceTimes(const std::vector<Event>& sorted, Tally& tally) {
   std::unordered_map<uint64_t, std::pair<const Event*, bool>> operators;  // and if it is counted
@@ -93,6 +108,7 @@ void addDeviceTimes(const std::vector<Event>& sorted, Tally& tally) {
 std::map<std::string, SelfTime> selfTimes(std::vector<Event> events, bool onCuda) {
   std::ranges::stable_sort(
       events, {}, [](const Event& each) { return std::pair(each.startNs, -each.durationNs); });
+  clipEarlyStarts(events);
   Tally tally(events);
   onCuda ? addDeviceTimes(events, tally) : addHostTimes(events, tally);
   return std::move(tally.times);

@@ -52,6 +52,7 @@ class Events:
     def __init__(self) -> None:
         self.names = Numbering[Name]()
         self.threads = Numbering[Thread]()
+        self.streams = Numbering[Hashable]()
         self.strings: dict[Name, str] = {}
         self._ranges = array("q")
         self._launches = array("q")
@@ -67,8 +68,11 @@ class Events:
     ) -> None:
         self._launches.fromlist([scope, correlation, self.threads[thread], start, end])
 
-    def add_kernel(self, scope: int, correlation: int, name: Name, duration: int) -> None:
-        self._kernels.fromlist([scope, correlation, self.names[name], duration])
+    def add_kernel(
+        self, scope: int, correlation: int, name: Name, stream: Hashable, start: int, end: int
+    ) -> None:
+        where = self.streams[scope, stream]
+        self._kernels.fromlist([scope, correlation, self.names[name], where, start, end - start])
 
     def ranges(self) -> Table:
         return as_table(self._ranges, "name", "thread", "start", "end")
@@ -77,7 +81,9 @@ class Events:
         return as_table(self._launches, "scope", "correlation", "thread", "start", "end")
 
     def kernels(self) -> Table:
-        return as_table(self._kernels, "scope", "correlation", "name", "duration")
+        return as_table(
+            self._kernels, "scope", "correlation", "name", "stream", "start", "duration"
+        )
 
     def texts(self) -> list[str]:
         """By the numbers in the column "name". Two numbers can have one text."""

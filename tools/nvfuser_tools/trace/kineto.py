@@ -35,14 +35,14 @@ def add_record(events: Events, record: dict[str, Any]) -> None:
     if category not in CATEGORIES or record["ph"] != "X":
         return
     duration = round(float(record["dur"]) * 1000)
-    if category in KERNELS:
-        correlation = record.get("args", {}).get("correlation", NO_CORRELATION)
-        events.add_kernel(SCOPE, correlation, str(record["name"]), duration)
-        return
     # A float cannot hold the nanoseconds of a date.
     start = int(Decimal(record["ts"]) * NS_PER_US)
     thread = record["pid"], record["tid"]
-    if category in RANGES:
+    if category in KERNELS:
+        correlation = record.get("args", {}).get("correlation", NO_CORRELATION)
+        # For a kernel, pid and tid are its device and its stream.
+        events.add_kernel(SCOPE, correlation, str(record["name"]), thread, start, start + duration)
+    elif category in RANGES:
         events.add_range(str(record["name"]), thread, start, start + duration)
     elif (correlation := record.get("args", {}).get("correlation")) is not None:
         events.add_launch(SCOPE, correlation, thread, start, start + duration)

@@ -22,7 +22,8 @@ def add_table_row(events: Events, row: Record) -> None:
             tables.add_launch(events, correlation, row["globalTid"], row["start"], row["end"])
         case tables.KERNELS:
             identity = row.get("correlationId"), row["globalPid"], row["demangledName"]
-            tables.add_kernel(events, *identity, row["start"], row["end"])
+            stream = row.get("deviceId"), row.get("streamId")
+            tables.add_kernel(events, *identity, *stream, row["start"], row["end"])
         case tables.STRINGS:
             events.strings[row["id"]] = row["value"]
 
@@ -46,7 +47,9 @@ def add_message(events: Events, message: Record) -> None:
     elif (event := message.get("CudaEvent")) and "kernel" in event:
         identity = optional_number(event.get("correlationId")), int(event["globalPid"])
         name = int(event["kernel"]["demangledName"])
-        tables.add_kernel(events, *identity, name, int(event["startNs"]), int(event["endNs"]))
+        stream = optional_number(event.get("deviceId")), optional_number(event.get("streamId"))
+        start, end = int(event["startNs"]), int(event["endNs"])
+        tables.add_kernel(events, *identity, name, *stream, start, end)
 
 
 def read_nsys_json(lines: Iterable[bytes]) -> Events:

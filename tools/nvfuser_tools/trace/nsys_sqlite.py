@@ -12,7 +12,9 @@ RANGES = f"""
     FROM {tables.RANGES} LEFT JOIN {tables.STRINGS} ON id = textId
     WHERE eventType IN {tables.RANGE_TYPES}"""
 LAUNCHES = f"SELECT correlationId, globalTid, start, end FROM {tables.LAUNCHES}"
-KERNELS = f"SELECT correlationId, globalPid, demangledName, start, end FROM {tables.KERNELS}"
+KERNELS = f"""
+    SELECT correlationId, globalPid, demangledName, deviceId, streamId, start, end
+    FROM {tables.KERNELS}"""
 KERNEL_NAMES = f"""
     SELECT id, value FROM {tables.STRINGS}
     WHERE id IN (SELECT demangledName FROM {tables.KERNELS})"""

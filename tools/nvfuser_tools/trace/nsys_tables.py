@@ -28,7 +28,14 @@ def add_launch(events: Events, correlation: int | None, thread: int, start: int,
 
 
 def add_kernel(
-    events: Events, correlation: int | None, process: int, name: Name, start: int, end: int
+    events: Events,
+    correlation: int | None,
+    process: int,
+    name: Name,
+    device: int | None,
+    stream: int | None,
+    start: int,
+    end: int,
 ) -> None:
     correlation = NO_CORRELATION if correlation is None else correlation
-    events.add_kernel(process >> THREAD_BITS, correlation, name, end - start)
+    events.add_kernel(process >> THREAD_BITS, correlation, name, (device, stream), start, end)

@@ -70,6 +70,19 @@ def close_open_ranges(ranges: Table, launches: Table) -> int:
     return int(is_open.sum())
 
 
+def clip_early_starts(kernels: Table) -> None:
+    """A kernel that is launched to start early idles until the one before it on its stream ends.
+
+    That wait is the earlier kernel's time, and must not count twice.
+    """
+    order = np.lexsort((-kernels["duration"], kernels["start"], kernels["stream"]))
+    for on_stream in np.split(order, np.flatnonzero(np.diff(kernels["stream"][order])) + 1):
+        starts = kernels["start"][on_stream]
+        busy_until = np.maximum.accumulate(starts + kernels["duration"][on_stream])
+        starts[1:] = np.maximum(starts[1:], busy_until[:-1])
+        kernels["duration"][on_stream] = busy_until - starts
+
+
 def total_ranges(ranges: Table, kernel_ns: list[int], names: list[str]) -> list[RangeTotal]:
     counts = sums(ranges["name"], 1, len(names))
     host_ns = sums(ranges["name"], ranges["end"] - ranges["start"], len(names))
@@ -107,6 +120,7 @@ def summarise(events: Events, source: Path, iterations: int | None = None) -> Su
     ranges["name"], kernels["name"] = merged[ranges["name"]], merged[kernels["name"]]
     names = list(numbers)
     never_ended = close_open_ranges(ranges, launches)
+    clip_early_starts(kernels)
 
     is_harness = np.array([name.startswith(HARNESS_PREFIX) for name in names])[ranges["name"]]
     pauses = Pauses(ranges[is_harness], events.processes())
