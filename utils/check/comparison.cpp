@@ -79,7 +79,9 @@ double Expectation::errorOf(const at::Tensor& actual) const {
     return 0;
   }
   const auto quick = widened(actual).sub_(values_).div_(scales_).abs_().amax().item<double>();
-  return std::isfinite(quick) ? quick : errors(actual).amax().item<double>();
+  const double error = std::isfinite(quick) ? quick : errors(actual).amax().item<double>();
+  // NaN is not above any tolerance, so a device that computes nothing would pass with it.
+  return std::isnan(error) ? INFINITY : error;
 }
 
 WrongElement Expectation::worstOf(const at::Tensor& actual) const {
