@@ -1,5 +1,7 @@
 #include "utils/cases/binding.h"
 
+#include <c10/core/AutogradState.h>
+#include <c10/util/ScopeExit.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include "fusions/compiler/support/algorithms.h"
@@ -40,6 +42,17 @@ Graph maskGraph(Graph graph) {
   return graph;
 }
 
+// Autograd's own thread for a GPU keeps the gradients alive for a moment after the call returns.
+// They would be freed during the next call, and hide that call's memory from peak_bytes.
+Tensors gradientsOnThisThread(const Tensors& roots, const Tensors& leaves, const Tensors& seeds) {
+  c10::AutogradState& state = c10::AutogradState::get_tls_state();
+  const auto restore = c10::make_scope_exit([&, before = state.get_multithreading_enabled()] {
+    state.set_multithreading_enabled(before);
+  });
+  state.set_multithreading_enabled(false);
+  return torch::autograd::grad(roots, leaves, seeds, /*retain_graph=*/true);
+}
+
 Binding bindAutograd(const Operation& operation, const Implementation& forward,
                      const Tensors& inputs) {
   const compiler::Derivative& derivative = operation.derivative.value();
@@ -71,9 +84,7 @@ Binding bindAutograd(const Operation& operation, const Implementation& forward,
   for (at::Tensor& mask : masks) {
     mask = mask.detach();
   }
-  const auto call = [=] {
-    return torch::autograd::grad(roots, leaves, seeds, /*retain_graph=*/true);
-  };
+  const auto call = [=] { return gradientsOnThisThread(roots, leaves, seeds); };
   return {call, [=] { return joined(call(), masks); }};
 }
 
