@@ -95,8 +95,12 @@ void CaseRun::leaveOutIfSlow(double secondsPerCall) {
   }
 }
 
-// Times the baselines on parts of the case, since one whole call could take hours.
+// Times the baselines on parts of the case, since one whole call could take hours. On a GPU it
+// cannot, and each part would cost a cuDNN plan of its own, so there the warm-up alone decides.
 void CaseRun::probeCallTime() {
+  if (bench_.device.isCuda()) {
+    return;
+  }
   const double limit = bench_.limits.callSeconds(case_);
   const std::vector<Probe> probes =
       std::isinf(limit) ? std::vector<Probe>() : probesOf(case_, at::get_num_threads());
