@@ -61,7 +61,8 @@ target_link_libraries(nvfuser_harness PUBLIC nvfuser_executor benchmark::benchma
 nvfuser_precompile(nvfuser_harness)
 nvfuser_unite_folders(nvfuser_harness)
 if(TARGET LibTorch::cuda)
-  target_sources(nvfuser_harness PRIVATE devices/cuda_device.cpp devices/cuda_stream.cpp)
+  target_sources(nvfuser_harness PRIVATE
+    devices/cuda_device.cpp devices/cuda_stream.cpp devices/empty_kernel.cpp)
 else()
   target_sources(nvfuser_harness PRIVATE devices/cuda_absent.cpp)
 endif()

@@ -5,6 +5,7 @@
 #include "fusions/compiler/support/algorithms.h"
 #include "fusions/compiler/support/errors.h"
 #include "utils/devices/choice.h"
+#include "utils/devices/empty_kernel.h"
 #include "utils/interrupt.h"
 #include "utils/report/library.h"
 #include "utils/report/progress.h"
@@ -117,9 +118,12 @@ int measureAll(const std::string& programName, Workload& workload, const Options
       resultFile->checkpoint(content);
     }
   };
+  // Apart from `context`, which --resume compares: a measured value differs in every run.
+  const Context reported = unionOf(
+      context, timeEmptyKernel(*device, {options.coldCache, /*gated=*/!options.profile.once}));
   catchInterrupts();
-  const std::string results = runWithLibrary(
-      rows, {programName, options, context, gpu.has_value(), ledger, earlier, measure, checkpoint});
+  const std::string results = runWithLibrary(rows, {programName, options, reported, gpu.has_value(),
+                                                    ledger, earlier, measure, checkpoint});
 
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
   profiler.printProfiles(out);

@@ -6,6 +6,7 @@
 
 #include "fusions/compiler/cuda/backend.h"
 #include "utils/devices/device.h"
+#include "utils/devices/empty_kernel.h"
 
 namespace nvfuser_bench {
 namespace {
@@ -59,6 +60,13 @@ TEST_F(GpuTimer, MeasuresAKernelOfKnownLength) {
   for (const double seconds : {20e-6, 200e-6, 2e-3}) {
     EXPECT_NEAR(secondsOf(spinning(seconds)), seconds, kEventSeconds);
   }
+}
+
+TEST_F(GpuTimer, AnEmptyKernelTakesOnlyWhatTheEventsAdd) {
+  const Context context = timeEmptyKernel(*device, {.gated = true});
+  const double seconds = 1e-6 * std::stod(context.at(0).second);
+  EXPECT_GT(seconds, 0);
+  EXPECT_NEAR(seconds, secondsOf(spinning(200e-6)) - 200e-6, kEventSeconds);
 }
 
 TEST_F(GpuTimer, LeavesTheHostsTimeOut) {

@@ -122,6 +122,10 @@ class Verdicts(ToolTest):
         self.assertIn("Warning: threads differs: 2, then 8", printed)
         self.assertIn("Warning: the GPU was throttled: a", printed)
 
+    def test_runs_may_differ_in_the_empty_kernels_time(self):
+        old, new = (self.file([row("a", 1)], {"empty_kernel_us": time}) for time in ("1", "2"))
+        self.assertNotIn("differs", self.tool("compare", old, new))
+
     def test_markdown_keeps_names_as_text(self):
         old, new = ([row(name, time) for name in HOSTILE] for time in (1, 2))
         printed = self.compare(old, new, "--markdown", status=1)

@@ -114,6 +114,12 @@ class Merge(ToolTest):
         self.assertEqual(whole["failures"], absence("x"))
         self.assertNotIn("shard", whole["context"])
 
+    def test_shards_may_differ_in_the_empty_kernels_time(self):
+        shards = (self.shard(index, {"empty_kernel_us": f"{index}.50"}) for index in range(3))
+        self.assertNotIn("differs", self.merge(*shards))
+        whole = json.loads((self.folder / "whole.json").read_text())
+        self.assertEqual(whole["context"]["empty_kernel_us"], "0.50")
+
     def test_what_does_not_belong_is_refused(self):
         two = self.shard(0), self.shard(1)
         for last, cause in [

@@ -1,6 +1,7 @@
-// Takes the place of cuda_device.cpp in a build against a CPU-only LibTorch.
+// Takes the place of the CUDA sources in a build against a CPU-only LibTorch.
 #include "fusions/compiler/support/errors.h"
 #include "utils/devices/device.h"
+#include "utils/devices/empty_kernel.h"
 
 namespace nvfuser_bench {
 
@@ -9,5 +10,7 @@ UsableGpus findUsableGpus() { return {0, "this build uses a CPU-only LibTorch"};
 std::unique_ptr<Device> makeCudaDevice(int /*index*/, bool /*withLineInfo*/) {
   refuse(findUsableGpus().whyNone);
 }
+
+Context timeEmptyKernel(Device& /*device*/, const Protocol& /*protocol*/) { return {}; }
 
 }  // namespace nvfuser_bench

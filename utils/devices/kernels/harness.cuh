@@ -1,5 +1,7 @@
 // The harness's own GPU kernels.
 
+extern "C" __global__ void doNothing() {}
+
 // Reads, because writing would leave dirty lines for the timed kernel to evict. The buffer holds
 // zeros, so the store only keeps the loads from being optimised away.
 extern "C" __global__ void flushCache(uint4* buffer, unsigned long long count) {
