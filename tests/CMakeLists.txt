@@ -107,6 +107,7 @@ if(cupti_library AND cupti_header)
   cmake_path(GET cupti_header PARENT_PATH cupti_include)
   target_include_directories(gpu_timer_tests SYSTEM PRIVATE ${cupti_include})
   target_link_libraries(gpu_timer_tests PRIVATE nvfuser_harness ${cupti_library} GTest::gtest_main)
+  add_subdirectory(cuda_stand_in)
 endif()
 
 if(NVTX_INCLUDE_DIR)
@@ -117,7 +118,8 @@ endif()
 nvfuser_executable(planted_faults cli/planted_backward_faults.cpp cli/planted_faults.cpp
   ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
-foreach(module kernels long_runs models package planted_faults profiling refusals results setup transformers)
+foreach(module cuda kernels long_runs models package planted_faults profiling refusals results setup
+    transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})

@@ -1,0 +1,25 @@
+"""Runs the built programs on the CUDA stand-in. No test may look at a time from it."""
+
+import sys
+from pathlib import Path
+
+from program import BENCH, BUILD, ProgramTest
+
+ROOT = Path(__file__).parents[2]
+ON_STAND_IN = ROOT / "tests" / "cuda_stand_in" / "run"
+REFUSAL = "CUDA stand-in refuses"
+
+if not (BUILD / "tests" / "cuda_stand_in").is_dir():
+    print("Skipped: this LibTorch has no CUDA, or CUPTI is missing", flush=True)
+    sys.exit(77)  # which CTest shows as skipped
+
+
+class StandInTest(ProgramTest):
+    def command(self, *flags, program=BENCH):
+        return [ON_STAND_IN, program, "--device=cuda", f"--benchmark_out={self.out}", *flags]
+
+    def run_unchecked(self, *flags, **how):
+        """Kernels do nothing, so their results cannot be checked. Their launches can."""
+        done = self.run_program("--verify=false", *flags, **how)
+        self.assertNotIn(REFUSAL, done.stderr)
+        return done
