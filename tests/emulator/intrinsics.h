@@ -98,6 +98,11 @@ void multiplyMatrices(float (&sums)[4], const unsigned (&a)[4], unsigned b0, uns
   emulatorMultiplyMatrices(sums, a, b, kIsBFloat16, site);
 }
 
+inline void startCopyOrZeros(void* to, const void* from, bool reads) {
+  const SharedRow zeros{};
+  startCopy<16>(to, reads ? from : &zeros);
+}
+
 inline void arriveInCluster() { emulatorArriveInCluster(); }
 inline void awaitCluster() { emulatorAwaitCluster(); }
 inline void openCounter(void* counter) { emulatorOpenCounter(counter); }

@@ -5,6 +5,7 @@
 #include "baselines/attention.h"
 #include "tests/support/kernel_test.h"
 #include "utils/cases/binding.h"
+#include "utils/cases/kernel_dump.h"
 
 namespace nvfuser_bench {
 namespace {
@@ -20,12 +21,13 @@ compiler::Graph attention(DataType dtype, const AttentionOptions& options = {}) 
 }
 
 // `score` may declare further inputs.
-compiler::Graph scoredBy(const std::function<Value(Fusion&, const Value&)>& score) {
+compiler::Graph scoredBy(const std::function<Value(Fusion&, const Value&)>& score,
+                         double scale = 0.125) {
   return graphOf([&](Fusion& fusion) {
     const Value q = fusion.input("q", kHalf, {"batch", "head", "query", "dim"});
     const Value k = fusion.input("k", kHalf, {"batch", "head", "key", "dim"});
     const Value v = fusion.input("v", kHalf, k.axes());
-    const Value logits = score(fusion, matmul(q, k, {"batch", "head", "query", "key"}) * 0.125);
+    const Value logits = score(fusion, matmul(q, k, {"batch", "head", "query", "key"}) * scale);
     fusion.output("y", matmul(maskedSoftmax(logits, {"key"}), v, q.axes()));
   });
 }
@@ -55,6 +57,36 @@ TEST(Attention, ShapesThatAreNoMultipleOfATile) {
   EXPECT_THAT(backwardLabel(attention(kHalf), qkv(2, 131, 70)), EndsWith("tiled attention"));
   EXPECT_TRUE(isRight({}, qkv(2, 131, 70)));
   EXPECT_TRUE(isRight({}, qkv(2, 5, 531)));
+}
+
+// Whether the CUDA kernels of the forward and the backward pass do without bounds.
+std::pair<bool, bool> tilesAreWhole(const compiler::Graph& graph, const Tensors& inputs) {
+  const auto layouts = mapped(inputs, [](const at::Tensor& x) {
+    return compiler::Layout{x.sizes().vec(), x.strides().vec()};
+  });
+  const compiler::Target gpu = compiler::describeArchitecture("sm_90");
+  const compiler::Derivative derivative = differentiate(graph);
+  const compiler::Plan forward = plan(lower(derivative.forward), layouts, gpu);
+  const auto isWhole = [](const compiler::Plan& planned) {
+    return contains(planned.kernels.back().schedule.constants,
+                    std::pair<std::string, int64_t>("kWholeTiles", 1));
+  };
+  return {isWhole(forward), isWhole(planBackward(derivative, forward, {layouts[0]}, gpu))};
+}
+
+TEST(Attention, OnlyLengthsThatFillTheirTilesGoWithoutBounds) {
+  EXPECT_EQ(tilesAreWhole(attention(kHalf), qkv(2, 128, 192)), std::pair(true, true));
+  EXPECT_EQ(tilesAreWhole(attention(kHalf), qkv(2, 128, 191)), std::pair(false, false));
+  EXPECT_EQ(tilesAreWhole(attention(kHalf), qkv(2, 127, 192)), std::pair(false, false));
+  // A block of the forward pass keeps 128 queries, and one of the backward pass 64.
+  EXPECT_EQ(tilesAreWhole(attention(kHalf), qkv(2, 64, 192)), std::pair(false, true));
+}
+
+TEST(AttentionInWholeTiles, CausalWithWideHeads) {
+  const AttentionOptions causal{.isCausal = true};
+  const Tensors inputs = qkv(1, 256, 192, 128, DataType::BFloat16);
+  EXPECT_EQ(tilesAreWhole(attention(DataType::BFloat16, causal), inputs), std::pair(true, true));
+  EXPECT_TRUE(isRight(causal, inputs, DataType::BFloat16));
 }
 
 TEST(Attention, CausalTilesAreSkipped) {
@@ -124,6 +156,52 @@ compiler::Graph masked() {
   });
 }
 
+// One mask runs along the keys, and the other has the queries next to each other. With the two
+// costly values, a query has more floats than the backward pass can keep beside its row.
+TEST(AttentionInWholeTiles, MasksAndDropoutMatchAsInRaggedTiles) {
+  const compiler::Graph graph = graphOf([](Fusion& fusion) {
+    const Value q = fusion.input("q", kHalf, {"batch", "head", "query", "dim"});
+    const Value k = fusion.input("k", kHalf, {"batch", "head", "key", "dim"});
+    const Value v = fusion.input("v", kHalf, k.axes());
+    const Value isPresent = fusion.input("is_present", DataType::Bool, {"head", "key"});
+    const Value isFavoured = fusion.input("is_favoured", DataType::Bool, {"key", "query"});
+    const Value query = position(q, "query");
+    const Value favour = where(isFavoured, log(query + 1), tanh(query / 9));
+    const Value mask = where(isPresent, favour, -INFINITY);
+    fusion.output("y", attend(q, k, v, "key", {.dropout = 0.25}, mask));
+  });
+  for (const auto& [queries, keys] : {std::pair(64, 128), {64, 104}}) {
+    Tensors inputs = qkv(2, queries, keys);
+    inputs.push_back(randomTensor({2, keys}, DataType::Bool));
+    inputs.push_back(randomTensor({keys, queries}, DataType::Bool));
+    EXPECT_EQ(tilesAreWhole(graph, inputs), std::pair(keys == 128, keys == 128));
+    EXPECT_TRUE(matchesBothWays(graph, inputs));
+  }
+}
+
+// On CUDA, a positive scale is applied after the search for the largest score. These may not be.
+TEST(AttentionNumerics, ScalesThatAreNotPositive) {
+  const auto causally = [](Fusion& /*fusion*/, const Value& scores) {
+    return causal(scores, "query", "key");
+  };
+  const Tensors inputs = qkv(1, 9, 70);
+  EXPECT_TRUE(matchesReference(scoredBy(causally, /*scale=*/-0.125), inputs));
+  EXPECT_TRUE(matchesReference(scoredBy(causally, /*scale=*/0), inputs));
+}
+
+// Any other fill than -infinity is a logit itself, and must not be scaled with the scores.
+TEST(AttentionNumerics, ADivisorBetweenAFiniteMaskAndAnInfiniteOne) {
+  const compiler::Graph graph = scoredBy([](Fusion& /*fusion*/, const Value& scores) {
+    const Value distance = position(scores, "key") - position(scores, "query");
+    return where(60 > distance, where(distance > 30, 1, scores) / 0.7, -INFINITY);
+  });
+  EXPECT_TRUE(matchesReference(graph, qkv(1, 9, 70)));
+  const compiler::Graph finite = scoredBy([](Fusion& /*fusion*/, const Value& scores) {
+    return where(position(scores, "key") > 30, 1, scores);
+  });
+  EXPECT_TRUE(matchesReference(finite, qkv(1, 9, 70)));
+}
+
 TEST(AttentionNumerics, TheFirstTilesOfKeysAreMasked) {
   Tensors inputs = qkv(1, 7, 600);
   inputs.push_back(randomTensor({7, 600}, DataType::Bool));
@@ -157,6 +235,19 @@ TEST(AttentionNumerics, HugeScoresPickOneValue) {
   inputs[1].select(2, 66).fill_(30000);
   EXPECT_EQ(valuesOf(runFused(attention(kHalf), inputs)[0].select(2, 3)),
             valuesOf(inputs[2].select(2, 66)));
+}
+
+// The weight is exactly 1 only if the saved maximum has the bits of the backward pass's own logit.
+// The scale of these heads is no power of two, so it rounds.
+TEST(AttentionNumerics, HugeScoresGiveOneValueTheWholeGradient) {
+  const Tensors inputs = qkv(1, 70, 70, 128, DataType::BFloat16);
+  inputs[0].fill_(30000);
+  inputs[1].select(2, 66).fill_(30000);
+  const Operation backward(attention(DataType::BFloat16, {.isCausal = true}), /*isBackward=*/true);
+  const Tensors withGradient = withRandomGradients(backward, inputs);
+  withGradient[3].slice(2, 0, 69).zero_();
+  EXPECT_EQ(valuesOf(runFused(backward, withGradient)[2].select(2, 66)),
+            valuesOf(withGradient[3].select(2, 69)));
 }
 
 TEST(AttentionNumerics, TheCausalMaskIsAlignedTopLeft) {

@@ -1,5 +1,7 @@
 #include "fusions/compiler/codegen/tiled_source.h"
 
+#include <cmath>
+
 #include "fusions/compiler/codegen/kernel_name.h"
 #include "fusions/compiler/codegen/source_writer.h"
 #include "fusions/compiler/ir/data_type.h"
@@ -16,6 +18,48 @@ std::pair<const char*, const char*> runtimeOf(const Segment& segment) {
   }
   return segment.attention->isBackward ? std::pair("AttentionBackward", "attention_backward")
                                        : std::pair("Attention", "attention");
+}
+
+runtime::Access accessOfStride(int64_t stride) {
+  return stride == 0   ? runtime::Access::Repeated
+         : stride == 1 ? runtime::Access::Contiguous
+                       : runtime::Access::Strided;
+}
+
+// True for the head size, for a positive constant far from the ends of float, and for their roots.
+bool isPlainScale(const Graph& graph, const Attention& attention, NodeId id) {
+  const Node& node = graph[id];
+  if (opName(node) == "sqrt" || opName(node) == "rsqrt") {
+    return isPlainScale(graph, attention, node.operands[0]);
+  }
+  return node.op == Op::Count
+             ? node.over == Axes{attention.dim}
+             : node.op == Op::Constant && node.constant > 0x1p-32 && node.constant < 0x1p32;
+}
+
+// The node `after` multiplies or divides `before` by a positive constant.
+struct Scaling {
+  NodeId before;
+  NodeId after;
+};
+
+// The scaling of the logits, if only masks of -infinity follow it. It can then wait until after the
+// masks and the search for the largest logit, as in where(isMasked, -infinity, scores * 0.125).
+std::optional<Scaling> lastScaling(const Graph& graph, const Attention& attention, NodeId id) {
+  const std::string op = opName(graph[id]);
+  const std::vector<NodeId>& operands = graph[id].operands;
+  for (int side = 0; side < 2; ++side) {
+    if (op == "where" && !contains(attention.interior, operands[0])) {
+      if (const Node& other = graph[operands[2 - side]];
+          other.op == Op::Constant && other.constant == -INFINITY) {
+        return lastScaling(graph, attention, operands[1 + side]);
+      }
+    } else if ((op == "mul" || (op == "div" && side == 0)) &&
+               isPlainScale(graph, attention, operands[1 - side])) {
+      return Scaling{operands[side], id};
+    }
+  }
+  return std::nullopt;
 }
 
 class TiledWriter {
@@ -98,9 +142,7 @@ class TiledWriter {
       return concat("Matrix", place, ">");
     }
     const int64_t stride = schedule_.nest.inner.strides[index];
-    const char* access = spelling(stride == 0   ? runtime::Access::Repeated
-                                  : stride == 1 ? runtime::Access::Contiguous
-                                                : runtime::Access::Strided);
+    const char* access = spelling(accessOfStride(stride));
     if (buffer.randomStream) {
       return concat("TileRandom", place, ", ", access, ">");
     }
@@ -108,10 +150,12 @@ class TiledWriter {
     if (tensor.written) {
       return concat("TileOutput", common, ">");
     }
-    const bool alongRows = schedule_.nest.outer.back().strides[index] != 0;
-    return concat(
-        buffer.holdsPositions && (alongRows || stride != 0) ? "TilePositions" : "TileInput", common,
-        alongRows ? ", true>" : ", false>");
+    const int64_t rowStride = schedule_.nest.outer.back().strides[index];
+    const char* alongRows = language_ == Language::Cuda ? spelling(accessOfStride(rowStride))
+                            : rowStride != 0            ? "true"
+                                                        : "false";
+    const bool isPositions = buffer.holdsPositions && (rowStride != 0 || stride != 0);
+    return concat(isPositions ? "TilePositions" : "TileInput", common, ", ", alongRows, ">");
   }
 
   std::string load(NodeId id) const {
@@ -128,14 +172,18 @@ class TiledWriter {
               ") {");
   }
 
-  void compute(const std::vector<NodeId>& roots, const std::vector<NodeId>& given) {
+  // Returns the nodes that it has defined.
+  std::vector<NodeId> compute(const std::vector<NodeId>& roots, const std::vector<NodeId>& given) {
     const auto isLeaf = [&](NodeId id) {
       return contains(given, id) || segment_.loads.contains(id);
     };
-    for (const NodeId id : without(graph_.ancestry(roots, isLeaf), given)) {
-      out_.line("const Value ", name(id), " = ",
+    std::vector<NodeId> defined = without(graph_.ancestry(roots, isLeaf), given);
+    for (const NodeId id : defined) {
+      // On CUDA, a random number has a type of its own.
+      out_.line(graph_[id].op == Op::Random ? "const auto " : "const Value ", name(id), " = ",
                 isLeaf(id) ? load(id) : spelling(graph_, id, kernel_.counts, language_), ";");
     }
+    return defined;
   }
 
   // A store rounds by itself, so it can take the operand of a cast.
@@ -179,11 +227,35 @@ class TiledWriter {
     out_.close("}");
   }
 
-  void writeForward(const Attention& attention) {
+  void writeFunction(const char* head, NodeId argument, NodeId result) {
+    openFunction(head, {argument});
+    compute({result}, {argument});
+    out_.line("return ", name(result), ";");
+    out_.close("}");
+  }
+
+  // The CUDA runtime takes the logits as scaled(logit(scores)), and folds the scale into its
+  // exponentials. Without a scale that can wait, scaled() does nothing.
+  void writeLogitsAndScale(const Attention& attention) {
+    const auto [before, after] = lastScaling(graph_, attention, attention.logits)
+                                     .value_or(Scaling{attention.logits, attention.logits});
     openFunction("Value logit", {attention.scores});
-    compute({attention.logits}, {attention.scores});
+    const std::vector<NodeId> defined = compute({before}, {attention.scores});
+    if (after != before) {
+      out_.line("const Value ", name(after), " = ", name(before), ";  // scaled() comes later");
+    }
+    compute({attention.logits}, unionOf(defined, {attention.scores, after}));
     out_.line("return ", name(attention.logits), ";");
     out_.close("}");
+    writeFunction("Value scaled", before, after);
+  }
+
+  void writeForward(const Attention& attention) {
+    if (language_ == Language::Cuda) {
+      writeLogitsAndScale(attention);
+    } else {
+      writeFunction("Value logit", attention.scores, attention.logits);
+    }
 
     openFunction("Value weight", {attention.exponentials});
     returnProduct(name(attention.exponentials), attention.elementFactors, {});

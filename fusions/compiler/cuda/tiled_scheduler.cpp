@@ -140,6 +140,7 @@ Schedule apply(const GpuAttentionChoice& choice, const TiledKernel& kernel,
   result.constants = {{"kDim", layout.dim},
                       {"kRowTiles", layout.rowTiles},
                       {"kStreamedRows", layout.streamedRows},
+                      {"kWholeTiles", layout.tilesAreWhole(kernel.rows(), kernel.columns())},
                       {"kRandoms", operands.randoms},
                       {"kMatricesAligned", operands.matricesAligned},
                       {"kRandomsAligned", operands.randomsAligned}};

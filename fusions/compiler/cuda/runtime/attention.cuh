@@ -28,65 +28,87 @@ class Attention : public AttentionBlock<Plan, false> {
     char* queries = Block::ownTile(0);
     char* keys = Block::streamedTile(0);
     char* values = Block::streamedTile(1);
+    kernel.q.seek(kQuery, first);
+    kernel.k.seek(kKey, span.begin);
+    kernel.v.seek(kKey, span.begin);
     if (span.begin < span.end) {
-      kernel.q.template fetch<kQuery, kOwn>(queries, first);
-      kernel.k.template fetch<kKey, kStreamed>(keys, span.begin);
+      kernel.q.template fetch<kOwn>(queries);
+      kernel.k.template fetch<kStreamed>(keys);
     }
 #pragma unroll
     for (int own = 0; own < Scores::kRows; ++own) {
       largest_[own] = -infinity();
     }
+    // One factor applies the logits' scale and changes the base of the exponentials to 2.
+    const float slope = kernel.scaled(ScoreAt{}, /*log2(e)*/ 1.44269504f);
     for (int key = span.begin; key < span.end; key += kStreamed) {
       const ScoreTile tile{first, key, 0};
       awaitTiles();
-      kernel.v.template fetch<kKey, kStreamed>(values, key);
+      kernel.v.template fetch<kStreamed>(values);
       Block::template drawRandoms<false>(kernel, tile);
       Scores scores;
       scores.template addRowProducts<Plan::kDim>(queries + Block::warpRow() * Block::kPitch, keys);
       awaitTiles();
       if (key + kStreamed < span.end) {
-        kernel.k.template fetch<kKey, kStreamed>(keys, key + kStreamed);
+        kernel.k.template fetch<kStreamed>(keys);
       }
       takeLogits(kernel, tile, scores);
-      takeWeights(kernel, tile, scores);
+      followLargest(scores, slope);
+      takeWeights(kernel, tile, scores, slope);
       result_.addProduct(scores, values);
     }
     finish(kernel, first);
   }
 
  private:
-  static float shiftOf(float largest) { return maximum(largest, -0x1.fffffep127f); }
+  // The subtraction comes first, so that the largest logit gives exactly 1. A multiply-add would
+  // leave the rounding error of largest * slope in the exponent, and overflow for huge scores.
+  float powerOf(float logit, int own, float slope) const {
+    return twoToThe((logit - maximum(largest_[own], -0x1.fffffep127f)) * slope);
+  }
 
+  // The logits lack their scale, if that is a positive constant. It cannot change which is largest.
   template <class Kernel>
   void takeLogits(Kernel& kernel, const ScoreTile& tile, Scores& scores) const {
     scores.forEach([&](int own, int column, float& x) {
       x = kernel.logit(Block::template scoreAt<false>(tile, own, column), x);
     });
-    if (const int left = this->extent(kKey) - tile.key; left < kStreamed) {
+    if (const int left = this->extent(kKey) - tile.key; !Plan::kWholeTiles && left < kStreamed) {
       scores.forEach([&](int /*own*/, int column, float& x) {
         x = column < left - Scores::firstColumn() ? x : -infinity();
       });
     }
   }
 
-  template <class Kernel>
-  void takeWeights(Kernel& kernel, const ScoreTile& tile, Scores& scores) {
+  // When a row meets a larger logit, what it has summed so far must shrink. Late tiles seldom bring
+  // one, so a warp can often skip this.
+  void followLargest(Scores& scores, float slope) {
+    float before[Scores::kRows];
+    bool hasGrown = false;
 #pragma unroll
     for (int own = 0; own < Scores::kRows; ++own) {
-      float largest = largest_[own];
+      float largest = before[own] = largest_[own];
       scores.forColumns(own, [&](int /*column*/, float x) { largest = maximum(largest, x); });
-      largest = acrossRow(largest, maximum);
-      const float shift = shiftOf(largest);
-      const float shrink = exponential(largest_[own] - shift);
-      largest_[own] = largest;
-      total_[own] *= shrink;
-      result_.forColumns(own, [&](int /*column*/, float& x) { x *= shrink; });
-      scores.forColumns(own, [&](int column, float& x) {
-        const float power = exponential(x - shift);
-        total_[own] += power;
-        x = kernel.weight(Block::template scoreAt<false>(tile, own, column), power);
-      });
+      largest_[own] = acrossRow(largest, maximum);
+      hasGrown |= largest_[own] != before[own];
     }
+    if (hasGrown) {
+#pragma unroll
+      for (int own = 0; own < Scores::kRows; ++own) {
+        const float shrink = powerOf(before[own], own, slope);
+        total_[own] *= shrink;
+        result_.forColumns(own, [&](int /*column*/, float& x) { x *= shrink; });
+      }
+    }
+  }
+
+  template <class Kernel>
+  void takeWeights(Kernel& kernel, const ScoreTile& tile, Scores& scores, float slope) {
+    scores.forEach([&](int own, int column, float& x) {
+      const float power = powerOf(x, own, slope);
+      total_[own] += power;
+      x = kernel.weight(Block::template scoreAt<false>(tile, own, column), power);
+    });
   }
 
   template <class Kernel>
@@ -95,17 +117,18 @@ class Attention : public AttentionBlock<Plan, false> {
     for (int own = 0; own < Scores::kRows; ++own) {
       const ScoreAt at = Block::template scoreAt<false>({first, 0, 0}, own, 0);
       const float total = acrossRow(total_[own], [](float a, float b) { return a + b; });
-      const float scale = kernel.rowScale(at, largest_[own], total);
+      const float largest = kernel.scaled(at, largest_[own]);
+      const float scale = kernel.rowScale(at, largest, total);
       result_.forColumns(own, [&](int /*column*/, float& x) { x *= scale; });
       if (at.key == 0 && at.query + at.queryStep < this->extent(kQuery)) {
-        kernel.storeRow(at, largest_[own], total);
+        kernel.storeRow(at, largest, total);
       }
     }
     kernel.result.template store<kQuery>(result_, first + Block::warpRow());
   }
 
   Result result_;
-  float largest_[Scores::kRows];
+  float largest_[Scores::kRows];     // before the scale
   float total_[Scores::kRows] = {};  // of this lane's columns
 };
 

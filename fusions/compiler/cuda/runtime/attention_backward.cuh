@@ -52,14 +52,24 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
       return kOwnsKeys ? ScoreTile{other, row, set} : ScoreTile{row, other, set};
     };
     const auto fetch = [&](int other, int set) {
-      otherA.template fetch<kOtherLoop, kStreamed>(Block::streamedTile(2 * set), other);
-      otherB.template fetch<kOtherLoop, kStreamed>(Block::streamedTile(2 * set + 1), other);
+      otherA.template fetch<kStreamed>(Block::streamedTile(2 * set));
+      otherB.template fetch<kStreamed>(Block::streamedTile(2 * set + 1));
+      if constexpr (kOwnsKeys) {
+        fetchPerQuery(kernel, Block::streamedTile(2 * set), other, kStreamed);
+      }
       Block::template drawRandoms<kOwnsKeys>(kernel, tileAt(other, set));
     };
     const Span span = this->template streamedSpan<kOtherLoop>(row);
+    ownA.seek(kOwnLoop, row);
+    ownB.seek(kOwnLoop, row);
+    otherA.seek(kOtherLoop, span.begin);
+    otherB.seek(kOtherLoop, span.begin);
     if (span.begin < span.end) {
-      ownA.template fetch<kOwnLoop, kOwn>(Block::ownTile(0), row);
-      ownB.template fetch<kOwnLoop, kOwn>(Block::ownTile(1), row);
+      ownA.template fetch<kOwn>(Block::ownTile(0));
+      ownB.template fetch<kOwn>(Block::ownTile(1));
+      if constexpr (!kOwnsKeys) {
+        fetchPerQuery(kernel, Block::ownTile(0), row, kOwn);
+      }
       fetch(span.begin, 0);
     }
     for (int other = span.begin, set = 0; other < span.end; other += kStreamed, set ^= 1) {
@@ -83,6 +93,13 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
     }
   }
 
+  // A query's statistics travel with its row, so the loop neither computes their addresses for each
+  // score nor waits for them.
+  template <class Kernel>
+  static void fetchPerQuery(Kernel& kernel, char* queries, int first, int count) {
+    kernel.forOperands([&](auto& operand) { operand.fetchPerQuery(queries, first, count); });
+  }
+
   // From the scores and the weights' gradients to the weights and the scores' gradients.
   template <bool kOwnsKeys, class Kernel>
   static void takeGradients(Kernel& kernel, const ScoreTile& tile, int left, Scores& weights,
@@ -93,7 +110,7 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
       x = both.weight;
       scores.at(own, column) = both.score;
     });
-    if (left < kStreamed) {
+    if (!Plan::kWholeTiles && left < kStreamed) {
       weights.forEach([&](int own, int column, float& x) {
         if (column >= left - Scores::firstColumn()) {
           x = scores.at(own, column) = 0;

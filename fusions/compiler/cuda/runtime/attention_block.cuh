@@ -15,6 +15,7 @@ struct ScoreAt {
   int queryStep;
   int keyStep;
   int randomOffset = 0;  // in a tile of random numbers, in bytes
+  int queryOffset = 0;   // of its query's row in shared memory, in bytes
 };
 
 // Where a tile of scores starts, and which set of shared memory serves it.
@@ -68,6 +69,13 @@ class AttentionBlock {
     return sharedMemory() + kStart + kSets * kRandomBytes * randoms_++;
   }
 
+  // In the backward pass, the padding after each query's row has room for a few of its statistics.
+  // Returns a float's offset from the start of the row, or 0 if there is no room.
+  int allocateBesideQuery() {
+    const int offset = 2 * Plan::kDim + 4 * floatsBesideQuery_++;
+    return kIsBackward && offset < kPitch ? offset : 0;
+  }
+
   const Arguments<Plan>& arguments;
   Position<Plan, Size> batch;
 
@@ -95,9 +103,14 @@ class AttentionBlock {
     const ScoreAt at =
         kOwnsKeys ? ScoreAt{first, row, column, 8 * own} : ScoreAt{row, first, 8 * own, column};
     constexpr int kRandomPitch = 2 * (kOwnsKeys ? kOwn : kStreamed) + AttentionLayout::kPadding;
-    return {tile.query + at.query, tile.key + at.key, at.queryStep, at.keyStep,
+    const int firstQueryRow = kOwnsKeys ? kSets * kOwn + 2 * tile.set * kStreamed : 0;
+    return {tile.query + at.query,
+            tile.key + at.key,
+            at.queryStep,
+            at.keyStep,
             tile.set * kRandomBytes + (at.query + at.queryStep) * kRandomPitch +
-                2 * (at.key + at.keyStep)};
+                2 * (at.key + at.keyStep),
+            (firstQueryRow + at.query + at.queryStep) * kPitch};
   }
 
   template <bool kOwnsKeys, class Kernel>
@@ -109,6 +122,7 @@ class AttentionBlock {
 
  private:
   int randoms_ = 0;
+  int floatsBesideQuery_ = 0;
 };
 
 template <class Tile, int kTensor>
@@ -118,6 +132,7 @@ class BatchedTensor {
 
   template <int kQueries, int kKeys>
   void draw(const ScoreTile& /*scores*/) const {}
+  void fetchPerQuery(char* /*queries*/, int /*first*/, int /*count*/) const {}
 
  protected:
   const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
@@ -138,30 +153,28 @@ class Matrix : BatchedTensor<Tile, kTensor> {
  public:
   using BatchedTensor<Tile, kTensor>::BatchedTensor;
 
-  // Starts to copy rows to shared memory. Those past the end become zeros.
-  template <int kLoop, int kRows>
-  void fetch(char* to, int first) const {
-    constexpr int kPerRow = Tile::Plan::kDim / 8;
-    constexpr int kRowsAtOnce = AttentionLayout::kThreads / kPerRow;
-    const int row = threadIndex() / kPerRow;
-    const int column = threadIndex() % kPerRow * 8;
-    const int left = this->tile_.extent(kLoop) - first - row;
-    const T* from =
-        this->template start<T>() + (first + row) * this->stride(kLoop) + column * depthStride();
-    to += row * Tile::kPitch + 2 * column;
+  // Says where the next fetch starts.
+  void seek(int loop, int first) {
+    rowStride_ = this->stride(loop);
+    rowsLeft_ = this->tile_.extent(loop) - first - row();
+    from_ = this->template start<T>() + (first + row()) * rowStride_ + column() * depthStride();
+  }
+
+  // Starts to copy the next rows to shared memory. Those past the end become zeros.
+  template <int kRows>
+  void fetch(char* tile) {
+    int offset = row() * Tile::kPitch + 2 * column();
+    forget(offset);  // or the address of every copy would stay in a register
 #pragma unroll
     for (int step = 0; step < kRows; step += kRowsAtOnce) {
-      if (Tile::Plan::kMatricesAligned && step < left) {
-        startCopy<16>(to + step * Tile::kPitch, from);
-      } else {
-        Packet<T, 8> packet{};
-        if (step < left) {
-          packet.gather(from, depthStride());
-        }
-        storeShared(to + step * Tile::kPitch, packet.word);
+#pragma unroll
+      for (int depth = 0; depth < Tile::Plan::kDim; depth += 8 * kThreadsPerRow) {
+        copy(tile + offset + step * Tile::kPitch + 2 * depth, from_ + depth * depthStride(),
+             step < rowsLeft_);
       }
-      from += kRowsAtOnce * this->stride(kLoop);
+      from_ += kRowsAtOnce * rowStride_;
     }
+    rowsLeft_ -= kRows;
   }
 
   template <int kLoop, class Sums>
@@ -171,43 +184,96 @@ class Matrix : BatchedTensor<Tile, kTensor> {
   }
 
  private:
+  // Eight threads take one cache line. Each goes on along its row, which needs no new address.
+  static constexpr int kThreadsPerRow = 8;
+  static constexpr int kRowsAtOnce = AttentionLayout::kThreads / kThreadsPerRow;
+  static int row() { return threadIndex() / kThreadsPerRow; }
+  static int column() { return threadIndex() % kThreadsPerRow * 8; }
+
+  // Eight elements.
+  void copy(char* to, const T* from, bool isInside) const {
+    if constexpr (!Tile::Plan::kMatricesAligned) {
+      Packet<T, 8> packet{};
+      if (isInside) {
+        packet.gather(from, depthStride());
+      }
+      storeShared(to, packet.word);
+    } else if constexpr (Tile::Plan::kWholeTiles) {
+      startCopy<16>(to, from);
+    } else {
+      startCopyOrZeros(to, from, isInside);
+    }
+  }
+
   // The two head sizes may be one axis or two.
   Size depthStride() const {
     return Tile::Plan::kMatricesAligned
                ? 1
                : this->stride(Tile::kDepth) | this->stride(Tile::kDepth + 1);
   }
+
+  // This thread's place.
+  const T* from_ = nullptr;
+  Size rowStride_ = 0;
+  int rowsLeft_ = 0;
 };
 
 // Scores past an end read the last element, and are discarded.
-template <class Tile, int kTensor, class T, Access kAccess, bool kAlongQueries>
+template <class Tile, int kTensor, class T, Access kAlongKeys, Access kAlongQueries>
 class TileInput : public BatchedTensor<Tile, kTensor> {
  public:
-  using BatchedTensor<Tile, kTensor>::BatchedTensor;
+  explicit TileInput(Tile& tile)
+      : BatchedTensor<Tile, kTensor>(tile),
+        besideQuery_(kIsFloatPerQuery ? tile.allocateBesideQuery() : 0) {}
+
+  // Starts to copy the values of `count` queries to the ends of their rows in shared memory.
+  void fetchPerQuery(char* queries, int first, int count) const {
+    if (const int row = threadIndex(); besideQuery_ != 0 && row < count) {
+      startCopy<4>(queries + row * Tile::kPitch + besideQuery_, addressOf({first + row, 0, 0, 0}));
+    }
+  }
 
   float load(const ScoreAt& at) const {
-    const T* from = this->template start<T>();
-    if constexpr (kAlongQueries) {
-      from += smaller(at.query + at.queryStep, this->tile_.extent(Tile::kQuery) - 1) *
-              this->stride(Tile::kQuery);
-    }
-    if constexpr (kAccess != Access::Repeated) {
-      from += smaller(at.key + at.keyStep, this->tile_.extent(Tile::kKey) - 1) *
-              laneStride<kAccess>(this->tile_.arguments, kTensor);
+    if (besideQuery_ != 0) {
+      return *reinterpret_cast<const float*>(sharedMemory() + at.queryOffset + besideQuery_);
     }
     Packet<T, 1> packet;
-    packet.load(from);
+    packet.load(addressOf(at));
     return packet[0];
   }
+
+ private:
+  static constexpr bool kIsFloatPerQuery =
+      sizeof(T) == 4 && kAlongKeys == Access::Repeated && kAlongQueries != Access::Repeated;
+
+  const T* addressOf(const ScoreAt& at) const {
+    return this->template start<T>() +
+           offsetAlong<kAlongQueries>(Tile::kQuery, at.query, at.queryStep) +
+           offsetAlong<kAlongKeys>(Tile::kKey, at.key, at.keyStep);
+  }
+
+  // In whole tiles along a contiguous axis, `step` becomes a constant of the load instruction.
+  template <Access kAccess>
+  Size offsetAlong(int loop, int first, int step) const {
+    const Size index = Tile::Plan::kWholeTiles
+                           ? Size{first} + step
+                           : smaller(first + step, this->tile_.extent(loop) - 1);
+    return kAccess == Access::Strided      ? index * this->stride(loop)
+           : kAccess == Access::Contiguous ? index
+                                           : 0;
+  }
+
+  int besideQuery_;
 };
 
-template <class Tile, int kTensor, class T, Access kAccess, bool kAlongQueries>
+template <class Tile, int kTensor, class T, Access kAlongKeys, Access kAlongQueries>
 struct TilePositions : BatchedTensor<Tile, kTensor> {
   using BatchedTensor<Tile, kTensor>::BatchedTensor;
 
   float load(const ScoreAt& at) const {
-    return static_cast<float>(kAlongQueries ? at.query : at.key) +
-           static_cast<float>(kAlongQueries ? at.queryStep : at.keyStep);
+    constexpr bool kOfQueries = kAlongQueries != Access::Repeated;
+    return static_cast<float>(kOfQueries ? at.query : at.key) +
+           static_cast<float>(kOfQueries ? at.queryStep : at.keyStep);
   }
 };
 
@@ -224,9 +290,19 @@ struct TileOutput : BatchedTensor<Tile, kTensor> {
   }
 };
 
+// A random number below 65536. All that dropout does with it is to compare it with a whole number.
+struct Halfword {
+  unsigned bits;
+};
+
+// Read as a float, the bits are that multiple of the smallest subnormal, which spares a conversion.
+inline float greater(Halfword a, float wholeNumber) {
+  return greater(bitsToFloat(a.bits), wholeNumber * 0x1p-149f);
+}
+
 // A Philox block spans four lanes' scores, so the block draws each once, into shared memory.
 template <class Tile, int kTensor, Access kAccess>
-class TileRandom : BatchedTensor<Tile, kTensor> {
+class TileRandom : public BatchedTensor<Tile, kTensor> {
  public:
   explicit TileRandom(Tile& tile)
       : BatchedTensor<Tile, kTensor>(tile), halfwords_(tile.allocateRandoms()) {}
@@ -235,32 +311,31 @@ class TileRandom : BatchedTensor<Tile, kTensor> {
   void draw(const ScoreTile& scores) const {
     constexpr int kPitch = 2 * kKeys + AttentionLayout::kPadding;
     constexpr int kPerThread = Tile::Plan::kRandomsAligned ? kElementsPerCounter : 1;
+    constexpr int kThreadsPerRow = kKeys / kPerThread;
+    constexpr int kRowsAtOnce = AttentionLayout::kThreads / kThreadsPerRow;
+    const int query = threadIndex() / kThreadsPerRow;
+    const int key = threadIndex() % kThreadsPerRow * kPerThread;
+    Bits64 index = indexOf(scores.query + query, scores.key + key);
+    char* to = halfwords_ + scores.set * Tile::kRandomBytes + query * kPitch + 2 * key;
 #pragma unroll 2
-    for (int first = 0; first < kQueries * kKeys; first += AttentionLayout::kThreads * kPerThread) {
-      const unsigned element = first + threadIndex() * kPerThread;
-      const int query = element / kKeys;
-      const int key = element % kKeys;
-      const Bits64 index = indexOf(scores.query + query, scores.key + key);
-      char* to = halfwords_ + scores.set * Tile::kRandomBytes + query * kPitch + 2 * key;
+    for (int step = 0; step < kQueries; step += kRowsAtOnce) {
       if constexpr (Tile::Plan::kRandomsAligned) {
         unsigned words[4];
         PhiloxBlock(seed(), index / kElementsPerCounter).copyTo(words);
-        storeShared(to, words);
+        storeShared(to + step * kPitch, words);
       } else {
-        *reinterpret_cast<unsigned short*>(to) =
+        *reinterpret_cast<unsigned short*>(to + step * kPitch) =
             static_cast<unsigned short>(randomElement(seed(), index));
       }
+      index += kRowsAtOnce * this->stride(Tile::kQuery);
     }
   }
 
-  float load(const ScoreAt& at) const {
+  Halfword load(const ScoreAt& at) const {
     if constexpr (kAccess == Access::Repeated) {
-      return randomElement(seed(), indexOf(at.query + at.queryStep, 0));
+      return {static_cast<unsigned>(randomElement(seed(), indexOf(at.query + at.queryStep, 0)))};
     }
-    // A conversion would queue for the unit that takes the exponentials.
-    return bitsToFloat(0x4b000000 |
-                       *reinterpret_cast<const unsigned short*>(halfwords_ + at.randomOffset)) -
-           0x1p23f;
+    return {*reinterpret_cast<const unsigned short*>(halfwords_ + at.randomOffset)};
   }
 
  private:
@@ -272,7 +347,7 @@ class TileRandom : BatchedTensor<Tile, kTensor> {
 
   Bits64 indexOf(int query, int key) const {
     return this->tile_.batch.offsetIn(this->tensor()) + query * this->stride(Tile::kQuery) +
-           key * this->stride(Tile::kKey);
+           key * laneStride<kAccess>(this->tile_.arguments, kTensor);
   }
 
   char* halfwords_;

@@ -19,6 +19,11 @@ struct AttentionLayout {
   // The backward pass needs both streamed tiles to the end of a step, so it has two sets.
   constexpr int sets() const { return isBackward ? 2 : 1; }
 
+  // True if no tile reaches past the last query or key, so that the kernel needs no bounds.
+  constexpr bool tilesAreWhole(long long queries, long long keys) const {
+    return queries % ownRows() == 0 && keys % (isBackward ? ownRows() : streamedRows) == 0;
+  }
+
   constexpr int pitch() const { return 2 * dim + kPadding; }
   constexpr int randomBytes() const { return ownRows() * (2 * streamedRows + kPadding); }
   constexpr int streamedStart() const { return sets() * ownRows() * pitch(); }

@@ -105,6 +105,13 @@ void multiplyMatrices(float (&sums)[4], const unsigned (&a)[4], unsigned b0, uns
   }
 }
 
+// From sm_80 on: as startCopy<16>, but unless `reads`, it writes zeros and ignores `from`.
+inline void startCopyOrZeros(void* to, const void* from, bool reads) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(sharedAddress(to)), "l"(from),
+               "r"(reads ? 16 : 0)
+               : "memory");
+}
+
 // From sm_90 on: a barrier of a cluster's threads, which orders nothing but openCounter.
 inline void arriveInCluster() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
 inline void awaitCluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
