@@ -107,22 +107,77 @@ TEST(ShortRows, OnTheCpuArePackedOrGathered) {
   EXPECT_TRUE(matchesBothWays(pairs, inputsOf(pairs, 77, 2), references::softmaxInner));
 }
 
-// On so small a GPU, one cluster takes every row in turn, and its mailboxes are used again.
-TEST(PartialSums, AClusterStaysForManyRows) {
-  if (testEmulator() == nullptr || !testsClusters()) {
-    GTEST_SKIP() << "for emulated clusters";
+// With partial sums, a block stays for many rows, and copies the next to shared memory while it
+// works on the last. The emulator reaches that with few rows, on a GPU of four multiprocessors.
+class PartialSums : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!testsCudaSource() || !gpu().copiesToShared()) {
+      GTEST_SKIP() << "for CUDA source, from sm_80";
+    }
+    if (testEmulator() != nullptr) {
+      wholeGpu_ = testEmulator()->gpu;
+      testEmulator()->gpu.multiprocessors = 4;
+      testEmulator()->gpu.clusterCoverage.assign(testsClusters() ? 2 : 0, 4);
+    }
   }
-  const compiler::GpuDescription whole = testEmulator()->gpu;
-  testEmulator()->gpu.multiprocessors = 4;
-  testEmulator()->gpu.clusterCoverage = {4, 4};
-  const Operation backward(graphOf(setupBiasDropoutAddLayerNorm, DataType::Float),
-                           /*isBackward=*/true);
-  const Tensors inputs = withRandomGradients(backward, inputsOf(backward.fusion, 9, 16384));
-  FusedVariant fused(backward, testBackend());
-  fused.bind(inputs);
-  EXPECT_THAT(fused.label(), testing::HasSubstr("rows and columns, held, cluster"));
-  EXPECT_TRUE(matchesReference(backward, inputs, references::biasDropoutAddLayerNorm));
-  testEmulator()->gpu = whole;
+
+  void TearDown() override {
+    if (wholeGpu_) {
+      testEmulator()->gpu = *wholeGpu_;
+    }
+  }
+
+  static compiler::GpuDescription gpu() {
+    return std::get<compiler::GpuDescription>(testBackend().target());
+  }
+
+  // Checks the backward pass, and returns the schedule of its kernel over the rows.
+  static compiler::Schedule checkedSchedule(const RowFamily& family, DataType dtype, int64_t rows,
+                                            int64_t hidden) {
+    const Operation backward(graphOf(family.setup, dtype), /*isBackward=*/true);
+    const Tensors forwardInputs = inputsOf(backward.fusion, rows, hidden);
+    const Tensors inputs = withRandomGradients(backward, forwardInputs);
+    EXPECT_TRUE(matchesReference(backward, inputs, family.reference));
+    const Tensors saved = runFused(backward.derivative->forward, forwardInputs);
+    compiler::Executor executor(backward.timedGraph(), testBackend());
+    return executor.planFor(backward.backwardInputs(inputs, saved)).kernels.at(0).schedule;
+  }
+
+  static bool copiesRowsAhead(const compiler::Schedule& schedule) {
+    return contains(schedule.constants, std::pair<std::string, int64_t>("kStaged", 1));
+  }
+
+  static int64_t mostTilesPerPart(const compiler::Schedule& schedule) {
+    return ceilDiv(schedule.launches.at(0).tiling.tiles, schedule.parts);
+  }
+
+ private:
+  std::optional<compiler::GpuDescription> wholeGpu_;
+};
+
+TEST_F(PartialSums, ABlockRefillsItsSharedMemory) {
+  const compiler::Schedule schedule =
+      checkedSchedule({"LayerNorm", setupLayerNorm, references::layerNorm}, DataType::Half,
+                      testEmulator() != nullptr ? 101 : 4096, 1024);
+  EXPECT_THAT(schedule.label, testing::HasSubstr("rows and columns, held"));
+  EXPECT_TRUE(copiesRowsAhead(schedule));
+  EXPECT_GE(mostTilesPerPart(schedule), 2);
+}
+
+// A row takes one exchange and two mailboxes take turns, so the third row waits for the other
+// parity, and the fifth for the first again.
+TEST_F(PartialSums, AClusterStaysForManyRows) {
+  if (!testsClusters()) {
+    GTEST_SKIP() << "for clusters";
+  }
+  const compiler::Schedule schedule =
+      checkedSchedule({"BiasDropoutAddLayerNorm", setupBiasDropoutAddLayerNorm,
+                       references::biasDropoutAddLayerNorm},
+                      DataType::Float, testEmulator() != nullptr ? 9 : 600, 16384);
+  EXPECT_THAT(schedule.label, testing::HasSubstr("rows and columns, held, cluster"));
+  EXPECT_TRUE(copiesRowsAhead(schedule));
+  EXPECT_GE(mostTilesPerPart(schedule), 5);
 }
 
 const std::vector<RowFamily> kFamilies{
