@@ -28,6 +28,7 @@ add_library(fake_nvml MODULE utils/fake_nvml.cpp)
 nvfuser_executable(harness_tests
   baselines/transformer_test.cpp
   training/job_test.cpp
+  training/nnc_fuser_test.cpp
   utils/cases_test.cpp
   utils/check_test.cpp
   utils/devices_test.cpp
