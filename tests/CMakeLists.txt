@@ -50,6 +50,7 @@ target_link_libraries(nvrtc_tests PRIVATE nvfuser_families GTest::gtest_main)
 foreach(target sm_80 sm_90 sm_100)
   nvfuser_test(Nvrtc.${target} nvrtc_tests --gtest_filter=*/${target})
 endforeach()
+target_sources(nvrtc_tests PRIVATE training/nvrtc_models_test.cpp)
 
 # One set of tests for every back end, linked twice: a GPU's driver cannot run under ASan.
 add_library(kernel_test_objects OBJECT
@@ -64,6 +65,7 @@ add_library(kernel_test_objects OBJECT
   kernels/candidates_test.cpp
   kernels/dropout_test.cpp
   kernels/graph_test.cpp
+  kernels/model_kernels_test.cpp
   kernels/numerics_test.cpp
   kernels/product_test.cpp
   kernels/random_graph_test.cpp

@@ -36,9 +36,11 @@ class AheadOfTime final : public Engine {
   compiler::AutogradExecutor& executorOf(const Block& block, c10::ScalarType source) {
     auto& executor = executors_[{&block, source}];
     if (!executor) {
-      executor.emplace(
-          graphOf(block, source, setup().precision, setup().dropout, hardware().is_cuda()),
-          setup().backend);
+      // By the target and not the hardware, so that the emulator gets a GPU's graphs.
+      const bool onCuda =
+          std::holds_alternative<compiler::GpuDescription>(setup().backend.target());
+      executor.emplace(graphOf(block, source, setup().precision, setup().dropout, onCuda),
+                       setup().backend);
     }
     return *executor;
   }
