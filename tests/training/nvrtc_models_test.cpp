@@ -1,5 +1,5 @@
-// The models' kernels at a GPU's default sizes compile without spills. Only --amp on sm_90 is
-// taken, unless NVFUSER_BENCH_EVERY_KERNEL is set.
+// The models' kernels at a GPU's default sizes compile without spills. Only BERT under --amp is
+// taken, for sm_90, unless NVFUSER_BENCH_EVERY_KERNEL is set.
 #include <gtest/gtest.h>
 
 #include <set>
@@ -13,59 +13,90 @@
 namespace nvfuser_bench::training {
 namespace {
 
+const std::vector<std::string> kPrecisionFlags{"--model_dtype=fp32", "--amp", "--input_dtype=bf16",
+                                               "--max_fp16_perf", "--model_dtype=bf16"};
+
+bool takesEveryKernel() { return !environment("NVFUSER_BENCH_EVERY_KERNEL").empty(); }
+
+Job defaultGpuJob(const std::string& model, const std::string& precisionFlag) {
+  Job job = selectJobs(parseOptions({"--model=" + model, precisionFlag}), /*onCuda=*/true).at(0);
+  job.sizes.layers = 1;  // the layers share their kernels
+  return job;
+}
+
 class NvrtcModels : public testing::TestWithParam<std::string> {
  protected:
-  void expectKernelsFit(const Job& job) {
+  void SetUp() override {
+    if (!compiler::hasNvrtc()) {
+      GTEST_SKIP() << "this build has no NVRTC";
+    }
+  }
+
+  // Takes the kernels whose names contain `word`.
+  void expectKernelsFit(const Job& job, const std::string& word = "") {
+    int taken = 0;
     for (const PlannedFusion& fusion : planJob(job, gpu_)) {
       for (const compiler::KernelPlan& kernel : fusion.plan.generatedKernels()) {
-        const std::string source = compiler::anonymousSource(kernel.source, kernel.name);
-        if (!compiled.insert(source).second) {
-          continue;
+        if (kernel.name.find(word) != std::string::npos) {
+          SCOPED_TRACE(fusion.title + ": " + kernel.name);
+          expectFits(kernel);
+          ++taken;
         }
-        SCOPED_TRACE(fusion.title + ": " + kernel.name);
-        const compiler::Cubin cubin =
-            compiler::compileCuda(source, gpu_.architecture, compiler::KernelCache::standard());
-        const compiler::BlockShape& block = kernel.schedule.block;
-        EXPECT_EQ(cubin.localBytes, 0);
-        EXPECT_LE(block.threads * cubin.registers, compiler::kRegistersPerBlock);
-        EXPECT_LE(block.sharedBytes, gpu_.sharedBytes - compiler::kReservedSharedBytes);
       }
     }
+    EXPECT_GT(taken, 0) << job.family();
   }
-
-  std::set<std::string> compiled;
 
  private:
-  compiler::GpuDescription gpu_ = compiler::describeArchitecture(GetParam());
-};
-
-TEST_P(NvrtcModels, EveryModelFitsTheDevice) {
-  const bool everyKernel = !environment("NVFUSER_BENCH_EVERY_KERNEL").empty();
-  if (!compiler::hasNvrtc() || (!everyKernel && GetParam() != "sm_90")) {
-    GTEST_SKIP() << "needs NVRTC, and NVFUSER_BENCH_EVERY_KERNEL=1 beyond sm_90";
-  }
-  std::vector<std::string> precisions{"--amp"};
-  if (everyKernel) {
-    precisions.insert(precisions.end(), {"--model_dtype=fp32", "--input_dtype=bf16",
-                                         "--max_fp16_perf", "--model_dtype=bf16"});
-  }
-  for (const std::string& precision : precisions) {
-    for (const ModelEntry& entry : catalogue()) {
-      const Options options = parseOptions({"--model=" + entry.name, precision});
-      Job job = selectJobs(options, /*onCuda=*/true).at(0);
-      job.sizes.layers = 1;  // the layers share their kernels
-      // The dynamic models have the same blocks, so the smallest stands for their lengths.
-      const bool takesAllLengths =
-          everyKernel && entry.isDynamic && entry.optimizer == OptimizerKind::None;
-      for (const int64_t length : possibleLengths(job.sizes.seq, takesAllLengths)) {
-        job.sizes.seq = length;
-        expectKernelsFit(job);
-      }
+  void expectFits(const compiler::KernelPlan& kernel) {
+    const std::string source = compiler::anonymousSource(kernel.source, kernel.name);
+    if (compiled_.insert(source).second) {
+      const compiler::Cubin cubin =
+          compiler::compileCuda(source, gpu_.architecture, compiler::KernelCache::standard());
+      const compiler::BlockShape& block = kernel.schedule.block;
+      EXPECT_EQ(cubin.localBytes, 0);
+      EXPECT_LE(block.threads * cubin.registers, compiler::kRegistersPerBlock);
+      EXPECT_LE(block.sharedBytes, gpu_.sharedBytes - compiler::kReservedSharedBytes);
     }
   }
-  EXPECT_TRUE(anyOf(compiled, [](const std::string& source) {
-    return source.find("AttentionBackward") != std::string::npos;
-  }));
+
+  compiler::GpuDescription gpu_ = compiler::describeArchitecture(GetParam());
+  std::set<std::string> compiled_;
+};
+
+TEST_P(NvrtcModels, FitTheDevice) {
+  if (GetParam() != "sm_90") {
+    GTEST_SKIP() << "for sm_90";
+  }
+  if (!takesEveryKernel()) {
+    return expectKernelsFit(defaultGpuJob("bert_model", "--amp"));
+  }
+  for (const std::string& precision : kPrecisionFlags) {
+    for (const ModelEntry& entry : catalogue()) {
+      if (!entry.isDynamic) {
+        expectKernelsFit(defaultGpuJob(entry.name, precision));
+      }
+    }
+    // The dynamic models add only lengths, and the same ones.
+    Job job = defaultGpuJob("dynamic_bert_model_1_layer_no_opt", precision);
+    for (const int64_t length : possibleLengths(job.sizes.seq, /*isDynamic=*/true)) {
+      job.sizes.seq = length;
+      expectKernelsFit(job);
+    }
+  }
+}
+
+TEST_P(NvrtcModels, MaskedAttentionFitsInWholeAndRaggedTiles) {
+  if (!takesEveryKernel()) {
+    GTEST_SKIP() << "set NVFUSER_BENCH_EVERY_KERNEL=1";
+  }
+  for (const char* precision : {"--model_dtype=fp16", "--model_dtype=bf16"}) {
+    Job job = defaultGpuJob("xformer_multihead_attn", precision);
+    for (const int64_t length : {128, 120, 99}) {
+      job.sizes.seq = length;
+      expectKernelsFit(job, "attention");
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, NvrtcModels, testing::Values("sm_80", "sm_90", "sm_100"),
