@@ -1,7 +1,7 @@
 // Attention with an online softmax (Dao, 2023). A block keeps some queries and streams the keys.
 #pragma once
 
-#include "fusions/compiler/cuda/runtime/attention_block.cuh"
+#include "fusions/compiler/cuda/runtime/attention_operands.cuh"
 
 namespace nvfuser_bench::runtime {
 

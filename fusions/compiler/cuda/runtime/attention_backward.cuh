@@ -2,7 +2,7 @@
 // the scores again. That takes seven products for five, but no atomics, so results are repeatable.
 #pragma once
 
-#include "fusions/compiler/cuda/runtime/attention_block.cuh"
+#include "fusions/compiler/cuda/runtime/attention_operands.cuh"
 
 namespace nvfuser_bench::runtime {
 
