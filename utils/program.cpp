@@ -127,8 +127,8 @@ int measureAll(const std::string& programName, Workload& workload, const Options
 
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
   profiler.printProfiles(out);
-  workload.printSummary(ledger, out);
   printTunings(ledger, out);
+  workload.printSummary(ledger, out);
   printAbsences(ledger, out);
   out.flush();
   const bool ranNothing = !ledger.hasAnyTime() && ledger.failures().empty();

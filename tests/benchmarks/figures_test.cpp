@@ -89,7 +89,7 @@ TEST_P(Figures, AttentionsLoopsAreShort) {
     EXPECT_EQ(forRows(row + "_fp16/8/16/2048/128/", check), 1);
   };
   expectAtMost("Attention", {1037});
-  expectAtMost("Attention_BWD", {500, 621});
+  expectAtMost("Attention_BWD", {371, 621});
 }
 
 TEST_P(Figures, ADivisionAndANarrowAccessShow) {

@@ -44,7 +44,7 @@ class TakingTurns final : public compiler::Tuner {
   size_t turn = 0;
 };
 
-enum class When { Always, Nightly };
+enum class When { Always, Nightly, OnGpu };
 
 struct TunedCase {
   const char* name;
@@ -78,6 +78,9 @@ class EveryCandidate : public testing::TestWithParam<TunedCase> {
   static void checkAll(bool isBackward, When when) {
     if (when == When::Nightly && environment("NVFUSER_BENCH_EVERY_KERNEL").empty()) {
       GTEST_SKIP() << "nightly";
+    }
+    if (when == When::OnGpu && testBackend().cudaDevice() < 0) {
+      GTEST_SKIP() << "large enough for rounds on a real GPU, and too large for the emulator";
     }
     emulator::EmulatedBackend* const emulated = testEmulator();
     const auto whole = emulated != nullptr ? std::optional(emulated->gpu) : std::nullopt;
@@ -150,6 +153,8 @@ const std::vector<TunedCase> kTunedCases{
     {"Planes28", inType(setupBatchNorm, kFloat), references::batchNorm, planes(40, 7, 28)},
     {"LongChannels", inType(setupBatchNorm), references::batchNorm, planes(12, 5, 112),
      When::Always, When::Nightly, false, true, "in rounds"},
+    {"PastL2", inType(setupBatchNorm), references::batchNorm, planes(64, 25, 112), When::OnGpu,
+     When::OnGpu},
     {"ChannelsLast", inType(setupBatchNorm), references::batchNorm, planes(24, 136, 14),
      When::Nightly, When::Nightly, true, false, "split"},
     {"AddRelu", inType(setupBatchNormAddRelu), references::batchNormAddRelu, planes(40, 16, 7)},

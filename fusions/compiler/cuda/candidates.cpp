@@ -107,7 +107,8 @@ class GpuRules {
       }
     }
     offer(best);
-    offerInRounds(best);
+    offerInRounds(completed(takesColumns ? streamingColumns(kUsualBandBytes).value()
+                                         : streamingRows(kBlockThreads)));
     if (!loops_.innermostIsKept) {  // else rows would read one element of each cache line
       offerCompleted(takesColumns ? rows : columns);
     }

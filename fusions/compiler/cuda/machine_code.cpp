@@ -3,7 +3,7 @@
 #include <map>
 #include <regex>
 
-#include "fusions/compiler/support/algorithms.h"
+#include "fusions/compiler/codegen/kernel_cache.h"
 #include "fusions/compiler/support/errors.h"
 #include "fusions/compiler/support/files.h"
 #include "fusions/compiler/support/process.h"
@@ -95,15 +95,18 @@ MachineCode readListing(const std::string& listing) {
 
 bool hasDisassembler() { return std::filesystem::exists(disassembler()); }
 
+// The disassembler takes half a second to start, and a table of shapes shares few kernels.
 MachineCode disassemble(const std::string& cubin) {
-  const TemporaryDirectory folder;
-  const std::filesystem::path file = folder.path() / "kernel.cubin";
-  writeFile(file, cubin);
-  const ProcessResult result = runProcess({disassembler(), "--print-code", file});
-  if (result.status != 0) {
-    refuse(disassembler(), " ended with status ", result.status, ": ", result.output);
-  }
-  return readListing(result.output);
+  return readListing(KernelCache::standard().fetchContent("listing " + cubin, [&] {
+    const TemporaryDirectory folder;
+    const std::filesystem::path file = folder.path() / "kernel.cubin";
+    writeFile(file, cubin);
+    ProcessResult result = runProcess({disassembler(), "--print-code", file});
+    if (result.status != 0) {
+      refuse(disassembler(), " ended with status ", result.status, ": ", result.output);
+    }
+    return std::move(result.output);
+  }));
 }
 
 }  // namespace nvfuser_bench::compiler

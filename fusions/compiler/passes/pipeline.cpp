@@ -237,7 +237,9 @@ Plan plan(const Programs& programs, const std::vector<Layout>& inputs, const Tar
     }
     const auto& [reason, isAttention] = std::get<Refusal>(outcome);
     declined.push_back(concat(programs[form]->form, ": ", reason));
-    shortfall = isAttention ? "attention is not tiled: " + reason : shortfall;
+    if (isAttention) {
+      shortfall = concat("attention is not tiled: ", reason);
+    }
   }
   throw std::logic_error("internal error: every schedule declined");
 }
