@@ -129,7 +129,7 @@ class Columns : public Worker<Plan> {
     const auto prefetch = [&] {
       if (--visitsLeft < 0) {
         visitsLeft = visitsPerPrefetch - 1;
-        (passes.prefetch(kernel, 0, ahead, 2 * kLanes), ...);
+        (passes.template prefetch<2>(kernel, 0, ahead), ...);
         ahead += 2 * kLanes;
         if (__builtin_expect(ahead >= length(), false)) {
           ahead = 0;

@@ -18,10 +18,11 @@ struct Cursor {
 // Unsigned, so that it takes one shift.
 inline Size valueAt(Size column) { return static_cast<unsigned long>(column) / kLanes; }
 
-template <int kStageIndex, bool kIsPartial>
+template <int kStageIndex, bool kIsPartial, int kValueCount = 1>
 struct ElementAt : Cursor {
   static constexpr int kStage = kStageIndex;
   static constexpr bool kPartial = kIsPartial;
+  static constexpr int kValues = kValueCount;  // a prefetch may cover more than one
 };
 
 // Neighbouring slices of a tile, one in each lane. In a tile of one slice every lane has it.
@@ -76,9 +77,8 @@ class ElementTensor : public Operand {
   template <class At>
   void prefetchAhead(At at) const {
     const char* ahead = reinterpret_cast<const char*>(address(at) + lead_[At::kStage]);
-    const unsigned bytes = (At::kPartial ? kLanes : at.lanes) * sizeof(T);
 #pragma GCC unroll 2
-    for (unsigned line = 0; line < bytes; line += kCacheLine) {
+    for (unsigned line = 0; line < At::kValues * sizeof(Packet<T>); line += kCacheLine) {
       prefetchLine(ahead + line);
     }
   }

@@ -40,9 +40,9 @@ struct Pass {
     }
   }
 
-  template <class Kernel>
-  void prefetch(Kernel& kernel, Size run, Size column, int lanes = kLanes) const {
-    const ElementAt<kStage, false> at{{run, column, lanes, 0}};
+  template <int kValues = 1, class Kernel>
+  void prefetch(Kernel& kernel, Size run, Size column) const {
+    const ElementAt<kStage, false, kValues> at{{run, column, kLanes, 0}};
     kernel.forOperands(kTag, [&](auto& operand) { operand.prefetch(at); });
   }
 
