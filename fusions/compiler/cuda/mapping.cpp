@@ -10,10 +10,12 @@ constexpr int64_t kManySlices = 1024;
 // Beside what it holds. With columns, each lane has its own accumulators and per-slice values.
 // Across runs, each packet in flight has an address of its own.
 int64_t workingRegisters(const Mapping& map) {
+  constexpr int64_t kLeast = 56;
   if (map.columns) {
-    return 32 + (map.joinsLanes() && map.holdsInShared() ? 6 : 8) * map.packets.lanes;
+    return std::max(kLeast,
+                    32 + (map.joinsLanes() && map.holdsInShared() ? 6 : 8) * map.packets.lanes);
   }
-  return 56 + (tripCount(map.nest.outer) > 1 && !map.holdsInShared() ? 2 * map.items : 0);
+  return kLeast + (tripCount(map.nest.outer) > 1 && !map.holdsInShared() ? 2 * map.items : 0);
 }
 
 }  // namespace
