@@ -20,8 +20,10 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::Pointwise;
 
+// A 16-bit convolution can round an element to the other side of the ReLU, in every engine alike.
+// With much smaller images, that one element would move a gradient past its tolerance.
 constexpr ModelSizes kSmall{
-    .batch = 3, .seq = 16, .layers = 2, .embed = 128, .heads = 2, .vocabulary = 100, .image = 9};
+    .batch = 3, .seq = 16, .layers = 2, .embed = 128, .heads = 2, .vocabulary = 100, .image = 28};
 constexpr Precision kAmp{DataType::Float, DataType::Half};
 
 class Engines : public testing::TestWithParam<EngineEntry> {
