@@ -25,6 +25,7 @@ constexpr int64_t kEnoughResidentBlocks = 3;
 // What a sweep may have, and still leave registers for so many blocks.
 constexpr size_t kMostValuesPerLane = 4;
 constexpr size_t kMostLightNodes = 10;
+constexpr int64_t kMostLightItems = 8;
 constexpr int64_t kMostLightRegisters = 64;  // that hold a row
 // Several waves of blocks, so that the last and partial one counts for little.
 constexpr int64_t kBlocksPerMultiprocessor = 16;
@@ -283,16 +284,21 @@ class GpuRules {
            std::ranges::count_if(kernel_.tensors, &KernelTensor::perElement) <= 3;
   }
 
+  // As in a plain softmax: few packets, and no mask or weights that would wait beside them.
+  bool holdsLightRow(const Mapping& map) const {
+    return !kernel_.kept.empty() && tripCount(map.nest.outer) == 1 && !map.isStaged() &&
+           map.items <= kMostLightItems &&
+           map.items * map.packets.heldRegisters <= kMostLightRegisters &&
+           std::ranges::count_if(kernel_.tensors, &KernelTensor::perElement) == 2;
+  }
+
   // Left alone, the assembler takes so many registers that only one or two blocks fit.
   int64_t residentBlocksFor(const Mapping& map) const {
     if (kernel_.partialSums() > 0) {
       return kLargestBlock / map.threads;
     }
-    const bool keepsLittle = !kernel_.kept.empty() && tripCount(map.nest.outer) == 1 &&
-                             !map.isStaged() &&
-                             map.items * map.packets.heldRegisters <= kMostLightRegisters;
     if (map.threads == kBlockThreads && hasLightSweeps() &&
-        (map.columns ? sweepsInChunks(map) : keepsLittle)) {
+        (map.columns ? sweepsInChunks(map) : holdsLightRow(map))) {
       return kEnoughResidentBlocks;
     }
     const bool stretched = map.items > map.packets.streamedItems() || map.holdsInShared();
