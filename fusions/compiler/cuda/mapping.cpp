@@ -12,8 +12,9 @@ constexpr int64_t kManySlices = 1024;
 int64_t workingRegisters(const Mapping& map) {
   constexpr int64_t kLeast = 56;
   if (map.columns) {
-    return std::max(kLeast,
-                    32 + (map.joinsLanes() && map.holdsInShared() ? 6 : 8) * map.packets.lanes);
+    const int64_t perLane = map.joinsLanes() && map.holdsInShared() ? 6 : 8;
+    const int64_t addresses = map.items >= 16 && !map.holdsInShared() ? 8 : 0;
+    return std::max(kLeast, 32 + perLane * map.packets.lanes) + addresses;
   }
   return kLeast + (tripCount(map.nest.outer) > 1 && !map.holdsInShared() ? 2 * map.items : 0);
 }
