@@ -13,6 +13,7 @@ include(LibTorch)
 include(Cuda)
 include(GoogleLibraries)
 
+add_subdirectory(base)
 add_subdirectory(fusions)
 add_subdirectory(baselines)
 add_subdirectory(utils)

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench {
 

@@ -26,8 +26,8 @@ set_target_properties(nvfuser_bench PROPERTIES
   INSTALL_RPATH "${search_path}" INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS nvfuser_bench)
-install(TARGETS nvfuser_baselines nvfuser_compiler nvfuser_executor nvfuser_families nvfuser_fusions
-    nvfuser_harness nvfuser_main nvfuser_training
+install(TARGETS nvfuser_base nvfuser_baselines nvfuser_compiler nvfuser_executor nvfuser_families
+    nvfuser_fusions nvfuser_harness nvfuser_main nvfuser_training
   EXPORT targets
   OBJECTS DESTINATION ${CMAKE_INSTALL_LIBDIR}
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -1,8 +1,8 @@
 #include "fusions/blocks.h"
 
+#include "base/algorithms.h"
 #include "fusions/attention.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench {
 

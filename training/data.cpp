@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "fusions/compiler/torch_types.h"
+#include "fusions/compiler/executor/torch_types.h"
 
 namespace nvfuser_bench::training {
 

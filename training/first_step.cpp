@@ -6,8 +6,8 @@
 #include <cmath>
 #include <iomanip>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "training/data.h"
 #include "training/trainer.h"
 

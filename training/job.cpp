@@ -1,9 +1,9 @@
 #include "training/job.h"
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/cpu/description.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 #include "training/data.h"
 #include "training/models/bert.h"
 #include "utils/cases/filter.h"

@@ -1,8 +1,8 @@
 #include "training/job_limits.h"
 
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
 #include "training/data.h"
 #include "utils/options/values.h"
 

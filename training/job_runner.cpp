@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "training/data.h"
 
 namespace nvfuser_bench::training {

@@ -6,8 +6,8 @@
 
 #include <set>
 
-#include "fusions/compiler/support/text.h"
-#include "fusions/compiler/torch_types.h"
+#include "base/text.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "training/engines/fused_blocks.h"
 #include "training/optimizers/fused.h"
 

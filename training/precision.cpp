@@ -1,7 +1,7 @@
 #include "training/precision.h"
 
+#include "base/errors.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench::training {
 

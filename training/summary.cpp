@@ -1,6 +1,6 @@
 #include "training/summary.h"
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 #include "utils/options/values.h"
 #include "utils/report/table.h"
 

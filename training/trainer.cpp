@@ -4,7 +4,7 @@
 #include <ATen/ops/full.h>
 #include <ATen/record_function.h>
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 #include "training/data.h"
 
 namespace nvfuser_bench::training {

@@ -1,6 +1,6 @@
 #include "training/workload.h"
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "training/job_limits.h"
 #include "training/job_runner.h"
 #include "training/planning.h"

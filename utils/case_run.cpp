@@ -6,8 +6,8 @@
 
 #include <cmath>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "utils/cases/probes.h"
 #include "utils/check/checker.h"
 #include "utils/check/chunking.h"

@@ -1,5 +1,5 @@
 // The registered families, case by case.
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "utils/cases/selection.h"
 #include "utils/cases/shards.h"
 #include "utils/report/summary.h"

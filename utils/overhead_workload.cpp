@@ -1,7 +1,7 @@
 // --overheads: what each family costs beside its kernels' own time.
+#include "base/errors.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/torch_types.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "utils/attempts.h"
 #include "utils/cases/binding.h"
 #include "utils/cases/filter.h"

@@ -1,9 +1,9 @@
 // The program from its flags to its exit status. All that can be refused comes before any work.
 #include <iostream>
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 #include "utils/devices/choice.h"
 #include "utils/devices/empty_kernel.h"
 #include "utils/interrupt.h"

@@ -5,8 +5,8 @@
 #include <ATen/record_function.h>
 #include <torch/version.h>
 
-#include "fusions/compiler/support/text.h"
-#include "fusions/compiler/torch_types.h"
+#include "base/text.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "utils/case_run.h"
 
 namespace nvfuser_bench {

@@ -5,6 +5,7 @@ nvfuser_library(nvfuser_compiler
   codegen/kernel_name.cpp
   codegen/kernel_source.cpp
   codegen/runtime_headers.cpp
+  codegen/schedule.cpp
   codegen/spelling.cpp
   codegen/tiled_source.cpp
   cpu/candidates.cpp
@@ -37,29 +38,26 @@ nvfuser_library(nvfuser_compiler
   ir/printer.cpp
   ir/products.cpp
   ir/verifier.cpp
-  passes/candidates.cpp
   passes/connect.cpp
   passes/contract.cpp
   passes/differentiate.cpp
   passes/loops.cpp
   passes/partial_sums.cpp
-  passes/pipeline.cpp
-  passes/schedule.cpp
   passes/segment.cpp
   passes/simplify.cpp
   passes/stages.cpp
   passes/tiled.cpp
-  support/files.cpp
-  support/process.cpp
-  tuner.cpp)
+  pipeline/other_plans.cpp
+  pipeline/pipeline.cpp
+  pipeline/tuner.cpp)
 nvfuser_unite_folders(nvfuser_compiler)
-file(GLOB runtime_headers CONFIGURE_DEPENDS */runtime/*.h */runtime/*.cuh)
+file(GLOB runtime_headers CONFIGURE_DEPENDS runtime/*.h */runtime/*.h */runtime/*.cuh)
 nvfuser_embed(nvfuser_compiler runtime_headers.inc ${runtime_headers})
 set_source_files_properties(cpu/host_compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS NVFUSER_BENCH_BUILD_CXX="${CMAKE_CXX_COMPILER}")
 find_cuda_file(disassembler bin nvdisasm)
 target_compile_definitions(nvfuser_compiler PRIVATE NVFUSER_BENCH_BUILD_NVDISASM="${disassembler}")
-target_link_libraries(nvfuser_compiler PUBLIC ${CMAKE_DL_LIBS})
+target_link_libraries(nvfuser_compiler PUBLIC nvfuser_base)
 if(TARGET Cuda::nvrtc)
   target_sources(nvfuser_compiler PRIVATE cuda/nvrtc.cpp)
   target_link_libraries(nvfuser_compiler PRIVATE Cuda::nvrtc)
@@ -69,14 +67,19 @@ endif()
 
 # Runs those kernels on tensors.
 nvfuser_library(nvfuser_executor
-  autograd_executor.cpp executor.cpp fused_function.cpp library_product.cpp cpu/backend.cpp)
+  executor/autograd_executor.cpp
+  executor/cpu_backend.cpp
+  executor/executor.cpp
+  executor/fused_function.cpp
+  executor/library_product.cpp)
 nvfuser_unite_folders(nvfuser_executor)
 # The name that other projects link for <nvfuser_bench/autograd.h> alone.
 add_library(nvfuser_bench::autograd ALIAS nvfuser_executor)
 set_target_properties(nvfuser_executor PROPERTIES EXPORT_NAME autograd)
 target_link_libraries(nvfuser_executor PUBLIC nvfuser_compiler LibTorch::cpu)
 if(TARGET LibTorch::cuda)
-  target_sources(nvfuser_executor PRIVATE cuda/backend.cpp cuda/module.cpp)
-  set_source_files_properties(fused_function.cpp PROPERTIES COMPILE_DEFINITIONS NVFUSER_BENCH_HAS_CUDA)
+  target_sources(nvfuser_executor PRIVATE executor/cuda_backend.cpp executor/cuda_module.cpp)
+  set_source_files_properties(executor/fused_function.cpp PROPERTIES
+    COMPILE_DEFINITIONS NVFUSER_BENCH_HAS_CUDA)
   target_link_libraries(nvfuser_executor PUBLIC LibTorch::cuda)
 endif()

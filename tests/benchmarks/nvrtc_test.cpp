@@ -6,9 +6,9 @@
 
 #include <set>
 
+#include "base/algorithms.h"
+#include "base/process.h"
 #include "fusions/compiler/codegen/anonymous_source.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/process.h"
 #include "utils/cases/kernel_dump.h"
 #include "utils/cases/selection.h"
 #include "utils/devices/kernel_sources.h"

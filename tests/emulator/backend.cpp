@@ -1,11 +1,11 @@
 #include "tests/emulator/backend.h"
 
+#include "base/errors.h"
+#include "base/process.h"
+#include "base/shared_library.h"
 #include "fusions/compiler/codegen/anonymous_source.h"
 #include "fusions/compiler/codegen/runtime_headers.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/process.h"
-#include "fusions/compiler/support/shared_library.h"
 
 namespace nvfuser_bench::emulator {
 

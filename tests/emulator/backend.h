@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fusions/compiler/backend.h"
 #include "fusions/compiler/cpu/host_compiler.h"
+#include "fusions/compiler/executor/backend.h"
 #include "tests/emulator/grid.h"
 
 namespace nvfuser_bench::emulator {

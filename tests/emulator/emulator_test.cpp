@@ -1,6 +1,6 @@
 // The emulator must catch what a GPU would punish, and count what a kernel moves.
+#include "base/text.h"
 #include "fusions/batch_norm.h"
-#include "fusions/compiler/support/text.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench::emulator {

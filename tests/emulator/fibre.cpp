@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench::emulator {
 

@@ -11,7 +11,7 @@
 #include <random>
 #include <utility>
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "tests/emulator/block_state.h"
 #include "tests/emulator/fibre.h"
 #include "tests/emulator/tensor_cores.h"

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/cuda/description.h"
 
 namespace nvfuser_bench::emulator {

@@ -4,7 +4,7 @@
 #include <cupti_activity.h>
 #include <gtest/gtest.h>
 
-#include "fusions/compiler/cuda/backend.h"
+#include "fusions/compiler/executor/cuda_backend.h"
 #include "utils/devices/device.h"
 #include "utils/devices/empty_kernel.h"
 

@@ -1,10 +1,11 @@
 // Every plan that --autotune can pick gives the right result. NVFUSER_BENCH_EVERY_KERNEL adds the
 // cases that are marked as nightly.
-#include "fusions/compiler/passes/candidates.h"
+#include "fusions/compiler/pipeline/other_plans.h"
 
 #include <c10/util/ScopeExit.h>
 #include <gmock/gmock.h>
 
+#include "base/process.h"
 #include "baselines/batch_norm.h"
 #include "baselines/bias_gelu.h"
 #include "baselines/layer_norm.h"
@@ -12,7 +13,6 @@
 #include "fusions/attention.h"
 #include "fusions/batch_norm.h"
 #include "fusions/bias_gelu.h"
-#include "fusions/compiler/support/process.h"
 #include "fusions/layer_norm.h"
 #include "fusions/softmax.h"
 #include "tests/support/kernel_test.h"

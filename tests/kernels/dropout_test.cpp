@@ -1,7 +1,7 @@
 #include <ATen/core/PhiloxRNGEngine.h>
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/executor.h"
+#include "fusions/compiler/executor/executor.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench {

@@ -1,7 +1,7 @@
 // Graphs that no family has, against the interpreter.
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/executor.h"
+#include "fusions/compiler/executor/executor.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench {

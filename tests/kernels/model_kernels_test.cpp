@@ -1,7 +1,7 @@
 // The models' CUDA kernels, judged by eager's first step in float32.
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/support/process.h"
+#include "base/process.h"
 #include "tests/support/kernel_test.h"
 #include "training/data.h"
 #include "training/first_step.h"

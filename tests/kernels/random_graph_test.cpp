@@ -3,9 +3,9 @@
 
 #include <c10/util/ScopeExit.h>
 
+#include "base/process.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "fusions/compiler/ir/printer.h"
-#include "fusions/compiler/support/process.h"
-#include "fusions/compiler/torch_types.h"
 #include "tests/support/interpreter.h"
 #include "tests/support/kernel_test.h"
 #include "utils/cases/binding.h"

@@ -1,8 +1,8 @@
 // Outputs past the test device's caches, in runs that start anywhere in a cache line.
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/cpu/backend.h"
-#include "fusions/compiler/executor.h"
+#include "fusions/compiler/executor/cpu_backend.h"
+#include "fusions/compiler/executor/executor.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench {

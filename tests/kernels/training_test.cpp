@@ -1,8 +1,8 @@
 // Every engine's steps and updates.
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/support/process.h"
-#include "fusions/compiler/torch_types.h"
+#include "base/process.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "tests/support/kernel_test.h"
 #include "training/data.h"
 #include "training/first_step.h"

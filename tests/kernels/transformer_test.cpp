@@ -2,8 +2,8 @@
 // where NVFUSER_BENCH_EVERY_KERNEL is set.
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/support/process.h"
-#include "fusions/compiler/torch_types.h"
+#include "base/process.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "tests/support/kernel_test.h"
 #include "utils/cases/input_pool.h"
 #include "utils/cases/selection.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusions/compiler/cpu/backend.h"
+#include "fusions/compiler/executor/cpu_backend.h"
 #include "utils/devices/device.h"
 
 namespace nvfuser_bench {

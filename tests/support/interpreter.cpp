@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "base/algorithms.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "fusions/compiler/ir/extents.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/torch_types.h"
 
 namespace nvfuser_bench {
 

@@ -7,9 +7,9 @@
 #include <c10/core/CPUAllocator.h>
 #include <sys/mman.h>
 
-#include "fusions/compiler/cpu/backend.h"
-#include "fusions/compiler/executor.h"
-#include "fusions/compiler/torch_types.h"
+#include "fusions/compiler/executor/cpu_backend.h"
+#include "fusions/compiler/executor/executor.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "tests/support/interpreter.h"
 #include "utils/cases/binding.h"
 #include "utils/check/checker.h"

@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench {

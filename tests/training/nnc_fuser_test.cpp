@@ -13,7 +13,7 @@
 #include <set>
 #include <utility>
 
-#include "fusions/compiler/cpu/backend.h"
+#include "fusions/compiler/executor/cpu_backend.h"
 #include "training/data.h"
 #include "training/first_step.h"
 #include "training/models/bert.h"

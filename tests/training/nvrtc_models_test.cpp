@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "base/process.h"
 #include "fusions/compiler/codegen/anonymous_source.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/support/process.h"
 #include "training/data.h"
 #include "training/planning.h"
 

@@ -1,4 +1,4 @@
-#include "fusions/compiler/support/files.h"
+#include "base/files.h"
 #include "tests/support/refusal.h"
 #include "utils/devices/block_pool.h"
 #include "utils/devices/choice.h"

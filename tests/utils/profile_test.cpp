@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 #include "utils/profile/chrome_trace.h"
 
 namespace nvfuser_bench {

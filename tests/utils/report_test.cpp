@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "fusions/compiler/support/files.h"
+#include "base/files.h"
 #include "tests/support/fake_clock.h"
 #include "utils/report/progress.h"
 #include "utils/report/result_file.h"

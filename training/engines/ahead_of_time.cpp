@@ -1,9 +1,9 @@
 // --aot_autograd: each block is a generated forward and backward pass within LibTorch's autograd.
-#include "fusions/compiler/autograd_executor.h"
-#include "fusions/compiler/executor.h"
+#include "base/text.h"
+#include "fusions/compiler/executor/autograd_executor.h"
+#include "fusions/compiler/executor/executor.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/support/text.h"
-#include "fusions/compiler/torch_types.h"
 #include "training/engines/fused_blocks.h"
 
 namespace nvfuser_bench::training {

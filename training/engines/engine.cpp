@@ -5,7 +5,7 @@
 #include <ATen/ops/_foreach_copy.h>
 #include <c10/util/ScopeExit.h>
 
-#include "fusions/compiler/torch_types.h"
+#include "fusions/compiler/executor/torch_types.h"
 
 namespace nvfuser_bench::training {
 

@@ -1,5 +1,5 @@
 // --ltc: the eager model on the Lazy Tensor Core's device, which runs each step as one graph.
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "training/engines/engine.h"
 
 #if __has_include(<torch/csrc/lazy/ts_backend/ts_backend_impl.h>)
@@ -9,7 +9,7 @@
 #include <torch/csrc/lazy/core/metrics.h>
 #include <torch/csrc/lazy/ts_backend/ts_backend_impl.h>
 
-#include "fusions/compiler/torch_types.h"
+#include "fusions/compiler/executor/torch_types.h"
 
 namespace nvfuser_bench::training {
 

@@ -1,5 +1,5 @@
 // --jit_script: the eager model, traced once and run by TorchScript's graph executor.
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "training/engines/engine.h"
 
 #if __has_include(<torch/csrc/jit/frontend/tracer.h>)

@@ -5,7 +5,7 @@
 #include <ATen/ops/rand.h>
 #include <ATen/ops/randint.h>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 #include "training/models/transformer.h"
 
 namespace nvfuser_bench::training {

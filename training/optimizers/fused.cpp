@@ -1,8 +1,8 @@
 #include "training/optimizers/fused.h"
 
-#include "fusions/compiler/executor.h"
+#include "fusions/compiler/executor/executor.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/torch_types.h"
 
 namespace nvfuser_bench::training {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "baselines/tensors.h"
-#include "fusions/compiler/backend.h"
+#include "fusions/compiler/executor/backend.h"
 #include "fusions/optimizers.h"
 
 namespace nvfuser_bench::training {

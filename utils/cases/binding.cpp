@@ -4,8 +4,8 @@
 #include <c10/util/ScopeExit.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench {
 

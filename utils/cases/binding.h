@@ -1,7 +1,7 @@
 // Makes every kind of row callable in the same way, forward or backward.
 #pragma once
 
-#include "fusions/compiler/executor.h"
+#include "fusions/compiler/executor/executor.h"
 #include "nvfuser_bench/benchmark.h"
 #include "utils/cases/operation.h"
 

@@ -1,6 +1,6 @@
 #include "utils/cases/case.h"
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 #include "utils/cases/input_layout.h"
 
 namespace nvfuser_bench {

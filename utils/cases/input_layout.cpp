@@ -1,5 +1,5 @@
 #include "utils/cases/input_layout.h"
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 
 #include <numeric>
 

@@ -4,9 +4,9 @@
 #include <ATen/ops/empty.h>
 #include <c10/util/accumulate.h>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/torch_types.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "fusions/compiler/executor/torch_types.h"
 
 namespace nvfuser_bench {
 

@@ -1,11 +1,11 @@
 #include "utils/cases/kernel_dump.h"
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/codegen/runtime_headers.h"
 #include "fusions/compiler/cuda/figures.h"
 #include "fusions/compiler/ir/printer.h"
-#include "fusions/compiler/passes/candidates.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "fusions/compiler/pipeline/other_plans.h"
 #include "utils/cases/input_layout.h"
 
 namespace nvfuser_bench {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <ostream>
 
-#include "fusions/compiler/passes/pipeline.h"
+#include "fusions/compiler/pipeline/pipeline.h"
 #include "utils/cases/case.h"
 
 namespace nvfuser_bench {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <iomanip>
 
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "fusions/compiler/ir/attention.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
 #include "utils/check/chunking.h"
 #include "utils/options/values.h"
 

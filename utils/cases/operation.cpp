@@ -1,9 +1,9 @@
 #include "utils/cases/operation.h"
 
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "fusions/compiler/ir/band.h"
 #include "fusions/compiler/passes/simplify.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/cost.h"
 #include "fusions/compiler/passes/differentiate.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench {
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 #include "utils/cases/filter.h"
 #include "utils/cases/sweeps.h"
 

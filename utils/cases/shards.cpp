@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "utils/cases/limits.h"
 
 namespace nvfuser_bench {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <iomanip>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/torch_types.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "fusions/compiler/executor/torch_types.h"
 #include "utils/cases/binding.h"
 #include "utils/check/comparison.h"
 #include "utils/check/masks.h"

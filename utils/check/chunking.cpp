@@ -1,6 +1,6 @@
 #include "utils/check/chunking.h"
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 
 namespace nvfuser_bench {
 

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench {
 

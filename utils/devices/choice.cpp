@@ -1,7 +1,7 @@
 #include "utils/devices/choice.h"
 
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/files.h"
+#include "base/errors.h"
+#include "base/files.h"
 
 namespace nvfuser_bench {
 

@@ -9,9 +9,9 @@
 #include <fstream>
 #include <map>
 
-#include "fusions/compiler/cpu/backend.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/shared_library.h"
+#include "base/algorithms.h"
+#include "base/shared_library.h"
+#include "fusions/compiler/executor/cpu_backend.h"
 #include "utils/devices/block_pool.h"
 #include "utils/devices/device.h"
 #include "utils/devices/host_memory.h"

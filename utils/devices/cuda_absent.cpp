@@ -1,5 +1,5 @@
 // Takes the place of the CUDA sources in a build against a CPU-only LibTorch.
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "utils/devices/device.h"
 #include "utils/devices/empty_kernel.h"
 

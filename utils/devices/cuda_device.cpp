@@ -7,8 +7,8 @@
 #include <atomic>
 #include <iostream>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/support/algorithms.h"
 #include "utils/devices/cuda_stream.h"
 #include "utils/devices/device.h"
 #include "utils/devices/kernel_sources.h"

@@ -3,7 +3,7 @@
 #include <c10/core/Allocator.h>
 #include <cuda_runtime_api.h>
 
-#include "fusions/compiler/cuda/backend.h"
+#include "fusions/compiler/executor/cuda_backend.h"
 #include "utils/timing/event_timer.h"
 
 namespace nvfuser_bench {

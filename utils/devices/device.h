@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "fusions/compiler/backend.h"
+#include "fusions/compiler/executor/backend.h"
 #include "utils/timing/sampler.h"
 
 namespace nvfuser_bench {

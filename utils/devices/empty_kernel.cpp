@@ -2,7 +2,7 @@
 
 #include <ATen/record_function.h>
 
-#include "fusions/compiler/cuda/backend.h"
+#include "fusions/compiler/executor/cuda_backend.h"
 #include "utils/devices/kernel_sources.h"
 #include "utils/report/table.h"
 

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <optional>
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 
 namespace nvfuser_bench {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fusions/compiler/support/shared_library.h"
+#include "base/shared_library.h"
 
 namespace nvfuser_bench {
 

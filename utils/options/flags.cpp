@@ -1,10 +1,10 @@
 // The flags for operators and for every run: their help and their effect.
 #include "utils/options/flags.h"
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/ir/extents.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 #include "utils/options/values.h"
 #include "utils/timing/sampler.h"
 

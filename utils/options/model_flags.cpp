@@ -1,5 +1,5 @@
 // The flags of whole training steps: their help and their effect.
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 #include "utils/options/flags.h"
 #include "utils/options/values.h"
 

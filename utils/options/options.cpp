@@ -6,9 +6,9 @@
 #include <functional>
 #include <iomanip>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/process.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "base/process.h"
 #include "utils/options/flags.h"
 
 namespace nvfuser_bench {

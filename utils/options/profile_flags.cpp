@@ -1,6 +1,6 @@
 // The flags that show where the time goes: their help and their effect.
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "utils/options/flags.h"
 #include "utils/options/values.h"
 

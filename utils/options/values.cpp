@@ -6,9 +6,9 @@
 #include <iomanip>
 #include <map>
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/extents.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
 

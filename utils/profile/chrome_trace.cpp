@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 #include "utils/report/json_parts.h"
 #include "utils/report/table.h"
 

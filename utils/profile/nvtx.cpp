@@ -2,7 +2,7 @@
 
 #include <ATen/record_function.h>
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>

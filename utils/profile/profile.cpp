@@ -4,8 +4,8 @@
 #include <numeric>
 #include <utility>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "utils/report/table.h"
 #include "utils/timing/statistics.h"
 

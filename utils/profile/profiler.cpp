@@ -5,7 +5,7 @@
 #include <iostream>
 #include <numeric>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 #include "utils/interrupt.h"
 #include "utils/profile/chrome_trace.h"
 #include "utils/profile/kineto.h"

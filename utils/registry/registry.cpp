@@ -1,8 +1,8 @@
 #include "utils/registry/registry.h"
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
 

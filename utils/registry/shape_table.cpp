@@ -1,4 +1,4 @@
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 #include "nvfuser_bench/benchmark.h"
 
 namespace nvfuser_bench {

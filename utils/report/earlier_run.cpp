@@ -1,8 +1,8 @@
 #include "utils/report/earlier_run.h"
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/files.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "base/files.h"
 #include "utils/report/json_parts.h"
 
 namespace nvfuser_bench {

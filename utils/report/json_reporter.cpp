@@ -2,7 +2,7 @@
 
 #include <iomanip>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 #include "utils/report/json_parts.h"
 
 namespace nvfuser_bench {

@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "fusions/compiler/passes/tuning.h"
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
+#include "fusions/compiler/pipeline/tuning.h"
 #include "utils/profile/profile.h"
 #include "utils/timing/statistics.h"
 

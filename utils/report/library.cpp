@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "utils/report/json_reporter.h"
 #include "utils/report/operator_rows.h"
 

@@ -1,6 +1,6 @@
 #include "utils/report/operator_rows.h"
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 #include "utils/timing/statistics.h"
 
 namespace nvfuser_bench {

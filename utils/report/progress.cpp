@@ -6,7 +6,7 @@
 #include <cmath>
 #include <iomanip>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 
 namespace nvfuser_bench {
 

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <iostream>
 
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/files.h"
+#include "base/errors.h"
+#include "base/files.h"
 
 namespace nvfuser_bench {
 

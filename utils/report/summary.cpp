@@ -1,7 +1,7 @@
 #include "utils/report/summary.h"
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "utils/report/table.h"
 
 namespace nvfuser_bench {

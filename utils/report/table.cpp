@@ -2,7 +2,7 @@
 
 #include <iomanip>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 
 namespace nvfuser_bench {
 

@@ -1,8 +1,8 @@
 #include "utils/timing/compile_timer.h"
 
+#include "base/text.h"
 #include "fusions/compiler/codegen/anonymous_source.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fusions/compiler/cpu/host_compiler.h"
-#include "fusions/compiler/passes/pipeline.h"
+#include "fusions/compiler/pipeline/pipeline.h"
 #include "utils/timing/clock.h"
 #include "utils/timing/sample.h"
 

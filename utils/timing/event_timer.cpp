@@ -1,6 +1,6 @@
 #include "utils/timing/event_timer.h"
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench {
 

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/torch_types.h"
+#include "base/algorithms.h"
+#include "fusions/compiler/executor/torch_types.h"
 
 namespace nvfuser_bench {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 
 namespace nvfuser_bench {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string_view>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -6,8 +6,8 @@
 #include <iomanip>
 #include <iostream>
 
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/process.h"
+#include "base/errors.h"
+#include "base/process.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "fusions/compiler/support/files.h"
+#include "base/files.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,7 +1,7 @@
 #include "fusions/compiler/codegen/kernel_name.h"
 
+#include "base/text.h"
 #include "fusions/compiler/passes/differentiate.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -2,8 +2,8 @@
 // threads and memory traffic are all in those headers, so one generator serves both back ends.
 #pragma once
 
+#include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/codegen/spelling.h"
-#include "fusions/compiler/passes/schedule.h"
 
 namespace nvfuser_bench::compiler {
 

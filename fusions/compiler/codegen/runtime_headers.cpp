@@ -1,7 +1,7 @@
 #include "fusions/compiler/codegen/runtime_headers.h"
 
-#include "fusions/compiler/support/files.h"
-#include "fusions/compiler/support/text.h"
+#include "base/files.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

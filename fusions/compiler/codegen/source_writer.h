@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

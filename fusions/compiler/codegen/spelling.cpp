@@ -4,9 +4,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 

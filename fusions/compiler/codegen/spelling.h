@@ -1,8 +1,8 @@
 // How generated source says a node.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/arguments.h"
 #include "fusions/compiler/ir/graph.h"
+#include "fusions/compiler/runtime/arguments.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/codegen/kernel_name.h"
 #include "fusions/compiler/codegen/source_writer.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -2,8 +2,8 @@
 // calls on each tile, one line per node.
 #pragma once
 
+#include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/codegen/spelling.h"
-#include "fusions/compiler/passes/schedule.h"
 #include "fusions/compiler/passes/tiled.h"
 
 namespace nvfuser_bench::compiler {

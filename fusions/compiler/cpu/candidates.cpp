@@ -1,9 +1,9 @@
 // The rules that choose how a CPU runs a kernel over slices, and the other choices worth timing.
 #include <numeric>
 
+#include "base/text.h"
 #include "fusions/compiler/cpu/packed_rows.h"
 #include "fusions/compiler/cpu/scheduler.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,6 +1,6 @@
 #include "fusions/compiler/cpu/choice.h"
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,7 +1,7 @@
 // What the CPU scheduler decides for a kernel over slices. All else follows from it and the sizes.
 #pragma once
 
-#include "fusions/compiler/passes/schedule.h"
+#include "fusions/compiler/codegen/schedule.h"
 
 namespace nvfuser_bench::compiler {
 

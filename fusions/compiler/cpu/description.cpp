@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/files.h"
-#include "fusions/compiler/support/text.h"
+#include "base/algorithms.h"
+#include "base/files.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,8 +1,8 @@
 #include "fusions/compiler/cpu/host_compiler.h"
 
+#include "base/errors.h"
+#include "base/process.h"
 #include "fusions/compiler/codegen/runtime_headers.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/process.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -2,9 +2,9 @@
 #include <functional>
 #include <numeric>
 
+#include "base/text.h"
 #include "fusions/compiler/cuda/mapping.h"
 #include "fusions/compiler/cuda/scheduler.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 

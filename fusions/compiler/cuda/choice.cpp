@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fusions/compiler/support/text.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,6 +1,6 @@
 #include "fusions/compiler/cuda/description.h"
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -30,13 +30,6 @@ struct GpuDescription {
   }
 };
 
-// What is the same for all launches of a kernel.
-struct BlockShape {
-  int threads = 1;
-  int sharedBytes = 0;
-  int cluster = 1;
-};
-
 // The same on every GPU from sm_75 on.
 constexpr int kMaxThreadsPerBlock = 1024;
 constexpr int kRegistersPerBlock = 65536;

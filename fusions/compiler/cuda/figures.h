@@ -3,9 +3,10 @@
 
 #include <optional>
 
+#include "fusions/compiler/codegen/schedule.h"
+#include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/cuda/machine_code.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/passes/schedule.h"
 
 namespace nvfuser_bench::compiler {
 

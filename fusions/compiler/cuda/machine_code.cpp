@@ -3,10 +3,10 @@
 #include <map>
 #include <regex>
 
+#include "base/errors.h"
+#include "base/files.h"
+#include "base/process.h"
 #include "fusions/compiler/codegen/kernel_cache.h"
-#include "fusions/compiler/support/errors.h"
-#include "fusions/compiler/support/files.h"
-#include "fusions/compiler/support/process.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -3,11 +3,11 @@
 
 #include <bit>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/cuda/choice.h"
 #include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/cuda/packets.h"
 #include "fusions/compiler/cuda/runtime/shared_layout.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

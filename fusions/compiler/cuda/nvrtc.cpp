@@ -4,9 +4,9 @@
 
 #include <regex>
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/codegen/runtime_headers.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench::compiler {
 

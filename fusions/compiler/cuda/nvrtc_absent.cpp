@@ -1,6 +1,6 @@
 // Takes the place of nvrtc.cpp in a build that found no NVRTC.
+#include "base/errors.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,6 +1,6 @@
 #include "fusions/compiler/cuda/packets.h"
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/cuda/choice.h"
 #include "fusions/compiler/cuda/description.h"
-#include "fusions/compiler/passes/schedule.h"
 
 namespace nvfuser_bench::compiler {
 

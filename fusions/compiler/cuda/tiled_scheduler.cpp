@@ -1,9 +1,9 @@
 #include "fusions/compiler/cuda/tiled_scheduler.h"
 
+#include "base/algorithms.h"
+#include "base/text.h"
 #include "fusions/compiler/cuda/runtime/attention_layout.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/cuda/description.h"
-#include "fusions/compiler/passes/schedule.h"
 #include "fusions/compiler/passes/tiled.h"
 
 namespace nvfuser_bench::compiler {

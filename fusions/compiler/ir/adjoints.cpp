@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/attention.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

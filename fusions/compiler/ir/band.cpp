@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/cost.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

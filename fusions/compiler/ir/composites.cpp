@@ -2,9 +2,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
 

@@ -1,7 +1,7 @@
 #include "fusions/compiler/ir/cost.h"
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench::compiler {
 

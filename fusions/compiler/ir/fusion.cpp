@@ -3,9 +3,9 @@
 
 #include <cctype>
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
 

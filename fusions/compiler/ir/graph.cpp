@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
+#include "base/algorithms.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

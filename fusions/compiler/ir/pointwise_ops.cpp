@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "fusions/compiler/support/errors.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,7 +1,7 @@
 // Each function here adds one node.
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
 

@@ -1,7 +1,7 @@
 #include "fusions/compiler/ir/printer.h"
 
+#include "base/text.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/text.h"
 
 namespace nvfuser_bench::compiler {
 

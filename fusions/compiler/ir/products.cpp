@@ -1,8 +1,8 @@
 // Matrix products, and the views that feed them.
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/graph_access.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench {
 

@@ -1,7 +1,7 @@
 #include "fusions/compiler/ir/verifier.h"
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
+#include "base/algorithms.h"
+#include "base/errors.h"
 
 namespace nvfuser_bench::compiler {
 

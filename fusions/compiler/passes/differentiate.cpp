@@ -1,9 +1,9 @@
 #include "fusions/compiler/passes/differentiate.h"
 
+#include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/adjoints.h"
 #include "fusions/compiler/ir/attention.h"
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/errors.h"
 
 namespace nvfuser_bench::compiler {
 

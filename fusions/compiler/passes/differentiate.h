@@ -3,8 +3,8 @@
 // inputs, dropout masks too.
 #pragma once
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/graph.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

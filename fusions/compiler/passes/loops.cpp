@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "fusions/compiler/codegen/runtime/arguments.h"
 #include "fusions/compiler/passes/layout.h"
 #include "fusions/compiler/passes/stages.h"
+#include "fusions/compiler/runtime/arguments.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -1,7 +1,7 @@
 #include "fusions/compiler/passes/partial_sums.h"
 
-#include "fusions/compiler/support/algorithms.h"
-#include "fusions/compiler/support/text.h"
+#include "base/algorithms.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/attention.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

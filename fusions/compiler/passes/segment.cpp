@@ -1,7 +1,7 @@
 #include "fusions/compiler/passes/segment.h"
 
+#include "base/algorithms.h"
 #include "fusions/compiler/passes/connect.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

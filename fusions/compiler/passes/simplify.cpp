@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-#include "fusions/compiler/support/algorithms.h"
+#include "base/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

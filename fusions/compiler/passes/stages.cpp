@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/data_type.h"
-#include "fusions/compiler/support/algorithms.h"
 
 namespace nvfuser_bench::compiler {
 

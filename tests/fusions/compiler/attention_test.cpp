@@ -2,11 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include "base/algorithms.h"
 #include "fusions/compiler/ir/band.h"
 #include "fusions/compiler/ir/cost.h"
-#include "fusions/compiler/passes/pipeline.h"
 #include "fusions/compiler/passes/simplify.h"
-#include "fusions/compiler/support/algorithms.h"
+#include "fusions/compiler/pipeline/pipeline.h"
 #include "fusions/transformer.h"
 #include "tests/support/graphs.h"
 

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "base/algorithms.h"
 #include "fusions/batch_norm.h"
-#include "fusions/compiler/passes/pipeline.h"
-#include "fusions/compiler/support/algorithms.h"
+#include "fusions/compiler/pipeline/pipeline.h"
 #include "fusions/layer_norm.h"
 #include "fusions/softmax.h"
 #include "tests/support/graphs.h"

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "fusions/batch_norm.h"
-#include "fusions/compiler/passes/pipeline.h"
 #include "fusions/compiler/passes/simplify.h"
+#include "fusions/compiler/pipeline/pipeline.h"
 #include "tests/support/graphs.h"
 #include "tests/support/refusal.h"
 

@@ -6,7 +6,7 @@
 #include "fusions/batch_norm.h"
 #include "fusions/bias_gelu.h"
 #include "fusions/compiler/cuda/scheduler.h"
-#include "fusions/compiler/passes/candidates.h"
+#include "fusions/compiler/pipeline/other_plans.h"
 #include "fusions/layer_norm.h"
 #include "tests/support/graphs.h"
 

@@ -1,4 +1,4 @@
-#include "fusions/compiler/tuner.h"
+#include "fusions/compiler/pipeline/tuner.h"
 
 #include <gmock/gmock.h>
 

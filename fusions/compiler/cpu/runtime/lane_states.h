@@ -3,7 +3,7 @@
 
 #include "fusions/compiler/cpu/runtime/value.h"
 // The states are written in terms of Value.
-#include "fusions/compiler/codegen/runtime/reduction_states.h"
+#include "fusions/compiler/runtime/reduction_states.h"
 
 namespace nvfuser_bench::runtime {
 

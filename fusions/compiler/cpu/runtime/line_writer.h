@@ -2,8 +2,8 @@
 // they complete a line, so only the two ends of a contiguous stretch are written the usual way.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/position.h"
 #include "fusions/compiler/cpu/runtime/packet.h"
+#include "fusions/compiler/runtime/position.h"
 
 namespace nvfuser_bench::runtime {
 

@@ -1,8 +1,8 @@
 // Products of small float32 matrices, and the copies that bring operands into their form.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/position.h"
 #include "fusions/compiler/cpu/runtime/packet.h"
+#include "fusions/compiler/runtime/position.h"
 
 namespace nvfuser_bench::runtime {
 

@@ -1,7 +1,7 @@
 // What AVX2 and the portable vectors share, in the compiler's own vector extension.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/arguments.h"
+#include "fusions/compiler/runtime/arguments.h"
 
 namespace nvfuser_bench::runtime::native {
 

@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-#include "fusions/compiler/codegen/runtime/arguments.h"
+#include "fusions/compiler/runtime/arguments.h"
 
 #define NVFUSER_AVX512
 

@@ -2,8 +2,8 @@
 // Value's worth of halfwords, already in order.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/philox.h"
 #include "fusions/compiler/cpu/runtime/operands.h"
+#include "fusions/compiler/runtime/philox.h"
 
 namespace nvfuser_bench::runtime {
 

@@ -1,9 +1,9 @@
 // The order in which a worker runs the stages of its tiles.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/stage.h"
 #include "fusions/compiler/cpu/runtime/functions.h"
 #include "fusions/compiler/cpu/runtime/random.h"
+#include "fusions/compiler/runtime/stage.h"
 
 namespace nvfuser_bench::runtime {
 

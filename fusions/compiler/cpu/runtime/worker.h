@@ -1,8 +1,8 @@
 // One thread's share of a kernel.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/position.h"
 #include "fusions/compiler/cpu/runtime/packet.h"
+#include "fusions/compiler/runtime/position.h"
 
 namespace nvfuser_bench::runtime {
 

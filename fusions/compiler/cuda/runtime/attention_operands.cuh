@@ -2,8 +2,8 @@
 // writes for each score.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/philox.h"
 #include "fusions/compiler/cuda/runtime/attention_block.cuh"
+#include "fusions/compiler/runtime/philox.h"
 
 namespace nvfuser_bench::runtime {
 

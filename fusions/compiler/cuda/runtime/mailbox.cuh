@@ -4,7 +4,7 @@
 
 #include "fusions/compiler/cuda/runtime/block.cuh"
 // The states are written in terms of Value.
-#include "fusions/compiler/codegen/runtime/reduction_states.h"
+#include "fusions/compiler/runtime/reduction_states.h"
 
 namespace nvfuser_bench::runtime {
 

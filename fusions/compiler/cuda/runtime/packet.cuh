@@ -1,8 +1,8 @@
 // A thread's neighbouring elements as memory has them, packed into 32-bit registers.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/position.h"
 #include "fusions/compiler/cuda/runtime/value.cuh"
+#include "fusions/compiler/runtime/position.h"
 
 namespace nvfuser_bench::runtime {
 

@@ -1,8 +1,8 @@
 // A random tensor. An aligned packet lies within one Philox block.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/philox.h"
 #include "fusions/compiler/cuda/runtime/operands.cuh"
+#include "fusions/compiler/runtime/philox.h"
 
 namespace nvfuser_bench::runtime {
 

@@ -1,9 +1,9 @@
 // The order in which a thread runs the stages of its tiles.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/stage.h"
 #include "fusions/compiler/cuda/runtime/random.cuh"
 #include "fusions/compiler/cuda/runtime/reduction.cuh"
+#include "fusions/compiler/runtime/stage.h"
 
 namespace nvfuser_bench::runtime {
 

@@ -1,8 +1,8 @@
 // The type that generated CUDA code computes with.
 #pragma once
 
-#include "fusions/compiler/codegen/runtime/arguments.h"
 #include "fusions/compiler/cuda/runtime/intrinsics.cuh"
+#include "fusions/compiler/runtime/arguments.h"
 
 namespace nvfuser_bench::runtime {
 

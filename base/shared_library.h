@@ -1,0 +1,34 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <string>
+
+#include "base/errors.h"
+
+namespace nvfuser_bench {
+
+// Stays loaded until the process ends, so that profilers can name its functions.
+class SharedLibrary {
+ public:
+  explicit SharedLibrary(const std::string& path)
+      : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    if (handle_ == nullptr) {
+      refuse("cannot load ", dlerror());
+    }
+  }
+
+  template <class Function>
+  Function* function(const std::string& name) const {
+    void* address = dlsym(handle_, name.c_str());
+    if (address == nullptr) {
+      refuse("cannot load ", dlerror());
+    }
+    return reinterpret_cast<Function*>(address);
+  }
+
+ private:
+  void* handle_;
+};
+
+}  // namespace nvfuser_bench

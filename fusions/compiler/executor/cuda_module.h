@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "fusions/compiler/codegen/schedule.h"
+#include "fusions/compiler/cuda/description.h"
+
+struct CUmod_st;
+struct CUfunc_st;
+
+namespace nvfuser_bench::compiler {
+
+// A compiled kernel on one GPU. Launches go to LibTorch's current stream for that GPU.
+class CudaFunction {
+ public:
+  CudaFunction(const std::string& cubin, const std::string& name, int device);
+  ~CudaFunction();
+  CudaFunction(const CudaFunction&) = delete;
+  CudaFunction& operator=(const CudaFunction&) = delete;
+
+  // Opts in to whatever such blocks need beyond CUDA's defaults.
+  void allow(const BlockShape& block) const;
+
+  // `parameters` has the address of each of the kernel's parameters. They are copied at once. An
+  // `early` launch may start before the one in front of it ends, so its kernel must wait for that.
+  void launch(int64_t blocks, const BlockShape& block, void** parameters, bool early = false) const;
+
+  // How many clusters of such blocks the GPU runs at once.
+  int residentClusters(const BlockShape& block) const;
+
+ private:
+  int device_;
+  CUmod_st* module_ = nullptr;
+  CUfunc_st* function_ = nullptr;
+};
+
+}  // namespace nvfuser_bench::compiler

@@ -1,0 +1,258 @@
+#include "fusions/compiler/executor/executor.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/EmptyTensor.h>
+#include <ATen/MemoryOverlap.h>
+#include <ATen/Parallel.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/empty_strided.h>
+#include <ATen/record_function.h>
+
+#include <atomic>
+#include <utility>
+
+#include "base/errors.h"
+#include "fusions/compiler/executor/library_product.h"
+#include "fusions/compiler/executor/torch_types.h"
+
+namespace nvfuser_bench::compiler {
+
+namespace {
+
+// Odd and large, so that no stream of one small seed is a stream of another.
+constexpr Seed kStreamDistance = 0x9e3779b97f4a7c15;
+
+std::atomic<int64_t> planCount = 0;
+
+int64_t alignmentOf(const at::Tensor& tensor) {
+  const int64_t bits = reinterpret_cast<int64_t>(tensor.const_data_ptr()) | kMaxAlignment;
+  return bits & -bits;
+}
+
+// On a CPU, the dispatcher would take longer than a small kernel does.
+at::Tensor allocate(c10::IntArrayRef sizes, c10::IntArrayRef strides, c10::ScalarType type,
+                    c10::Device device) {
+  return device.is_cpu() ? at::Tensor(at::detail::empty_strided_cpu(sizes, strides, type))
+                         : at::empty_strided(sizes, strides, at::TensorOptions(device).dtype(type));
+}
+
+bool matches(const Plan& plan, const std::vector<at::Tensor>& inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Layout& layout = plan.buffers[i];
+    if (inputs[i].sizes() != layout.sizes || inputs[i].strides() != layout.strides ||
+        alignmentOf(inputs[i]) != layout.alignment) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void onAllThreads(size_t tasks, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  at::parallel_for(0, static_cast<int64_t>(tasks), 1, [&](int64_t /*begin*/, int64_t /*end*/) {
+    for (size_t task = next++; task < tasks; task = next++) {
+      work(task);
+    }
+  });
+}
+
+std::vector<KernelPlan> launchedKernels(const Plan& plan) {
+  std::vector<KernelPlan> kernels = plan.generatedKernels();
+  std::erase_if(kernels, [](const KernelPlan& each) { return each.schedule.launches.empty(); });
+  return kernels;
+}
+
+}  // namespace
+
+Executor::Executor(const Graph& graph, Backend& backend, bool mayTune)
+    : programs_(lower(graph)),
+      program_(*programs_.back()),
+      backend_(backend),
+      device_(deviceOf(backend)),
+      mayTune_(mayTune) {}
+
+void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10::Device device) {
+  if (inputs.size() != graph.inputs.size()) {
+    refuse("the fusion takes ", graph.inputs.size(), " inputs, not ", inputs.size());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Node& input = graph[graph.inputs[i]];
+    if (!inputs[i].defined() || inputs[i].layout() != c10::kStrided) {
+      refuse("input '", input.name, "' must be a dense tensor");
+    }
+    if (inputs[i].scalar_type() != scalarType(input.dtype) || inputs[i].device() != device) {
+      refuse("input '", input.name, "' must be ", scalarType(input.dtype), " on ", device, ", not ",
+             inputs[i].scalar_type(), " on ", inputs[i].device());
+    }
+  }
+}
+
+void Executor::load(Prepared& prepared) {
+  const Program& program = *prepared.plan.program;
+  const std::vector<KernelPlan> kernels = launchedKernels(prepared.plan);
+  onAllThreads(kernels.size(), [&](size_t index) { backend_.precompile(kernels[index]); });
+  std::map<BufferId, size_t> lastStep;
+  for (const KernelPlan& kernel : prepared.plan.kernels) {
+    if (kernel.libraryProduct || !kernel.schedule.launches.empty()) {
+      for (const BufferId buffer : kernel.buffers) {
+        lastStep[program.owner(buffer)] = prepared.steps.size();
+      }
+      prepared.steps.push_back({kernel,
+                                kernel.libraryProduct ? LoadedKernel() : backend_.load(kernel),
+                                ArgumentWords(kernel)});
+    }
+  }
+  prepared.constants.resize(program.buffers.size());
+  const auto firstTemporary = std::ssize(program.graph.inputs) + std::ssize(program.graph.outputs);
+  for (auto buffer = static_cast<BufferId>(firstTemporary); buffer < std::ssize(program.buffers);
+       ++buffer) {
+    if (program.buffers[buffer].holdsPositions) {
+      prepared.constants[buffer] = at::arange(prepared.plan.buffers[buffer].sizes[0],
+                                              at::TensorOptions(device_).dtype(c10::kFloat));
+    } else if (const auto last = lastStep.find(program.owner(buffer)); last != lastStep.end()) {
+      prepared.steps[last->second].frees.push_back(buffer);
+    }
+  }
+}
+
+Plan Executor::tunedPlan(const std::vector<Layout>& layouts, std::vector<at::Tensor> inputs) {
+  for (const Update& update : program_.graph.updates) {
+    at::Tensor& state = inputs[indexOf(program_.graph.inputs, update.input)];
+    state = at::empty_strided(state.sizes(), state.strides(), state.options()).copy_(state);
+  }
+  std::list<Prepared> loaded;
+  const auto prepareCalls = [&](const std::vector<Plan>& plans) {
+    // The first plan is the one to beat, so it runs even if it spills.
+    std::vector<char> spills(plans.size());
+    onAllThreads(plans.size(), [&](size_t way) {
+      for (const KernelPlan& kernel : launchedKernels(plans[way])) {
+        if (way > 0 && backend_.spills(kernel)) {
+          spills[way] = 1;
+          return;
+        }
+        backend_.precompile(kernel);
+      }
+    });
+    loaded.clear();
+    std::vector<Tuner::Call> calls(plans.size());
+    for (size_t way = 0; way < plans.size(); ++way) {
+      if (spills[way] == 0) {
+        load(loaded.emplace_back(Prepared{plans[way]}));
+        calls[way] = [&, &own = loaded.back()] { runSteps(own, inputs, Seed{0}); };
+      }
+    }
+    return calls;
+  };
+  return backend_.tuner->tune({programs_, layouts, backend_.target()}, prepareCalls);
+}
+
+Executor::Prepared& Executor::prepare(const std::vector<at::Tensor>& inputs) {
+  checkInputs(program_.graph, inputs, device_);
+  for (auto known = prepared_.begin(); known != prepared_.end(); ++known) {
+    if (matches(known->plan, inputs)) {
+      prepared_.splice(prepared_.begin(), prepared_, known);
+      return prepared_.front();
+    }
+  }
+  std::vector<Layout> layouts;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    layouts.push_back({inputs[i].sizes().vec(), inputs[i].strides().vec(), alignmentOf(inputs[i])});
+    for (const Update& update : program_.graph.updates) {
+      if (update.input == program_.graph.inputs[i] &&
+          at::has_internal_overlap(inputs[i]) == at::MemOverlap::Yes) {
+        refuse("input '", program_.buffers[i].name,
+               "' is updated, so it cannot be an expanded view");
+      }
+    }
+  }
+  std::list<Prepared> fresh{{backend_.tuner && mayTune_
+                                 ? tunedPlan(layouts, inputs)
+                                 : plan(programs_, layouts, backend_.target())}};
+  load(fresh.front());
+  ++planCount;
+  prepared_.splice(prepared_.begin(), fresh);
+  return prepared_.front();
+}
+
+int64_t plansMade() { return planCount; }
+
+Seed drawSeed() {
+  at::Generator generator = at::detail::getDefaultCPUGenerator();
+  const std::lock_guard lock(generator.mutex());
+  return generator.get<at::CPUGeneratorImpl>()->random64();
+}
+
+// Memory is taken at its first use and freed after its last, so that later steps reuse it.
+const at::Tensor& Executor::tensorOf(const Plan& plan, BufferId buffer,
+                                     std::vector<at::Tensor>& tensors) const {
+  const Buffer& form = plan.program->buffers[buffer];
+  const Layout& layout = plan.buffers[buffer];
+  if (!tensors[buffer].defined() && form.view) {
+    const at::Tensor& base = tensorOf(plan, form.view->base, tensors);
+    tensors[buffer] =
+        base.as_strided(layout.sizes, layout.strides, base.storage_offset() + layout.offset);
+  } else if (!tensors[buffer].defined()) {
+    tensors[buffer] = allocate(layout.sizes, layout.strides, scalarType(form.dtype), device_);
+  }
+  return tensors[buffer];
+}
+
+void Executor::launch(Step& step, bool& follows) const {
+  at::RecordFunction forProfilers(at::RecordScope::FUNCTION);
+  if (forProfilers.isActive()) {
+    forProfilers.before(step.kernel.name);
+  }
+  at::Tensor workspace;
+  if (step.loaded.workspaceBytes > 0) {
+    workspace = allocate(step.loaded.workspaceBytes, 1, c10::kByte, device_);
+    step.arguments.setWorkspace(workspace.data_ptr());
+  }
+  for (const Launch& each : step.kernel.schedule.launches) {
+    step.arguments.setTiling(each.tiling);
+    step.loaded.launch(step.arguments, each.blocks, std::exchange(follows, true));
+  }
+}
+
+std::vector<at::Tensor> Executor::run(const std::vector<at::Tensor>& inputs,
+                                      std::optional<Seed> seed) {
+  return runSteps(prepare(inputs), inputs, seed);
+}
+
+std::vector<at::Tensor> Executor::runSteps(Prepared& prepared,
+                                           const std::vector<at::Tensor>& inputs,
+                                           std::optional<Seed> seed) const {
+  const Program& program = *prepared.plan.program;
+  std::vector<at::Tensor> tensors = prepared.constants;
+  std::ranges::copy(inputs, tensors.begin());
+  const auto tensor = [&](BufferId buffer) -> const at::Tensor& {
+    return tensorOf(prepared.plan, buffer, tensors);
+  };
+  bool follows = false;
+  for (Step& step : prepared.steps) {
+    const std::vector<BufferId>& buffers = step.kernel.buffers;
+    if (step.kernel.libraryProduct) {
+      runLibraryProduct(program, step.kernel, mapped(buffers, tensor));
+      follows = false;
+    } else {
+      for (size_t index = 0; index < buffers.size(); ++index) {
+        if (const std::optional<int> stream = program.buffers[buffers[index]].randomStream) {
+          seed = seed ? *seed : drawSeed();
+          step.arguments.setKey(index, *seed + *stream * kStreamDistance);
+        } else {
+          step.arguments.setTensor(index, tensor(buffers[index]).data_ptr());
+        }
+      }
+      launch(step, follows);
+    }
+    for (const BufferId buffer : step.frees) {
+      tensors[buffer].reset();
+    }
+  }
+  std::vector<at::Tensor> outputs(program.graph.outputs.size());
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    outputs[index] = tensor(static_cast<BufferId>(inputs.size() + index));
+  }
+  return outputs;
+}
+
+}  // namespace nvfuser_bench::compiler

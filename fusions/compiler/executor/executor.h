@@ -1,0 +1,67 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <list>
+
+#include "fusions/compiler/executor/backend.h"
+
+namespace nvfuser_bench::compiler {
+
+// Decides every dropout mask of a run.
+using Seed = uint64_t;
+
+// From LibTorch's default CPU generator.
+Seed drawSeed();
+
+// Refuses the wrong number, type or device.
+void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10::Device device);
+
+// How often this process has planned and loaded kernels for new input layouts.
+int64_t plansMade();
+
+// Runs a graph on tensors. The first call with new input layouts plans and compiles.
+// One executor serves one thread at a time.
+class Executor {
+ public:
+  // Unless it `mayTune`, it takes the rules' plan even where the back end has a tuner.
+  Executor(const Graph& graph, Backend& backend, bool mayTune = true);
+
+  // Returns the outputs, and makes the updates in `inputs`. Without a seed, it draws one.
+  std::vector<at::Tensor> run(const std::vector<at::Tensor>& inputs,
+                              std::optional<Seed> seed = std::nullopt);
+
+  const Plan& planFor(const std::vector<at::Tensor>& inputs) { return prepare(inputs).plan; }
+
+ private:
+  struct Step {
+    const KernelPlan& kernel;
+    LoadedKernel loaded;
+    ArgumentWords arguments;
+    std::vector<BufferId> frees{};  // which no later step uses
+  };
+
+  struct Prepared {
+    Plan plan;
+    std::vector<Step> steps{};
+    std::vector<at::Tensor> constants{};  // by buffer
+  };
+
+  const at::Tensor& tensorOf(const Plan& plan, BufferId buffer,
+                             std::vector<at::Tensor>& tensors) const;
+  void launch(Step& step, bool& follows) const;
+  void load(Prepared& prepared);
+  Plan tunedPlan(const std::vector<Layout>& layouts, std::vector<at::Tensor> inputs);
+  std::vector<at::Tensor> runSteps(Prepared& prepared, const std::vector<at::Tensor>& inputs,
+                                   std::optional<Seed> seed) const;
+  Prepared& prepare(const std::vector<at::Tensor>& inputs);
+
+  Programs programs_;
+  const Program& program_;  // any of them, for the signature
+  Backend& backend_;
+  c10::Device device_;
+  bool mayTune_;
+  std::list<Prepared> prepared_;  // most recently used first
+};
+
+}  // namespace nvfuser_bench::compiler

@@ -1,0 +1,75 @@
+#include "fusions/compiler/executor/library_product.h"
+
+#include <ATen/ops/addmm.h>
+#include <ATen/ops/baddbmm.h>
+#include <ATen/ops/bmm.h>
+#include <ATen/ops/mm.h>
+
+#include "base/algorithms.h"
+
+namespace nvfuser_bench::compiler {
+
+namespace {
+
+class Operands {
+ public:
+  Operands(const Program& program, const KernelPlan& kernel, const std::vector<at::Tensor>& tensors)
+      : program_(program), kernel_(kernel), tensors_(tensors) {
+    for (size_t index = 0; index < tensors.size(); ++index) {
+      for (const std::string& axis : axesOf(index)) {
+        sizes_[axis] = tensors[index].size(indexOf(axesOf(index), axis));
+      }
+    }
+  }
+
+  const Axes& axesOf(size_t index) const { return program_.buffers[kernel_.buffers[index]].axes; }
+
+  // One dimension for each group. It is a copy only where the strides leave no choice.
+  at::Tensor grouped(size_t index, const std::vector<Axes>& groups) const {
+    const Axes& own = axesOf(index);
+    Sizes sizes;
+    Sizes strides;
+    Sizes merged(groups.size(), 1);
+    for (size_t group = 0; group < groups.size(); ++group) {
+      for (const std::string& axis : groups[group]) {
+        sizes.push_back(sizes_.at(axis));
+        strides.push_back(contains(own, axis) ? tensors_[index].stride(indexOf(own, axis)) : 0);
+        merged[group] *= sizes.back();
+      }
+    }
+    return tensors_[index].as_strided(sizes, strides).reshape(merged);
+  }
+
+ private:
+  const Program& program_;
+  const KernelPlan& kernel_;
+  const std::vector<at::Tensor>& tensors_;
+  std::map<std::string, int64_t> sizes_;
+};
+
+}  // namespace
+
+void runLibraryProduct(const Program& program, const KernelPlan& kernel,
+                       const std::vector<at::Tensor>& tensors) {
+  const auto& [batch, rows, columns, depth] = kernel.libraryProduct.value();
+  const Operands operands(program, kernel, tensors);
+  const auto matrices = [&, &batch = batch](size_t index, const Axes& first, const Axes& second) {
+    return operands.grouped(
+        index, batch.empty() ? std::vector{first, second} : std::vector{batch, first, second});
+  };
+  const at::Tensor a = matrices(0, rows, depth);
+  const at::Tensor b = matrices(1, depth, columns);
+  at::Tensor result = matrices(tensors.size() - 1, rows, columns);
+  if (tensors.size() == 3) {
+    batch.empty() ? at::mm_out(result, a, b) : at::bmm_out(result, a, b);
+  } else if (!batch.empty()) {
+    at::baddbmm_out(result, matrices(2, rows, columns), a, b);
+  } else {
+    // Only a bias of one dimension is added in cuBLASLt's epilogue.
+    const bool isRow = isSubset(operands.axesOf(2), columns);
+    at::addmm_out(result, isRow ? operands.grouped(2, {columns}) : matrices(2, rows, columns), a,
+                  b);
+  }
+}
+
+}  // namespace nvfuser_bench::compiler

@@ -1,0 +1,254 @@
+#include "fusions/compiler/pipeline/pipeline.h"
+
+#include <numeric>
+
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "fusions/compiler/codegen/kernel_source.h"
+#include "fusions/compiler/codegen/tiled_source.h"
+#include "fusions/compiler/cpu/scheduler.h"
+#include "fusions/compiler/cpu/tiled_scheduler.h"
+#include "fusions/compiler/cuda/scheduler.h"
+#include "fusions/compiler/cuda/tiled_scheduler.h"
+#include "fusions/compiler/ir/band.h"
+#include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/ir/verifier.h"
+#include "fusions/compiler/passes/contract.h"
+#include "fusions/compiler/passes/partial_sums.h"
+#include "fusions/compiler/passes/segment.h"
+#include "fusions/compiler/passes/simplify.h"
+
+namespace nvfuser_bench::compiler {
+
+namespace {
+
+Language languageOf(const Target& target) {
+  return std::holds_alternative<GpuDescription>(target) ? Language::Cuda : Language::Cpu;
+}
+
+// Adds a scheduler's candidates to `decision`, and applies the chosen one if it is among them.
+template <class... Kernel>
+std::optional<Schedule> decide(Decision& decision, const Target& target, const char* remark,
+                               const Kernel&... kernel) {
+  const auto onDevice = [&](const auto& device) -> std::optional<Schedule> {
+    const auto offered = candidates(kernel..., device);
+    const size_t first = decision.candidates.size();
+    for (const auto& choice : offered.choices) {
+      decision.candidates.push_back(describe(choice) + remark);
+    }
+    decision.declined = unionOf(decision.declined, offered.declined);
+    if (decision.chosen < first || decision.chosen >= decision.candidates.size()) {
+      return std::nullopt;
+    }
+    return apply(offered.choices[decision.chosen - first], kernel..., device);
+  };
+  return std::visit(onDevice, target);
+}
+
+// This and planKernel fill in `result`, whose decision names the choice. They return false where
+// the kernel is declined.
+bool planTiled(const Program& program, const Segment& segment, const Extents& extents,
+               const Target& target, std::vector<Layout>& buffers, KernelPlan& result) {
+  const TiledKernel kernel = describeTiled(program, segment, extents, buffers);
+  result.buffers = mapped(kernel.tensors, [](const TiledTensor& tensor) { return tensor.buffer; });
+  const std::optional<Schedule> chosen = decide(result.decision, target, "", kernel);
+  const char* library =
+      languageOf(target) == Language::Cuda ? "product (cuBLAS)" : "product (ATen)";
+  if (segment.stores.size() == 1 && segment.stores[0].value == segment.product) {
+    result.decision.candidates.emplace_back(library);
+  }
+  if (!chosen) {
+    result.libraryProduct = kernel.axes;
+    result.schedule.label = library;
+    return result.decision.chosen < result.decision.candidates.size();
+  }
+  result.schedule = *chosen;
+  result.name = kernelName(program, kernel);
+  result.source = kernelSource(program, kernel, result.schedule, languageOf(target));
+  result.counts =
+      mapped(kernel.counts, [&](NodeId count) { return extents.count(program.graph[count].over); });
+  if (segment.attention) {
+    const Band band = bandOf(program.graph, *segment.attention, extents);
+    result.counts.insert(result.counts.end(), {band.lowest, band.highest});
+    if (band.lowest > 1 - kernel.rows() || band.highest < kernel.columns() - 1) {
+      result.schedule.label += ", banded";
+    }
+  }
+  return true;
+}
+
+bool planKernel(const Program& program, const Segment& segment, Extents& extents,
+                const Target& target, std::vector<Layout>& buffers, KernelPlan& result) {
+  const auto decideFor = [&](const StagedKernel& staged) {
+    return decide(result.decision, target, staged.kept.empty() ? "" : " keeps-values", staged,
+                  buildLoops(program, staged, extents, buffers));
+  };
+  StagedKernel kernel = assignStages(program, segment, /*keepsValues=*/true);
+  std::optional<Schedule> chosen = decideFor(kernel);
+  if (!kernel.kept.empty()) {
+    StagedKernel recomputing = assignStages(program, segment, /*keepsValues=*/false);
+    if (std::optional<Schedule> other = decideFor(recomputing)) {
+      chosen = std::move(other);
+      kernel = std::move(recomputing);
+    }
+  }
+  if (!chosen) {
+    return false;
+  }
+  for (const KernelTensor& tensor : kernel.tensors) {
+    if (tensor.partialSums) {
+      if (!extents.setParts(program.buffers[tensor.buffer].axes[0], chosen->parts)) {
+        result.decision.declined.emplace_back("two kernels cut their column sums into other parts");
+        return false;
+      }
+      buffers[tensor.buffer].sizes[0] = chosen->parts;
+    }
+  }
+
+  result.schedule = *chosen;
+  result.name = kernelName(program, kernel, result.schedule);
+  result.source = kernelSource(program, kernel, result.schedule, languageOf(target));
+  for (const KernelTensor& tensor : kernel.tensors) {
+    result.buffers.push_back(tensor.buffer);
+  }
+  for (const NodeId count : kernel.counts) {
+    result.counts.push_back(extents.count(program.graph[count].over));
+  }
+  return true;
+}
+
+void layOutViews(const Program& program, std::vector<Layout>& buffers) {
+  for (size_t index = 0; index < buffers.size(); ++index) {
+    const std::optional<View>& view = program.buffers[index].view;
+    if (!view) {
+      continue;
+    }
+    const Buffer& base = program.buffers[view->base];
+    const Layout& whole = buffers[view->base];
+    const auto stride = [&](const std::string& axis) { return strideAlong(base, whole, axis); };
+    Layout& layout = buffers[index];
+    layout.strides = mapped(view->axes, stride);
+    for (const std::string& axis : without(base.axes, view->axes)) {
+      layout.offset = view->part * stride(axis);
+    }
+    layout.alignment = std::gcd(whole.alignment, layout.offset * info(base.dtype).bytes);
+  }
+}
+
+// Why a kernel was declined.
+struct Refusal {
+  std::string reason;
+  bool isAttention;
+};
+
+std::variant<Plan, Refusal> planProgram(const Programs& programs, const std::vector<Layout>& inputs,
+                                        const Target& target, const Selection& selection) {
+  const Program& program = *programs.at(selection.form);
+  Extents extents(program.graph, mapped(inputs, [](const Layout& input) { return input.sizes; }));
+
+  Plan result{programs[selection.form], inputs, {}, selection.form};
+  for (size_t index = inputs.size(); index < program.buffers.size(); ++index) {
+    const Buffer& buffer = program.buffers[index];
+    result.buffers.push_back(layoutInOrder(buffer, buffer.axes, extents));
+  }
+  for (const Segment& segment : program.segments) {
+    layOutViews(program, result.buffers);
+    const size_t number = result.kernels.size();
+    KernelPlan& kernel = result.kernels.emplace_back();
+    kernel.decision.chosen = number < selection.choices.size() ? selection.choices[number] : 0;
+    if (!(segment.isTiled()
+              ? planTiled(program, segment, extents, target, result.buffers, kernel)
+              : planKernel(program, segment, extents, target, result.buffers, kernel))) {
+      return Refusal{join(kernel.decision.declined, "; "), segment.attention.has_value()};
+    }
+  }
+  return result;
+}
+
+std::string describeForm(bool tilesAttention, bool fusesEpilogues, bool hasPartialSums) {
+  std::vector<std::string> parts{tilesAttention ? "tiled attention" : "",
+                                 fusesEpilogues ? "products with what follows them" : "",
+                                 hasPartialSums ? "column sums within rows" : ""};
+  std::erase(parts, "");
+  return parts.empty() ? "plain" : join(parts, ", ");
+}
+
+}  // namespace
+
+std::string Plan::label() const {
+  const auto labels = mapped(kernels, [](const KernelPlan& each) { return each.schedule.label; });
+  return join(unionOf({}, labels), " + ",
+              [&](const std::string& label) {
+                const auto times = std::ranges::count(labels, label);
+                return times > 1 ? concat(times, " x ", label) : label;
+              }) +
+         (shortfall.empty() ? "" : concat(" (", shortfall, ')')) + (tuning ? " (autotuned)" : "");
+}
+
+Selection Plan::selection() const {
+  return {form, mapped(kernels, [](const KernelPlan& each) { return each.decision.chosen; })};
+}
+
+std::vector<KernelPlan> Plan::generatedKernels() const {
+  std::vector<KernelPlan> generated = kernels;
+  std::erase_if(generated,
+                [](const KernelPlan& kernel) { return kernel.libraryProduct.has_value(); });
+  return generated;
+}
+
+Programs lower(const Graph& graph) {
+  if (graph.results().empty()) {
+    refuse("the fusion has no output");
+  }
+  verify(graph);
+  const Graph simplified = simplify(contract(simplify(graph)));
+  std::vector<Graph> forms{simplified};
+  if (std::optional<Graph> form = withPartialSums(simplified)) {
+    forms.insert(forms.begin(), std::move(*form));
+  }
+  std::ranges::for_each(forms, verify);
+  const auto choices = [](bool applies) {
+    return applies ? std::vector{true, false} : std::vector{false};
+  };
+  const bool multiplies =
+      anyOf(simplified.nodes, [](const Node& node) { return node.op == Op::Product; });
+  Programs programs;
+  for (const bool tilesAttention : choices(!findAttention(simplified).empty())) {
+    for (const bool fusesEpilogues : choices(multiplies)) {
+      for (const Graph& form : forms) {
+        Program program = segment(form, {tilesAttention, fusesEpilogues});
+        program.form = describeForm(tilesAttention, fusesEpilogues, &form != &forms.back());
+        programs.push_back(std::make_shared<Program>(std::move(program)));
+      }
+    }
+  }
+  return programs;
+}
+
+Plan plan(const Programs& programs, const std::vector<Layout>& inputs, const Target& target) {
+  std::vector<std::string> declined;
+  std::string shortfall;
+  for (size_t form = 0; form < programs.size(); ++form) {
+    auto outcome = planProgram(programs, inputs, target, {form});
+    if (Plan* result = std::get_if<Plan>(&outcome)) {
+      result->declined = std::move(declined);
+      result->shortfall = std::move(shortfall);
+      return std::move(*result);
+    }
+    const auto& [reason, isAttention] = std::get<Refusal>(outcome);
+    declined.push_back(concat(programs[form]->form, ": ", reason));
+    if (isAttention) {
+      shortfall = concat("attention is not tiled: ", reason);
+    }
+  }
+  throw std::logic_error("internal error: every schedule declined");
+}
+
+std::optional<Plan> plan(const Programs& programs, const std::vector<Layout>& inputs,
+                         const Target& target, const Selection& selection) {
+  auto outcome = planProgram(programs, inputs, target, selection);
+  Plan* result = std::get_if<Plan>(&outcome);
+  return result != nullptr ? std::optional(std::move(*result)) : std::nullopt;
+}
+
+}  // namespace nvfuser_bench::compiler
