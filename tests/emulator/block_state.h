@@ -40,18 +40,21 @@ class CopyQueue {
   int groups_ = 0;
 };
 
-// An mbarrier that expects one arrival in each phase.
+// An mbarrier. A phase ends once all of its arrivals and announced bytes have come.
 class ByteCounter {
  public:
+  explicit ByteCounter(int arrivals = 1) : arrivals_(arrivals) {}
+
+  // Also counts as an arrival.
   void expect(int bytes) {
-    announced_ = true;
+    ++arrived_;
     receive(-bytes);
   }
 
   void receive(int bytes) {
     missing_ -= bytes;
-    if (announced_ && missing_ == 0) {
-      announced_ = false;
+    if (arrived_ == arrivals_ && missing_ == 0) {
+      arrived_ = 0;
       ++phase_;
     }
   }
@@ -59,7 +62,8 @@ class ByteCounter {
   bool hasEnded(int parity) const { return phase_ % 2 != parity; }
 
  private:
-  bool announced_ = false;
+  int arrivals_;
+  int arrived_ = 0;
   int missing_ = 0;
   int phase_ = 0;
 };

@@ -20,6 +20,7 @@ emulator::EmulatedBackend* testEmulator();
 
 bool testsCudaSource();
 bool testsClusters();
+bool testsWarpgroups();
 
 void reseed(uint64_t seed);
 

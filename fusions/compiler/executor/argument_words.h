@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstring>
 
 #include "fusions/compiler/pipeline/pipeline.h"
@@ -33,6 +34,8 @@ class ArgumentWords {
   void setTensor(size_t tensor, void* address) {
     words_[pointerWords_[tensor]] = reinterpret_cast<int64_t>(address);
   }
+
+  void* tensor(size_t tensor) const { return std::bit_cast<void*>(words_[pointerWords_[tensor]]); }
 
   void setKey(size_t tensor, uint64_t key) {
     words_[pointerWords_[tensor]] = static_cast<int64_t>(key);
