@@ -45,11 +45,13 @@ nvfuser_library(nvfuser_compiler
   passes/differentiate.cpp
   passes/loops.cpp
   passes/partial_sums.cpp
+  passes/program_printer.cpp
   passes/segment.cpp
   passes/simplify.cpp
   passes/stages.cpp
   passes/tiled.cpp
   pipeline/other_plans.cpp
+  pipeline/pass_dump.cpp
   pipeline/pipeline.cpp
   pipeline/tuner.cpp)
 nvfuser_unite_folders(nvfuser_compiler)

@@ -41,6 +41,8 @@ class Kernels(ProgramTest):
         self.run_program(*ONE_CASE, "--dump_kernels", self.folder)
         self.assertIn("update running_mean", (self.folder / "BatchNorm_fp32.ir").read_text())
         self.assertIn("centred", (self.folder / "BatchNorm_fp32_4x6x8_0.cpp").read_text())
+        stages = self.folder / "BatchNorm_fp32_4x6x8.passes" / "7_stages.txt"
+        self.assertIn("accumulate the mean and variance of x_0", stages.read_text())
         self.assertIn(FUSED, names(self.results()["benchmarks"]))
 
     def test_a_target_needs_no_gpu_and_times_nothing(self):

@@ -6,6 +6,7 @@
 #include "fusions/compiler/cuda/figures.h"
 #include "fusions/compiler/ir/printer.h"
 #include "fusions/compiler/pipeline/other_plans.h"
+#include "fusions/compiler/pipeline/pass_dump.h"
 #include "utils/cases/input_layout.h"
 
 namespace nvfuser_bench {
@@ -17,7 +18,7 @@ compiler::Plan planBackward(const compiler::Derivative& derivative, const compil
                             const compiler::Target& target) {
   const std::vector outputs(forward.buffers.begin() + std::ssize(derivative.forward.inputs),
                             forward.buffers.end());
-  return plan(compiler::lower(derivative.backward),
+  return plan(compiler::lowerBackward(derivative),
               derivative.backwardInputs(forward.buffers, outputs, gradients), target);
 }
 
@@ -50,6 +51,7 @@ void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Targ
     writeFile(directory / (fusion.stem + ".ir"), print(fusion.plan.program->graph));
     const std::string stem = concat(fusion.stem, '_', join(fusion.shape, "x"));
     writeFile(directory / (stem + ".schedules"), describeDecisions(fusion.plan));
+    dumpPasses(fusion.plan, directory / (stem + ".passes"));
     int number = 0;
     for (const KernelPlan& kernel : fusion.plan.generatedKernels()) {
       writeFile(directory / concat(stem, '_', number++, extension), kernel.source);

@@ -1,8 +1,15 @@
+// The IR as text, for --dump_kernels and for tests.
 #pragma once
 
 #include "fusions/compiler/ir/graph.h"
 
 namespace nvfuser_bench::compiler {
+
+// For example "fp16[row, column]".
+std::string printType(DataType dtype, const Axes& axes);
+
+// For example "sum_1: fp32[row] = sum(x_0) over column".
+std::string printNode(const Graph& graph, NodeId id);
 
 // One line per node, then the outputs and updates.
 std::string print(const Graph& graph);

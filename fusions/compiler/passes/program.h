@@ -50,11 +50,20 @@ struct Segment {
   const Axes& elementAxes() const { return reduced.empty() ? domain : reduced; }
 };
 
+// The graphs that a program was lowered through. Only --dump_kernels reads them.
+struct GraphHistory {
+  std::optional<Graph> forward;  // set if `given` is the backward pass of this graph
+  Graph given;
+  Graph simplified;
+  Graph contracted;
+};
+
 struct Program {
   Graph graph;
   std::vector<Buffer> buffers;  // the inputs, the outputs, then all others
   std::vector<Segment> segments;
   std::string form{};  // what sets it apart from the other programs for the same graph
+  std::shared_ptr<const GraphHistory> history{};
 
   bool tilesAttention() const {
     return anyOf(segments, [](const Segment& segment) { return segment.attention.has_value(); });

@@ -80,8 +80,9 @@ bool planTiled(const Program& program, const Segment& segment, const Extents& ex
 bool planKernel(const Program& program, const Segment& segment, Extents& extents,
                 const Target& target, std::vector<Layout>& buffers, KernelPlan& result) {
   const auto decideFor = [&](const StagedKernel& staged) {
+    result.loops = buildLoops(program, staged, extents, buffers);
     return decide(result.decision, target, staged.kept.empty() ? "" : " keeps-values", staged,
-                  buildLoops(program, staged, extents, buffers));
+                  result.loops);
   };
   StagedKernel kernel = assignStages(program, segment, /*keepsValues=*/true);
   std::optional<Schedule> chosen = decideFor(kernel);
@@ -114,6 +115,7 @@ bool planKernel(const Program& program, const Segment& segment, Extents& extents
   for (const NodeId count : kernel.counts) {
     result.counts.push_back(extents.count(program.graph[count].over));
   }
+  result.staged = std::move(kernel);
   return true;
 }
 
@@ -173,6 +175,39 @@ std::string describeForm(bool tilesAttention, bool fusesEpilogues, bool hasParti
   return parts.empty() ? "plain" : join(parts, ", ");
 }
 
+Programs lowerGraph(const Graph& graph, const std::optional<Graph>& forward) {
+  if (graph.results().empty()) {
+    refuse("the fusion has no output");
+  }
+  verify(graph);
+  const auto history =
+      std::make_shared<GraphHistory>(GraphHistory{forward, graph, simplify(graph), {}});
+  history->contracted = simplify(contract(history->simplified));
+  const Graph& plain = history->contracted;
+  std::vector<Graph> forms{plain};
+  if (std::optional<Graph> form = withPartialSums(plain)) {
+    forms.insert(forms.begin(), std::move(*form));
+  }
+  std::ranges::for_each(forms, verify);
+  const auto choices = [](bool applies) {
+    return applies ? std::vector{true, false} : std::vector{false};
+  };
+  const bool multiplies =
+      anyOf(plain.nodes, [](const Node& node) { return node.op == Op::Product; });
+  Programs programs;
+  for (const bool tilesAttention : choices(!findAttention(plain).empty())) {
+    for (const bool fusesEpilogues : choices(multiplies)) {
+      for (const Graph& form : forms) {
+        Program program = segment(form, {tilesAttention, fusesEpilogues});
+        program.form = describeForm(tilesAttention, fusesEpilogues, &form != &forms.back());
+        program.history = history;
+        programs.push_back(std::make_shared<Program>(std::move(program)));
+      }
+    }
+  }
+  return programs;
+}
+
 }  // namespace
 
 std::string Plan::label() const {
@@ -196,33 +231,10 @@ std::vector<KernelPlan> Plan::generatedKernels() const {
   return generated;
 }
 
-Programs lower(const Graph& graph) {
-  if (graph.results().empty()) {
-    refuse("the fusion has no output");
-  }
-  verify(graph);
-  const Graph simplified = simplify(contract(simplify(graph)));
-  std::vector<Graph> forms{simplified};
-  if (std::optional<Graph> form = withPartialSums(simplified)) {
-    forms.insert(forms.begin(), std::move(*form));
-  }
-  std::ranges::for_each(forms, verify);
-  const auto choices = [](bool applies) {
-    return applies ? std::vector{true, false} : std::vector{false};
-  };
-  const bool multiplies =
-      anyOf(simplified.nodes, [](const Node& node) { return node.op == Op::Product; });
-  Programs programs;
-  for (const bool tilesAttention : choices(!findAttention(simplified).empty())) {
-    for (const bool fusesEpilogues : choices(multiplies)) {
-      for (const Graph& form : forms) {
-        Program program = segment(form, {tilesAttention, fusesEpilogues});
-        program.form = describeForm(tilesAttention, fusesEpilogues, &form != &forms.back());
-        programs.push_back(std::make_shared<Program>(std::move(program)));
-      }
-    }
-  }
-  return programs;
+Programs lower(const Graph& graph) { return lowerGraph(graph, std::nullopt); }
+
+Programs lowerBackward(const Derivative& derivative) {
+  return lowerGraph(derivative.backward, derivative.forward);
 }
 
 Plan plan(const Programs& programs, const std::vector<Layout>& inputs, const Target& target) {

@@ -6,6 +6,7 @@
 #include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/cpu/description.h"
 #include "fusions/compiler/cuda/description.h"
+#include "fusions/compiler/passes/differentiate.h"
 #include "fusions/compiler/passes/tiled.h"
 #include "fusions/compiler/pipeline/tuning.h"
 
@@ -38,6 +39,9 @@ struct KernelPlan {
   Sizes counts;
   // Such a product has no source. Its buffers are the two matrices, perhaps a bias, and the result.
   std::optional<ProductAxes> libraryProduct;
+  // What the stages and loops passes made of a kernel that is not tiled, for --dump_kernels.
+  StagedKernel staged;
+  Loops loops;
 };
 
 // Ways to compute one graph, the best first. Schedules may decline all but the last.
@@ -58,6 +62,9 @@ struct Plan {
 };
 
 Programs lower(const Graph& graph);
+
+// Lowers the backward graph, and records the forward graph in the programs' history.
+Programs lowerBackward(const Derivative& derivative);
 
 // A pure function, so any device can be planned for on any machine.
 Plan plan(const Programs& programs, const std::vector<Layout>& inputs, const Target& target);
