@@ -24,6 +24,10 @@ nvfuser_executable(compiler_tests
 target_link_libraries(compiler_tests PRIVATE nvfuser_fusions GTest::gmock GTest::gtest_main)
 nvfuser_unite_folders(compiler_tests)
 nvfuser_test(Compiler compiler_tests)
+nvfuser_test(Compiler.enumerators ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+  -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/new_enumerators -DCXX=${CMAKE_CXX_COMPILER}
+  "-DFLAGS=$<JOIN:$<TARGET_PROPERTY:nvfuser_compiler,COMPILE_OPTIONS>, >"
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/fusions/compiler/new_enumerators.cmake)
 
 add_library(fake_nvml MODULE utils/fake_nvml.cpp)
 nvfuser_executable(harness_tests

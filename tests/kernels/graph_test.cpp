@@ -25,6 +25,19 @@ TEST(Graphs, PointwiseOperatorsWithBroadcastsAndEveryType) {
   }
 }
 
+// A setup function cannot write these, but a backward graph or a later pass can hold them.
+TEST(Graphs, OperatorsThatOnlyPassesCreateHaveGradients) {
+  using compiler::PointwiseOp;
+  const auto graph = graphOf([](Fusion& fusion) {
+    const Value x = fusion.input("x", kFloat, {"row", "part", "column"});
+    const auto parts = unbind(x, "part", 3);
+    const Value slope = compiler::applyPointwise(PointwiseOp::GeluSlope, {parts[2]});
+    const Value fused = compiler::applyPointwise(PointwiseOp::Fma, parts);
+    fusion.output("y", compiler::stack({slope, parts[0], fused}, "part", x.axes()));
+  });
+  EXPECT_TRUE(matchesBothWays(graph, {randomTensor({5, 3, 40})}));
+}
+
 TEST(Graphs, ReductionsThatDependOnEachOther) {
   const auto graph = graphOf([](Fusion& fusion) {
     const Value x = fusion.input("x", kFloat, {"row", "column"});

@@ -1,6 +1,6 @@
 #include "tests/support/interpreter.h"
 
-#include <map>
+#include <ATen/ops/stack.h>
 
 #include "base/algorithms.h"
 #include "fusions/compiler/executor/torch_types.h"
@@ -11,35 +11,64 @@ namespace nvfuser_bench {
 using compiler::Node;
 using compiler::NodeId;
 using compiler::Op;
+using compiler::PointwiseOp;
 
 namespace {
 
-at::Tensor applyPointwise(std::string_view name, const Tensors& operands) {
-  using X = const Tensors&;
-  static const std::map<std::string_view, at::Tensor (*)(X)> kOps{
-      {"add", [](X x) { return x[0].add(x[1]); }},
-      {"sub", [](X x) { return x[0].sub(x[1]); }},
-      {"mul", [](X x) { return x[0].mul(x[1]); }},
-      {"div", [](X x) { return x[0].div(x[1]); }},
-      {"neg", [](X x) { return x[0].neg(); }},
-      {"sqrt", [](X x) { return x[0].sqrt(); }},
-      {"rsqrt", [](X x) { return x[0].rsqrt(); }},
-      {"square", [](X x) { return x[0].square(); }},
-      {"abs", [](X x) { return x[0].abs(); }},
-      {"exp", [](X x) { return x[0].exp(); }},
-      {"log", [](X x) { return x[0].log(); }},
-      {"tanh", [](X x) { return x[0].tanh(); }},
-      {"normal_cdf", [](X x) { return x[0].mul(M_SQRT1_2).erf().add(1).div(2); }},
-      {"detach", [](X x) { return x[0].detach(); }},
-      {"equal", [](X x) { return x[0].eq(x[1]).to(c10::kDouble); }},
-      {"maximum", [](X x) { return x[0].maximum(x[1]); }},
-      {"greater", [](X x) { return x[0].gt(x[1]).to(c10::kDouble); }},
-      {"where", [](X x) { return x[1].where(x[0].ne(0), x[2]); }},
-  };
-  return kOps.at(name)(operands);
+at::Tensor normalCdfOf(const at::Tensor& x) { return x.mul(M_SQRT1_2).erf().add(1).div(2); }
+
+at::Tensor evaluatePointwise(PointwiseOp function, const Tensors& x) {
+  switch (function) {
+    case PointwiseOp::Add:
+      return x[0].add(x[1]);
+    case PointwiseOp::Sub:
+      return x[0].sub(x[1]);
+    case PointwiseOp::Mul:
+      return x[0].mul(x[1]);
+    case PointwiseOp::Div:
+      return x[0].div(x[1]);
+    case PointwiseOp::Neg:
+      return x[0].neg();
+    case PointwiseOp::Sqrt:
+      return x[0].sqrt();
+    case PointwiseOp::Rsqrt:
+      return x[0].rsqrt();
+    case PointwiseOp::Square:
+      return x[0].square();
+    case PointwiseOp::Abs:
+      return x[0].abs();
+    case PointwiseOp::Exp:
+      return x[0].exp();
+    case PointwiseOp::Log:
+      return x[0].log();
+    case PointwiseOp::Tanh:
+      return x[0].tanh();
+    case PointwiseOp::NormalCdf:
+      return normalCdfOf(x[0]);
+    case PointwiseOp::GeluSlope:
+      return normalCdfOf(x[0]).add(x[0].mul(x[0].square().div(-2).exp()).div(std::sqrt(2 * M_PI)));
+    case PointwiseOp::Detach:
+      return x[0].detach();
+    case PointwiseOp::Equal:
+      return x[0].eq(x[1]).to(c10::kDouble);
+    case PointwiseOp::Maximum:
+      return x[0].maximum(x[1]);
+    case PointwiseOp::Greater:
+      return x[0].gt(x[1]).to(c10::kDouble);
+    case PointwiseOp::Where:
+      return x[1].where(x[0].ne(0), x[2]);
+    case PointwiseOp::Fma:
+      return x[0].mul(x[1]).add(x[2]);
+  }
+  throw std::logic_error("no such pointwise operator");
 }
 
-const std::vector<std::string> kExactOps{"greater", "equal", "where", "maximum", "max", "detach"};
+// True for an operator that only compares or chooses, and so has no rounding error.
+bool isExact(const Node& node) {
+  return node.op == Op::Max || node.is(PointwiseOp::Greater) || node.is(PointwiseOp::Equal) ||
+         node.is(PointwiseOp::Where) || node.is(PointwiseOp::Maximum) ||
+         node.is(PointwiseOp::Detach);
+}
 
 class Interpreter {
  public:
@@ -48,7 +77,7 @@ class Interpreter {
     for (NodeId id = 0; id < graph.size(); ++id) {
       const std::optional<at::Tensor> given = masked(id);
       values_.push_back(given ? *given : evaluate(id));
-      if (noise > 0 && !graph[id].operands.empty() && !contains(kExactOps, opName(graph[id]))) {
+      if (noise > 0 && !graph[id].operands.empty() && !isExact(graph[id])) {
         at::Tensor& value = values_.back();
         const at::Tensor errors = value.new_empty(value.sizes()).normal_(0, noise);
         value = value.mul(errors.add(1));
@@ -76,23 +105,27 @@ class Interpreter {
  private:
   at::Tensor number(double value) const { return inputs_[0].new_full({}, value, c10::kDouble); }
 
-  at::Tensor reduce(const Node& node) const {
-    const at::Tensor x =
-        aligned(node.operands[0], unionOf(node.axes, node.over)).flatten(std::ssize(node.axes));
-    switch (node.op) {
-      case Op::Sum:
-        return x.sum(-1);
-      case Op::Max:
-        return x.amax(-1);
-      case Op::Mean:
-        return x.mean(-1);
-      default:
-        return x.sub(x.mean(-1, true)).square().mean(-1);
-    }
+  // The operand of a reduction, with all reduced axes flattened into its last dimension.
+  at::Tensor termsOf(const Node& node) const {
+    return aligned(node.operands[0], unionOf(node.axes, node.reducedAxes()))
+        .flatten(std::ssize(node.axes));
+  }
+
+  Tensors operandsWith(const Node& node, const Axes& axes) const {
+    return mapped(node.operands, [&](NodeId operand) { return aligned(operand, axes); });
+  }
+
+  // Rounds the value, but not its gradient.
+  at::Tensor rounded(const Node& cast) const {
+    const at::Tensor x = aligned(cast.operands[0], cast.axes);
+    const at::Tensor fixed = x.detach();
+    const at::Tensor result = fixed.to(compiler::scalarType(cast.dtype)).to(c10::kDouble);
+    return compiler::isFloating(cast.dtype) && x.requires_grad() ? result.add(x.sub(fixed))
+                                                                 : result;
   }
 
   at::Tensor multiply(const Node& node) const {
-    const Axes all = unionOf(node.axes, node.over);
+    const Axes all = unionOf(node.axes, node.reducedAxes());
     at::Tensor terms = aligned(node.operands[0], all).mul(aligned(node.operands[1], all));
     terms = terms.unsqueeze(-1).flatten(std::ssize(node.axes)).sum(-1);
     return node.operands.size() > 2 ? terms.add(aligned(node.operands[2], node.axes)) : terms;
@@ -101,10 +134,9 @@ class Interpreter {
   // Some results are accurate only beside their terms, however near zero they come.
   at::Tensor scaleOfAbsoluteError(const Node& node) const {
     if (node.op != Op::Sum && node.op != Op::Mean) {
-      return number(opName(node) == "normal_cdf" ? 1 : 0);
+      return number(node.is(PointwiseOp::NormalCdf) ? 1 : 0);
     }
-    const at::Tensor terms = aligned(node.operands[0], unionOf(node.axes, node.over));
-    const at::Tensor squares = terms.detach().flatten(std::ssize(node.axes)).square();
+    const at::Tensor squares = termsOf(node).detach().square();
     return (node.op == Op::Sum ? squares.sum(-1) : squares.mean(-1).div(4)).sqrt();
   }
 
@@ -126,45 +158,50 @@ class Interpreter {
 
   at::Tensor evaluate(NodeId id) const {
     const Node& node = graph_[id];
-    if (node.isReduction()) {
-      return reduce(node);
-    }
-    if (node.op == Op::Product) {
-      return multiply(node);
-    }
-    if (node.isView()) {
-      const at::Tensor& whole = values_[node.operands[0]];
-      const int along = indexOf(graph_[node.operands[0]].axes, node.over[0]);
-      return node.op == Op::Rename ? whole
-                                   : whole.select(along, static_cast<int64_t>(node.constant));
-    }
-    Tensors operands;
-    for (const NodeId operand : node.operands) {
-      operands.push_back(aligned(operand, node.axes));
-    }
     switch (node.op) {
       case Op::Input:
         return inputs_[indexOf(graph_.inputs, id)].to(c10::kDouble).clone();
       case Op::Constant:
-        return number(node.constant);
+        return number(node.get<compiler::Number>().value);
       case Op::Count:
-        return number(static_cast<double>(extents_.count(node.over)));
+        return number(static_cast<double>(extents_.count(node.get<compiler::CountedAxes>().axes)));
       case Op::Position:
         return number(1).expand(extents_.sizes(node.axes)).cumsum(0).sub(1);
-      case Op::Random:
+      case Op::Random:  // Only a dropout's mask uses it, and masked() replaces that.
         return number(0).expand(extents_.sizes(node.axes));
-      case Op::Cast: {  // rounds the value, but not its gradient
-        const at::Tensor fixed = operands[0].detach();
-        const at::Tensor rounded = fixed.to(compiler::scalarType(node.dtype)).to(c10::kDouble);
-        return node.dtype == DataType::Bool || !operands[0].requires_grad()
-                   ? rounded
-                   : rounded.add(operands[0].sub(fixed));
-      }
+      case Op::Cast:
+        return rounded(node);
+      case Op::Pointwise:
+        return evaluatePointwise(node.get<PointwiseOp>(), operandsWith(node, node.axes));
       case Op::Broadcast:
-        return operands[0];
-      default:
-        return applyPointwise(node.pointwise->name, operands);
+        return aligned(node.operands[0], node.axes);
+      case Op::Rename:
+        return values_[node.operands[0]];
+      case Op::Select: {
+        const auto& [axis, index] = node.get<compiler::Part>();
+        const NodeId whole = node.operands[0];
+        return values_[whole].select(indexOf(graph_[whole].axes, axis), index);
+      }
+      case Op::Stack: {
+        const std::string& axis = node.get<compiler::Along>().axis;
+        return at::stack(operandsWith(node, without(node.axes, {axis})), indexOf(node.axes, axis));
+      }
+      case Op::Product:
+        return multiply(node);
+      case Op::Sum:
+        return termsOf(node).sum(-1);
+      case Op::Max:
+        return termsOf(node).amax(-1);
+      case Op::Mean:
+        return termsOf(node).mean(-1);
+      case Op::Variance: {
+        const at::Tensor x = termsOf(node);
+        return x.sub(x.mean(-1, true)).square().mean(-1);
+      }
+      case Op::PartialSum:  // Only a schedule knows how many parts there are.
+        break;
     }
+    throwUnexpected(node.op, "the interpreter");
   }
 
   const compiler::Graph& graph_;

@@ -7,7 +7,7 @@ namespace nvfuser_bench {
 Axes reducedAxes(const compiler::Graph& graph) {
   Axes reduced;
   for (const compiler::Node& node : graph.nodes) {
-    reduced = unionOf(reduced, node.over);
+    reduced = unionOf(reduced, node.attributeAxes());
   }
   return reduced;
 }

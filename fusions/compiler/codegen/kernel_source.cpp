@@ -1,7 +1,5 @@
 #include "fusions/compiler/codegen/kernel_source.h"
 
-#include <array>
-
 #include "base/algorithms.h"
 #include "fusions/compiler/codegen/kernel_name.h"
 #include "fusions/compiler/codegen/source_writer.h"
@@ -17,9 +15,15 @@ struct TileNames {
 };
 
 TileNames namesOf(TileKind tile) {
-  static constexpr std::array<TileNames, 3> kNames{
-      {{"Rows", "rows"}, {"Columns", "columns"}, {"PackedRows", "packed_rows"}}};
-  return kNames.at(static_cast<size_t>(tile));
+  switch (tile) {
+    case TileKind::Rows:
+      return {"Rows", "rows"};
+    case TileKind::Columns:
+      return {"Columns", "columns"};
+    case TileKind::PackedRows:
+      return {"PackedRows", "packed_rows"};
+  }
+  throw std::logic_error("internal error: no such kind of tile");
 }
 
 class KernelWriter {
@@ -66,12 +70,8 @@ class KernelWriter {
 
   std::string slotName(NodeId id, size_t stage) const { return concat(name(id), "_slot", stage); }
 
-  static const char* stateName(const Accumulator& accumulator) {
-    return accumulator.kind == Op::Sum ? "Sum" : accumulator.kind == Op::Max ? "Max" : "Moments";
-  }
-
   std::string accumulatorName(const Accumulator& accumulator) const {
-    return concat(name(accumulator.operand), '_', stateName(accumulator));
+    return concat(name(accumulator.operand), '_', reductionState(accumulator.kind));
   }
 
   void writePreamble() {
@@ -141,8 +141,8 @@ class KernelWriter {
         out_.line("Slot<Tile> ", slotName(slot, index), "{tile};");
       }
       for (const Accumulator& accumulator : kernel_.stages[index].accumulators) {
-        out_.line("Reduction<Tile, ", stateName(accumulator), "> ", accumulatorName(accumulator),
-                  "{tile};");
+        out_.line("Reduction<Tile, ", reductionState(accumulator.kind), "> ",
+                  accumulatorName(accumulator), "{tile};");
       }
     }
   }

@@ -43,26 +43,77 @@ std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& c
       mapped(node.operands, [&](NodeId operand) { return identifier(graph, operand); });
   switch (node.op) {
     case Op::Constant:
-      return concat("splat(", floatLiteral(node.constant), ")");
+      return concat("splat(", floatLiteral(node.get<Number>().value), ")");
     case Op::Count:
       return concat("tile.count(", indexOf(counts, id), ")");
     case Op::Cast:
-      if (const std::string source = opName(graph[node.operands[0]]);
-          source == "greater" || source == "equal") {
-        return operands[0];  // 0 and 1 are exact in every type
+      // 0 and 1 are exact in every type, so the result of a comparison needs no rounding.
+      if (const Node& source = graph[node.operands[0]];
+          source.op == Op::Pointwise && info(source.get<PointwiseOp>()).givesZeroOrOne) {
+        return operands[0];
       }
       return concat("roundTo<", info(node.dtype).kernelType, ">(", operands[0], ")");
-    case Op::Pointwise:
-      return filledIn(language == Language::Cuda ? node.pointwise->cuda : node.pointwise->cpu,
-                      operands);
-    default:
-      return operands.at(0);
+    case Op::Pointwise: {
+      const PointwiseInfo function = info(node.get<PointwiseOp>());
+      return filledIn(language == Language::Cuda ? function.cuda : function.cpu, operands);
+    }
+    case Op::Broadcast:
+      return operands[0];
+      // A kernel loads these, or takes them from its runtime header.
+    case Op::Input:
+    case Op::Random:
+    case Op::Position:
+    case Op::Rename:
+    case Op::Select:
+    case Op::Stack:
+    case Op::Product:
+    case Op::Sum:
+    case Op::Max:
+    case Op::Mean:
+    case Op::Variance:
+    case Op::PartialSum:
+      break;
   }
+  throwUnexpected(node.op, "a generated expression");
+}
+
+const char* reductionState(Op reduction) {
+  switch (reduction) {
+    case Op::Sum:
+      return "Sum";
+    case Op::Max:
+      return "Max";
+    case Op::Mean:
+    case Op::Variance:
+      return "Moments";
+    case Op::Input:
+    case Op::Constant:
+    case Op::Count:
+    case Op::Random:
+    case Op::Position:
+    case Op::Cast:
+    case Op::Pointwise:
+    case Op::Broadcast:
+    case Op::Rename:
+    case Op::Select:
+    case Op::Stack:
+    case Op::Product:
+    case Op::PartialSum:
+      break;
+  }
+  throwUnexpected(reduction, "an accumulator");
 }
 
 const char* spelling(runtime::Access access) {
-  static constexpr std::array kNames{"Access::Contiguous", "Access::Repeated", "Access::Strided"};
-  return kNames.at(static_cast<size_t>(access));
+  switch (access) {
+    case runtime::Access::Contiguous:
+      return "Access::Contiguous";
+    case runtime::Access::Repeated:
+      return "Access::Repeated";
+    case runtime::Access::Strided:
+      return "Access::Strided";
+  }
+  throw std::logic_error("internal error: no such kind of access");
 }
 
 }  // namespace nvfuser_bench::compiler

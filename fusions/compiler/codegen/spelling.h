@@ -12,6 +12,9 @@ enum class Language { Cpu, Cuda };
 std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& counts,
                      Language language);
 
+// The class of runtime/reduction_states.h that accumulates `reduction`.
+const char* reductionState(Op reduction);
+
 const char* spelling(runtime::Access access);
 
 }  // namespace nvfuser_bench::compiler

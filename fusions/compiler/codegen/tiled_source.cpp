@@ -29,12 +29,13 @@ runtime::Access accessOfStride(int64_t stride) {
 // True for the head size, for a positive constant far from the ends of float, and for their roots.
 bool isPlainScale(const Graph& graph, const Attention& attention, NodeId id) {
   const Node& node = graph[id];
-  if (opName(node) == "sqrt" || opName(node) == "rsqrt") {
+  if (node.is(PointwiseOp::Sqrt) || node.is(PointwiseOp::Rsqrt)) {
     return isPlainScale(graph, attention, node.operands[0]);
   }
-  return node.op == Op::Count
-             ? node.over == Axes{attention.dim}
-             : node.op == Op::Constant && node.constant > 0x1p-32 && node.constant < 0x1p32;
+  if (node.op == Op::Constant) {
+    return node.get<Number>().value > 0x1p-32 && node.get<Number>().value < 0x1p32;
+  }
+  return node.op == Op::Count && node.get<CountedAxes>().axes == Axes{attention.dim};
 }
 
 // The node `after` multiplies or divides `before` by a positive constant.
@@ -46,15 +47,14 @@ struct Scaling {
 // The scaling of the logits, if only masks of -infinity follow it. It can then wait until after the
 // masks and the search for the largest logit, as in where(isMasked, -infinity, scores * 0.125).
 std::optional<Scaling> lastScaling(const Graph& graph, const Attention& attention, NodeId id) {
-  const std::string op = opName(graph[id]);
-  const std::vector<NodeId>& operands = graph[id].operands;
+  const Node& node = graph[id];
+  const std::vector<NodeId>& operands = node.operands;
   for (int side = 0; side < 2; ++side) {
-    if (op == "where" && !contains(attention.interior, operands[0])) {
-      if (const Node& other = graph[operands[2 - side]];
-          other.op == Op::Constant && other.constant == -INFINITY) {
+    if (node.is(PointwiseOp::Where) && !contains(attention.interior, operands[0])) {
+      if (graph[operands[2 - side]].isConstant(-INFINITY)) {
         return lastScaling(graph, attention, operands[1 + side]);
       }
-    } else if ((op == "mul" || (op == "div" && side == 0)) &&
+    } else if ((node.is(PointwiseOp::Mul) || (node.is(PointwiseOp::Div) && side == 0)) &&
                isPlainScale(graph, attention, operands[1 - side])) {
       return Scaling{operands[side], id};
     }

@@ -60,8 +60,16 @@ CpuMatrixChoice tileProduct(const TiledKernel& kernel, int64_t workers,
 }
 
 bool libraryHasBetterInstructions(DataType dtype, const CpuDescription& cpu) {
-  return dtype == DataType::BFloat16 ? cpu.multipliesBFloat16 && !cpu.multipliesBFloat16Pairs
-                                     : dtype == DataType::Half && cpu.multipliesHalf;
+  switch (dtype) {
+    case DataType::BFloat16:
+      return cpu.multipliesBFloat16 && !cpu.multipliesBFloat16Pairs;
+    case DataType::Half:
+      return cpu.multipliesHalf;
+    case DataType::Float:
+    case DataType::Bool:
+      break;
+  }
+  return false;
 }
 
 }  // namespace

@@ -5,23 +5,36 @@
 #include <c10/core/Device.h>
 #include <c10/core/ScalarType.h>
 
-#include <array>
-
 #include "base/algorithms.h"
+#include "base/errors.h"
 #include "fusions/compiler/executor/backend.h"
+#include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/extents.h"
 
 namespace nvfuser_bench::compiler {
 
-constexpr std::array kScalarTypes{c10::kFloat, c10::kHalf, c10::kBFloat16, c10::kBool};
-
 inline c10::ScalarType scalarType(DataType dtype) {
-  return kScalarTypes.at(static_cast<size_t>(dtype));
+  switch (dtype) {
+    case DataType::Float:
+      return c10::kFloat;
+    case DataType::Half:
+      return c10::kHalf;
+    case DataType::BFloat16:
+      return c10::kBFloat16;
+    case DataType::Bool:
+      return c10::kBool;
+  }
+  throw std::logic_error("internal error: no such data type");
 }
 
-// Of one of those four.
+// The inverse of scalarType().
 inline DataType dataTypeOf(c10::ScalarType type) {
-  return static_cast<DataType>(std::ranges::find(kScalarTypes, type) - kScalarTypes.begin());
+  for (const DataType dtype : allDataTypes()) {
+    if (scalarType(dtype) == type) {
+      return dtype;
+    }
+  }
+  refuse("a fusion cannot take a tensor of the type ", type);
 }
 
 inline c10::Device deviceOf(const Backend& backend) {

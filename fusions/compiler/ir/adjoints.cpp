@@ -4,6 +4,7 @@
 
 #include "base/algorithms.h"
 #include "fusions/compiler/ir/attention.h"
+#include "fusions/compiler/ir/data_type.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -59,33 +60,47 @@ class Adjoints {
       return x;
     }
     const Node top = node(GraphAccess::node(graph_, x));
-    const std::string name = opName(top);
     const auto operand = [&](int index) { return value(top.operands[index]); };
     const auto isFactor = [&](int index) { return !intersects(operand(index).axes(), axes); };
-    if (name == "neg") {
+    if (top.is(PointwiseOp::Neg)) {
       return -sumOver(operand(0), axes);
     }
-    if ((name == "mul" || name == "div") && isFactor(1)) {
-      return applyPointwise(name, {sumOver(operand(0), axes), operand(1)});
+    if ((top.is(PointwiseOp::Mul) || top.is(PointwiseOp::Div)) && isFactor(1)) {
+      return applyPointwise(top.get<PointwiseOp>(), {sumOver(operand(0), axes), operand(1)});
     }
-    if (name == "mul" && isFactor(0)) {
+    if (top.is(PointwiseOp::Mul) && isFactor(0)) {
       return operand(0) * sumOver(operand(1), axes);
     }
     return sum(x, axes);
   }
 
-  static Value throughReduction(const Node& reduction, const Value& x, const Value& y,
-                                const Value& dy) {
-    const Axes& over = reduction.over;
-    switch (reduction.op) {
-      case Op::Sum:
-        return broadcast(dy, x.axes());
-      case Op::Max:
-        return equal(x, y) * (dy / sum(equal(x, y), over));  // ties share it
-      case Op::Mean:
-        return broadcast(dy * (1 / count(x, over)), x.axes());
-      default:
-        return (x - meanAndVariance(x, over).mean) * (dy * (2 / count(x, over)));
+  void throughPointwise(NodeId id, const Value& dy) {
+    const Node here = node(id);
+    const GradientRule rule = info(here.get<PointwiseOp>()).gradient;
+    if (rule == nullptr) {
+      return;
+    }
+    const auto operands = mapped(here.operands, [&](NodeId operand) { return value(operand); });
+    const std::vector<Value> gradients = rule({operands, value(id), dy});
+    for (size_t i = 0; i < gradients.size(); ++i) {
+      add(here.operands[i], gradients[i]);
+    }
+  }
+
+  // Only records the gradient. joinParts() stacks it with those of the other parts.
+  void throughSelect(const Node& select, const Value& dy) {
+    const auto& [axis, index] = select.get<Part>();
+    auto& parts = partGradients_[select.operands[0]][axis];
+    if (const auto [entry, isFirst] = parts.emplace(index, dy); !isFirst) {
+      entry->second = entry->second + dy;
+    }
+  }
+
+  // Each operand gets its own part of the gradient.
+  void throughStack(const Node& whole, const Value& dy) {
+    const auto parts = unbind(dy, whole.get<Along>().axis, static_cast<int>(whole.operands.size()));
+    for (size_t i = 0; i < parts.size(); ++i) {
+      add(whole.operands[i], parts[i]);
     }
   }
 
@@ -132,36 +147,61 @@ class Adjoints {
     }
   }
 
-  void passBack(NodeId id, const Value& dy) {
+  // Hands `dy`, the gradient of `id`, to its operands by the operator's own rule.
+  void throughOperator(NodeId id, const Value& dy) {
     const Node here = node(id);
+    const NodeId operand = here.operands.at(0);
+    const Value x = value(operand);
+    const Value y = value(id);
+    switch (here.op) {
+      case Op::Cast:
+      case Op::Broadcast:
+        // add() sums over the axes that a broadcast has added.
+        if (isFloating(here.dtype)) {
+          add(operand, dy);
+        }
+        return;
+      case Op::Pointwise:
+        return throughPointwise(id, dy);
+      case Op::Rename:
+        return add(operand, renamed(dy, here.get<Renaming>().to, here.get<Renaming>().from));
+      case Op::Select:
+        return throughSelect(here, dy);
+      case Op::Stack:
+        return throughStack(here, dy);
+      case Op::Product:
+        return throughProduct(id, dy);
+      case Op::Sum:
+        return add(operand, broadcast(dy, x.axes()));
+      case Op::Max:  // Elements that tie for the maximum share its gradient.
+        return add(operand, equal(x, y) * (dy / sum(equal(x, y), here.reducedAxes())));
+      case Op::Mean:
+        return add(operand, broadcast(dy * (1 / count(x, here.reducedAxes())), x.axes()));
+      case Op::Variance: {
+        const Axes& axes = here.reducedAxes();
+        return add(operand, (x - meanAndVariance(x, axes).mean) * (dy * (2 / count(x, axes))));
+      }
+        // Sources have no operands, and partial sums are created only after differentiation.
+      case Op::Input:
+      case Op::Constant:
+      case Op::Count:
+      case Op::Random:
+      case Op::Position:
+      case Op::PartialSum:
+        break;
+    }
+    throwUnexpected(here.op, "differentiation");
+  }
+
+  void passBack(NodeId id, const Value& dy) {
     if (softmaxSums_.contains(id)) {
       add(graph_->closedForms.at(id).first, value(id) * (dy - softmaxSums_.at(id)));
     } else if (const auto found = graph_->closedForms.find(id);
                found != graph_->closedForms.end()) {
       const auto& [x, rule] = found->second;
       add(x, rule(value(x), value(id), dy));
-    } else if (here.isReduction()) {
-      add(here.operands[0], throughReduction(here, value(here.operands[0]), value(id), dy));
-    } else if (here.op == Op::Product) {
-      throughProduct(id, dy);
-    } else if (here.op == Op::Rename) {
-      add(here.operands[0], renamed(dy, here.over[1], here.over[0]));
-    } else if (here.op == Op::Select) {
-      auto& parts = partGradients_[here.operands[0]][here.over[0]];
-      if (const auto [entry, isFirst] = parts.emplace(here.constant, dy); !isFirst) {
-        entry->second = entry->second + dy;
-      }
-    } else if (here.op != Op::Pointwise && here.dtype != DataType::Bool) {
-      add(here.operands[0], dy);  // a cast or a broadcast
-    } else if (here.op == Op::Pointwise && here.pointwise->gradient != nullptr) {
-      Site site{{}, value(id), dy};
-      for (const NodeId operand : here.operands) {
-        site.x.push_back(value(operand));
-      }
-      const std::vector<Value> gradients = here.pointwise->gradient(site);
-      for (size_t i = 0; i < gradients.size(); ++i) {
-        add(here.operands[i], gradients[i]);
-      }
+    } else {
+      throughOperator(id, dy);
     }
   }
 

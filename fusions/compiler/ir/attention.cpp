@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/algorithms.h"
+#include "fusions/compiler/ir/data_type.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -34,14 +35,14 @@ class Finder {
  private:
   bool isPlainProduct(NodeId id) const {
     const Node& node = graph_[id];
-    return node.op == Op::Product && node.operands.size() == 2 && node.over.size() == 1;
+    return node.op == Op::Product && node.operands.size() == 2 && node.reducedAxes().size() == 1;
   }
 
-  bool is(NodeId id, std::string_view name) const { return opName(graph_[id]) == name; }
+  bool is(NodeId id, PointwiseOp function) const { return graph_[id].is(function); }
   bool dependsOn(NodeId id, NodeId other) const { return contains(graph_.ancestry({id}), other); }
 
   NodeId uncast(NodeId id) const {
-    const bool rounds = graph_[id].op == Op::Cast && graph_[id].dtype != DataType::Bool;
+    const bool rounds = graph_[id].op == Op::Cast && isFloating(graph_[id].dtype);
     return rounds ? graph_[id].operands[0] : id;
   }
 
@@ -78,7 +79,7 @@ class Finder {
     });
     for (size_t i = 0; i < sources.size() && sources.size() <= 2; ++i) {
       Attention attention{.isBackward = sources.size() == 2,
-                          .key = graph_[product].over[0],
+                          .key = graph_[product].reducedAxes()[0],
                           .scores = sources[i],
                           .results = {product}};
       const auto [interior, users] = spread(sources);
@@ -105,7 +106,7 @@ class Finder {
       return false;
     }
     attention.query = queries[0];
-    attention.dim = scores.over[0];
+    attention.dim = scores.reducedAxes()[0];
     attention.batch = without(scores.axes, {attention.query, attention.key});
     return true;
   }
@@ -123,16 +124,17 @@ class Finder {
 
   // Returns what is left of `id` without its factors.
   NodeId peelFactors(Attention& attention, NodeId id) const {
-    while (is(id, "mul") || is(id, "div")) {
+    while (is(id, PointwiseOp::Mul) || is(id, PointwiseOp::Div)) {
       const auto& operands = graph_[id].operands;
       const int side = contains(attention.interior, operands[1]) ? 1 : 0;
-      if (contains(attention.interior, operands[1 - side]) || (side == 1 && is(id, "div"))) {
+      if (contains(attention.interior, operands[1 - side]) ||
+          (side == 1 && is(id, PointwiseOp::Div))) {
         break;
       }
       const NodeId factor = operands[1 - side];
       (contains(graph_[factor].axes, attention.key) ? attention.elementFactors
                                                     : attention.rowFactors)
-          .push_back({factor, is(id, "div")});
+          .push_back({factor, is(id, PointwiseOp::Div)});
       attention.probabilities = id;
       id = operands[side];
     }
@@ -141,8 +143,8 @@ class Finder {
 
   NodeId withoutFloor(NodeId shift) const {
     const auto& operands = graph_[shift].operands;
-    const bool isFloor = is(shift, "maximum") && is(operands[1], "constant") &&
-                         graph_[operands[1]].constant == std::numeric_limits<float>::lowest();
+    const bool isFloor = is(shift, PointwiseOp::Maximum) &&
+                         graph_[operands[1]].isConstant(std::numeric_limits<float>::lowest());
     return isFloor ? operands[0] : shift;
   }
 
@@ -151,8 +153,8 @@ class Finder {
     attention.exponentials = peelFactors(attention, uncast(tile));
     if (!takeValues(attention, otherOperand(result, tile)) ||
         !hasAxes(result, attention, {attention.query, attention.valueDim}) ||
-        !is(attention.exponentials, "exp") ||
-        !is(graph_[attention.exponentials].operands[0], "sub")) {
+        !is(attention.exponentials, PointwiseOp::Exp) ||
+        !is(graph_[attention.exponentials].operands[0], PointwiseOp::Sub)) {
       return false;
     }
     const auto& terms = graph_[graph_[attention.exponentials].operands[0]].operands;
@@ -160,7 +162,7 @@ class Finder {
     attention.largest = withoutFloor(terms[1]);
     const auto reduces = [&](NodeId id, Op op, NodeId operand) {
       return graph_[id].op == op && graph_[id].operands[0] == operand &&
-             graph_[id].over == Axes{attention.key};
+             graph_[id].reducedAxes() == Axes{attention.key};
     };
     const std::vector<NodeId> others = without(users, {result, attention.largest});
     if (!contains(attention.interior, attention.logits) ||

@@ -5,6 +5,7 @@
 
 #include "base/algorithms.h"
 #include "fusions/compiler/ir/cost.h"
+#include "fusions/compiler/ir/data_type.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -44,50 +45,69 @@ Range operator*(Range a, Range b) {
 using Operands = const std::array<Range, 3>&;
 using Rule = Range (*)(Operands);
 
-// Of any other operator nothing is known.
-Rule ruleOf(const Node& node) {
-  static const std::map<std::string, Rule> kRules{
-      {"add", [](Operands x) { return x[0] + x[1]; }},
-      {"sub", [](Operands x) { return x[0] + -x[1]; }},
-      {"mul", [](Operands x) { return x[0] * x[1]; }},
-      {"fma", [](Operands x) { return x[0] * x[1] + x[2]; }},
-      {"neg", [](Operands x) { return -x[0]; }},
-      {"div",
+Range unchanged(Operands x) { return x[0]; }
+
+// An operator without a rule can give any value. That is always safe: at worst a masked tile is
+// computed instead of skipped.
+Rule ruleOfPointwise(PointwiseOp function) {
+  static const std::map<PointwiseOp, Rule> kRules{
+      {PointwiseOp::Add, [](Operands x) { return x[0] + x[1]; }},
+      {PointwiseOp::Sub, [](Operands x) { return x[0] + -x[1]; }},
+      {PointwiseOp::Mul, [](Operands x) { return x[0] * x[1]; }},
+      {PointwiseOp::Fma, [](Operands x) { return x[0] * x[1] + x[2]; }},
+      {PointwiseOp::Neg, [](Operands x) { return -x[0]; }},
+      {PointwiseOp::Div,
        [](Operands x) {
          const bool keeps = x[0].isExactly(0) || (x[0].isExactly(-INFINITY) && x[1].low > 0);
          return keeps ? x[0] : Range();
        }},
-      {"abs",
+      {PointwiseOp::Abs,
        [](Operands x) {
          return Range{std::max({x[0].low, -x[0].high, 0.0F}), std::max(-x[0].low, x[0].high)};
        }},
-      {"exp",
+      {PointwiseOp::Exp,
        [](Operands x) {
          return Range{0, x[0].isExactly(-INFINITY) ? 0 : INFINITY};
        }},
-      {"maximum",
+      {PointwiseOp::Maximum,
        [](Operands x) {
          return Range{std::max(x[0].low, x[1].low), std::max(x[0].high, x[1].high)};
        }},
-      {"greater", [](Operands x) { return truth(x[0].low > x[1].high, x[0].high <= x[1].low); }},
-      {"where",
+      {PointwiseOp::Greater,
+       [](Operands x) { return truth(x[0].low > x[1].high, x[0].high <= x[1].low); }},
+      {PointwiseOp::Where,
        [](Operands x) {
          return x[0].excludesZero() ? x[1]
                 : x[0].isExactly(0) ? x[2]
                                     : hull({x[1].low, x[1].high, x[2].low, x[2].high});
        }},
-      {"detach", [](Operands x) { return x[0]; }},
-      {"broadcast", [](Operands x) { return x[0]; }},
+      {PointwiseOp::Detach, unchanged},
   };
-  if (node.op == Op::Cast && node.dtype == DataType::Bool) {
-    return [](Operands x) { return truth(x[0].excludesZero(), x[0].isExactly(0)); };
+  const auto found = kRules.find(function);
+  return found == kRules.end() ? nullptr : found->second;
+}
+
+Rule ruleOfCast(DataType dtype) {
+  switch (info(dtype).kind) {
+    case TypeKind::Floating:  // Rounding can move any value but these two.
+      return [](Operands x) {
+        return x[0].isExactly(0) || x[0].isExactly(-INFINITY) ? x[0] : Range();
+      };
+    case TypeKind::Boolean:
+      return [](Operands x) { return truth(x[0].excludesZero(), x[0].isExactly(0)); };
+  }
+  return nullptr;
+}
+
+// Null where the node's range does not follow from its operands'.
+Rule ruleOf(const Node& node) {
+  if (node.op == Op::Pointwise) {
+    return ruleOfPointwise(node.get<PointwiseOp>());
   }
   if (node.op == Op::Cast) {
-    return
-        [](Operands x) { return x[0].isExactly(0) || x[0].isExactly(-INFINITY) ? x[0] : Range(); };
+    return ruleOfCast(node.dtype);
   }
-  const auto found = kRules.find(opName(node));
-  return found == kRules.end() ? nullptr : found->second;
+  return node.op == Op::Broadcast ? unchanged : nullptr;
 }
 
 // Both ends are inside.
@@ -114,9 +134,10 @@ class BandSearch {
     for (const NodeId id :
          graph.ancestry(roots_, [&](NodeId id) { return !graph[id].isElementwise(); })) {
       const Node& node = graph[id];
-      if (node.op == Op::Constant || node.op == Op::Count) {
-        ranges_[id] = hull({node.op == Op::Count ? static_cast<float>(extents.count(node.over))
-                                                 : static_cast<float>(node.constant)});
+      if (node.op == Op::Constant) {
+        ranges_[id] = hull({static_cast<float>(node.get<Number>().value)});
+      } else if (node.op == Op::Count) {
+        ranges_[id] = hull({static_cast<float>(extents.count(node.get<CountedAxes>().axes))});
       } else {
         steps_.emplace_back(id, ruleOf(node));
       }

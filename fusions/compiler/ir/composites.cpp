@@ -50,7 +50,8 @@ Value sigmoid(const Value& x) {
 Value gelu(const Value& x) {
   return compiler::withGradient((x * normalCdf(x)).named("gelu"), x,
                                 [](const Value& operand, const Value& /*y*/, const Value& dy) {
-                                  return dy * compiler::applyPointwise("gelu_slope", {operand});
+                                  return dy * compiler::applyPointwise(
+                                                  compiler::PointwiseOp::GeluSlope, {operand});
                                 });
 }
 

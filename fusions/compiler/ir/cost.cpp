@@ -7,10 +7,31 @@ namespace nvfuser_bench::compiler {
 
 double flopsOf(const Node& node, const Extents& extents) {
   const auto elements = static_cast<double>(extents.count(node.axes));
-  if (node.op == Op::Product || node.isReduction()) {
-    return (node.isReduction() ? 1 : 2) * elements * static_cast<double>(extents.count(node.over));
+  const auto terms = [&] { return static_cast<double>(extents.count(node.reducedAxes())); };
+  switch (node.op) {
+    case Op::Pointwise:
+      return elements;
+    case Op::Product:
+      return 2 * elements * terms();
+    case Op::Sum:
+    case Op::Max:
+    case Op::Mean:
+    case Op::Variance:
+    case Op::PartialSum:
+      return elements * terms();
+    case Op::Input:
+    case Op::Constant:
+    case Op::Count:
+    case Op::Random:
+    case Op::Position:
+    case Op::Cast:
+    case Op::Broadcast:
+    case Op::Rename:
+    case Op::Select:
+    case Op::Stack:
+      break;
   }
-  return node.op == Op::Pointwise ? elements : 0;
+  return 0;
 }
 
 Cost costOf(const Graph& graph, const Extents& extents, const std::vector<NodeId>& freeInputs) {

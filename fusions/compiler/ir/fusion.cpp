@@ -37,7 +37,7 @@ void checkNewName(const Graph& graph, const std::string& name) {
 
 NodeId GraphAccess::node(const std::shared_ptr<Graph>& graph, const Value& value) {
   if (value.graph_ == nullptr) {
-    return graph->add({.op = Op::Constant, .constant = value.number_});
+    return graph->add({.op = Op::Constant, .attributes = compiler::Number{value.number_}});
   }
   if (value.graph_ != graph) {
     refuse("values of two different fusions cannot be combined");

@@ -1,11 +1,26 @@
 #include "fusions/compiler/ir/graph.h"
 
-#include <array>
-
 #include "base/algorithms.h"
 #include "base/text.h"
 
 namespace nvfuser_bench::compiler {
+
+Axes Node::attributeAxes() const {
+  return std::visit(Overloaded{
+                        [](std::monostate) { return Axes(); },
+                        [](const Number&) { return Axes(); },
+                        [](const RandomStream&) { return Axes(); },
+                        [](PointwiseOp) { return Axes(); },
+                        [](const CountedAxes& counted) { return counted.axes; },
+                        [](const ReducedAxes& reduced) { return reduced.axes; },
+                        [](const Along& along) { return Axes{along.axis}; },
+                        [](const Part& part) { return Axes{part.axis}; },
+                        [](const Renaming& renaming) {
+                          return Axes{renaming.from, renaming.to};
+                        },
+                    },
+                    attributes);
+}
 
 std::vector<NodeId> Graph::results() const {
   auto values = mapped(outputs, [](const Output& output) { return output.value; });
@@ -57,12 +72,8 @@ void Graph::renameSignature(const std::vector<NodeId>& renamed) {
 }
 
 std::string opName(const Node& node) {
-  static constexpr std::array kNames{"input",     "constant",   "count",    "random", "cast",
-                                     "pointwise", "broadcast",  "position", "rename", "select",
-                                     "stack",     "product",    "sum",      "max",    "mean",
-                                     "variance",  "partial_sum"};
-  return std::string(node.op == Op::Pointwise ? node.pointwise->name
-                                              : kNames.at(static_cast<size_t>(node.op)));
+  return std::string(node.op == Op::Pointwise ? info(node.get<PointwiseOp>()).name
+                                              : info(node.op).name);
 }
 
 std::string identifier(const Graph& graph, NodeId id) {

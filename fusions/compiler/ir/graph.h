@@ -8,49 +8,41 @@
 #include <string>
 #include <vector>
 
-#include "fusions/compiler/ir/pointwise_ops.h"
+#include "fusions/compiler/ir/attributes.h"
+#include "fusions/compiler/ir/op.h"
 #include "nvfuser_bench/fusion.h"
 
 namespace nvfuser_bench::compiler {
 
 using NodeId = int;
 
-enum class Op {
-  Input,
-  Constant,
-  Count,   // the number of elements that `over` spans
-  Random,  // `constant` numbers its stream
-  Cast,
-  Pointwise,
-  Broadcast,
-  Position,
-  Rename,   // `over` holds the old name and the new
-  Select,   // the part number `constant` along `over`
-  Stack,    // one operand for each part along `over`
-  Product,  // sums over `over`, and adds its third operand if it has one
-  Sum,      // this and the rest reduce `over`
-  Max,
-  Mean,  // a Mean and a Variance of one operand share an accumulator
-  Variance,
-  PartialSum,  // one sum for each part of `over`, along its first axis
-};
-
 struct Node {
   Op op = Op::Input;
   std::vector<NodeId> operands{};
   DataType dtype = DataType::Float;
   Axes axes{};
-  Axes over{};
-  const PointwiseOp* pointwise = nullptr;
-  double constant = 0;
+  Attributes attributes{};
   std::string name{};
 
-  bool isReduction() const { return op >= Op::Sum; }
-  bool isView() const { return op == Op::Rename || op == Op::Select; }
-  // Each element needs only the same element of each operand.
-  bool isElementwise() const {
-    return op == Op::Cast || op == Op::Pointwise || op == Op::Broadcast;
+  OpKind kind() const { return info(op).kind; }
+  bool isElementwise() const { return kind() == OpKind::Elementwise; }
+  bool isView() const { return kind() == OpKind::View; }
+  bool isReduction() const { return kind() == OpKind::Reduction; }
+
+  // Throws std::bad_variant_access if the node has attributes of another type.
+  template <class T>
+  const T& get() const {
+    return std::get<T>(attributes);
   }
+  const Axes& reducedAxes() const { return get<ReducedAxes>().axes; }
+  // Every axis that the attributes name, whether the result has it or not.
+  Axes attributeAxes() const;
+
+  bool is(PointwiseOp function) const {
+    return op == Op::Pointwise && get<PointwiseOp>() == function;
+  }
+  bool isConstant(double value) const { return op == Op::Constant && get<Number>().value == value; }
+  bool isCostly() const { return op == Op::Pointwise && info(get<PointwiseOp>()).costly; }
 };
 
 struct Output {

@@ -27,7 +27,7 @@ Value namedAfter(const Value& copy, const Value& original);
 // The inverse of unbind, with the result's axes.
 Value stack(const std::vector<Value>& parts, const std::string& axis, const Axes& axes);
 
-Value applyPointwise(std::string_view name, const std::vector<Value>& operands);
+Value applyPointwise(PointwiseOp function, const std::vector<Value>& operands);
 
 // Whole numbers drawn evenly from [0, 65536), with the axes of `like`.
 Value randomHalfwords(const Value& like);

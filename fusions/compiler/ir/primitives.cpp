@@ -11,6 +11,7 @@ using compiler::Graph;
 using compiler::GraphAccess;
 using compiler::Node;
 using compiler::Op;
+using compiler::PointwiseOp;
 
 namespace {
 
@@ -33,9 +34,8 @@ Axes axesWithin(std::string_view operation, const Value& x, const Axes& axes) {
 }
 
 Value reduce(Op op, const Value& x, const Axes& axes) {
-  Node node{.op = op, .axes = without(x.axes(), axes)};
-  node.over = axesWithin(opName(node), x, axes);
-  return addNode(node, {x});
+  const compiler::ReducedAxes reduced{axesWithin(info(op).name, x, axes)};
+  return addNode({.op = op, .axes = without(x.axes(), axes), .attributes = reduced}, {x});
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ Value compiler::addNode(Node node, const std::vector<Value>& operands) {
   return GraphAccess::value(graph, graph->add(std::move(node)));
 }
 
-Value compiler::applyPointwise(std::string_view name, const std::vector<Value>& operands) {
+Value compiler::applyPointwise(PointwiseOp function, const std::vector<Value>& operands) {
   // The operand with the most axes sets their order.
   Axes axes;
   for (const Value& operand : operands) {
@@ -59,7 +59,7 @@ Value compiler::applyPointwise(std::string_view name, const std::vector<Value>& 
   for (const Value& operand : operands) {
     axes = unionOf(axes, operand.axes());
   }
-  return addNode({.op = Op::Pointwise, .axes = axes, .pointwise = &pointwiseOp(name)}, operands);
+  return addNode({.op = Op::Pointwise, .axes = axes, .attributes = function}, operands);
 }
 
 Value compiler::namedAfter(const Value& copy, const Value& original) {
@@ -71,7 +71,7 @@ Value compiler::namedAfter(const Value& copy, const Value& original) {
 Value compiler::randomHalfwords(const Value& like) {
   const auto graph = graphOf("dropout", {like});
   // Its position numbers its stream, and no pass changes that number.
-  const Node node{.op = Op::Random, .axes = like.axes(), .constant = 1.0 * graph->size()};
+  const Node node{.op = Op::Random, .axes = like.axes(), .attributes = RandomStream{graph->size()}};
   return GraphAccess::value(graph, graph->add(node));
 }
 
@@ -93,14 +93,16 @@ void requireCount(const Value& x, const Axes& axes, int64_t minimum, const std::
 
 Value count(const Value& x, const Axes& axes) {
   const auto graph = graphOf("count", {x});
-  return GraphAccess::value(graph,
-                            graph->add({.op = Op::Count, .over = axesWithin("count", x, axes)}));
+  const compiler::CountedAxes counted{axesWithin("count", x, axes)};
+  return GraphAccess::value(graph, graph->add({.op = Op::Count, .attributes = counted}));
 }
 
 Value position(const Value& x, const std::string& axis) {
   const auto graph = graphOf("position", {x});
-  const Axes axes = axesWithin("position", x, {axis});
-  return GraphAccess::value(graph, graph->add({.op = Op::Position, .axes = axes, .over = axes}));
+  const Node node{.op = Op::Position,
+                  .axes = axesWithin("position", x, {axis}),
+                  .attributes = compiler::Along{axis}};
+  return GraphAccess::value(graph, graph->add(node));
 }
 
 Value cast(const Value& x, DataType dtype) {
@@ -121,26 +123,30 @@ Value broadcast(const Value& x, const Axes& axes) {
   return addNode({.op = Op::Broadcast, .dtype = x.dtype(), .axes = axes}, {x});
 }
 
-Value operator+(const Value& a, const Value& b) { return applyPointwise("add", {a, b}); }
-Value operator-(const Value& a, const Value& b) { return applyPointwise("sub", {a, b}); }
-Value operator*(const Value& a, const Value& b) { return applyPointwise("mul", {a, b}); }
-Value operator/(const Value& a, const Value& b) { return applyPointwise("div", {a, b}); }
-Value operator-(const Value& x) { return applyPointwise("neg", {x}); }
-Value sqrt(const Value& x) { return applyPointwise("sqrt", {x}); }
-Value rsqrt(const Value& x) { return applyPointwise("rsqrt", {x}); }
-Value square(const Value& x) { return applyPointwise("square", {x}); }
-Value abs(const Value& x) { return applyPointwise("abs", {x}); }
-Value exp(const Value& x) { return applyPointwise("exp", {x}); }
-Value log(const Value& x) { return applyPointwise("log", {x}); }
-Value tanh(const Value& x) { return applyPointwise("tanh", {x}); }
-Value normalCdf(const Value& x) { return applyPointwise("normal_cdf", {x}); }
-Value detach(const Value& x) { return applyPointwise("detach", {x}); }
-Value equal(const Value& a, const Value& b) { return applyPointwise("equal", {a, b}); }
-Value maximum(const Value& a, const Value& b) { return applyPointwise("maximum", {a, b}); }
-Value operator>(const Value& a, const Value& b) { return applyPointwise("greater", {a, b}); }
+Value operator+(const Value& a, const Value& b) { return applyPointwise(PointwiseOp::Add, {a, b}); }
+Value operator-(const Value& a, const Value& b) { return applyPointwise(PointwiseOp::Sub, {a, b}); }
+Value operator*(const Value& a, const Value& b) { return applyPointwise(PointwiseOp::Mul, {a, b}); }
+Value operator/(const Value& a, const Value& b) { return applyPointwise(PointwiseOp::Div, {a, b}); }
+Value operator-(const Value& x) { return applyPointwise(PointwiseOp::Neg, {x}); }
+Value sqrt(const Value& x) { return applyPointwise(PointwiseOp::Sqrt, {x}); }
+Value rsqrt(const Value& x) { return applyPointwise(PointwiseOp::Rsqrt, {x}); }
+Value square(const Value& x) { return applyPointwise(PointwiseOp::Square, {x}); }
+Value abs(const Value& x) { return applyPointwise(PointwiseOp::Abs, {x}); }
+Value exp(const Value& x) { return applyPointwise(PointwiseOp::Exp, {x}); }
+Value log(const Value& x) { return applyPointwise(PointwiseOp::Log, {x}); }
+Value tanh(const Value& x) { return applyPointwise(PointwiseOp::Tanh, {x}); }
+Value normalCdf(const Value& x) { return applyPointwise(PointwiseOp::NormalCdf, {x}); }
+Value detach(const Value& x) { return applyPointwise(PointwiseOp::Detach, {x}); }
+Value equal(const Value& a, const Value& b) { return applyPointwise(PointwiseOp::Equal, {a, b}); }
+Value maximum(const Value& a, const Value& b) {
+  return applyPointwise(PointwiseOp::Maximum, {a, b});
+}
+Value operator>(const Value& a, const Value& b) {
+  return applyPointwise(PointwiseOp::Greater, {a, b});
+}
 
 Value where(const Value& condition, const Value& ifTrue, const Value& ifFalse) {
-  return applyPointwise("where", {condition, ifTrue, ifFalse});
+  return applyPointwise(PointwiseOp::Where, {condition, ifTrue, ifFalse});
 }
 
 Value sum(const Value& x, const Axes& axes) { return reduce(Op::Sum, x, axes); }

@@ -5,6 +5,29 @@
 
 namespace nvfuser_bench::compiler {
 
+namespace {
+
+// What follows the operands. Numbers and pointwise operators have been printed by then.
+std::string printAttributes(const Attributes& attributes) {
+  return std::visit(
+      Overloaded{
+          [](std::monostate) { return std::string(); },
+          [](const Number&) { return std::string(); },
+          [](PointwiseOp) { return std::string(); },
+          [](const RandomStream& stream) { return concat(" stream ", stream.number); },
+          [](const CountedAxes& counted) { return concat(" over ", join(counted.axes, ", ")); },
+          [](const ReducedAxes& reduced) {
+            return reduced.axes.empty() ? "" : concat(" over ", join(reduced.axes, ", "));
+          },
+          [](const Along& along) { return concat(" along ", along.axis); },
+          [](const Part& part) { return concat(" at ", part.axis, " = ", part.index); },
+          [](const Renaming& names) { return concat(" from ", names.from, " to ", names.to); },
+      },
+      attributes);
+}
+
+}  // namespace
+
 std::string printType(DataType dtype, const Axes& axes) {
   return concat(info(dtype).name, '[', join(axes, ", "), ']');
 }
@@ -12,17 +35,11 @@ std::string printType(DataType dtype, const Axes& axes) {
 std::string printNode(const Graph& graph, NodeId id) {
   const auto name = [&](NodeId each) { return identifier(graph, each); };
   const Node& node = graph[id];
-  std::ostringstream text;
-  text << name(id) << ": " << printType(node.dtype, node.axes) << " = " << opName(node) << '('
-       << join(node.operands, ", ", name);
-  if (node.op == Op::Constant || node.op == Op::Random) {
-    text << node.constant;
-  }
-  if (node.op == Op::Select) {
-    text << ", " << node.constant;
-  }
-  text << ')' << (node.over.empty() ? "" : " over ") << join(node.over, ", ");
-  return text.str();
+  // A constant has no operands, so its number stands in their place.
+  const std::string arguments =
+      node.op == Op::Constant ? concat(node.get<Number>().value) : join(node.operands, ", ", name);
+  return concat(name(id), ": ", printType(node.dtype, node.axes), " = ", opName(node), '(',
+                arguments, ')', printAttributes(node.attributes));
 }
 
 std::string print(const Graph& graph) {

@@ -20,12 +20,15 @@ void checkHasAxis(const char* operation, const Value& x, const std::string& axis
   }
 }
 
-DataType productType(DataType a, DataType b) {
-  const auto isNarrow = [](DataType dtype) { return compiler::info(dtype).bytes == 2; };
-  if (isNarrow(a) && isNarrow(b) && a != b) {
-    refuse("matmul: cannot multiply fp16 with bf16; cast one of them");
+// If either operand multiplies in a type narrower than float32, the other is rounded to it.
+DataType productType(DataType first, DataType second) {
+  const DataType a = compiler::info(first).inProducts;
+  const DataType b = compiler::info(second).inProducts;
+  if (a != DataType::Float && b != DataType::Float && a != b) {
+    refuse("matmul: cannot multiply ", compiler::info(a).name, " with ", compiler::info(b).name,
+           "; cast one of them");
   }
-  return isNarrow(a) ? a : isNarrow(b) ? b : DataType::Float;
+  return a != DataType::Float ? a : b;
 }
 
 Value product(std::vector<Value> operands, const Axes& result) {
@@ -47,7 +50,11 @@ Value product(std::vector<Value> operands, const Axes& result) {
     operand =
         operand.dtype() == dtype ? operand : compiler::namedAfter(cast(operand, dtype), operand);
   }
-  return addNode({.op = Op::Product, .dtype = dtype, .axes = result, .over = over}, operands);
+  return addNode({.op = Op::Product,
+                  .dtype = dtype,
+                  .axes = result,
+                  .attributes = compiler::ReducedAxes{over}},
+                 operands);
 }
 
 }  // namespace
@@ -67,8 +74,12 @@ Value renamed(const Value& x, const std::string& from, const std::string& to) {
   }
   axes[indexOf(axes, from)] = to;
   appendUnique(GraphAccess::graph(x)->sameSizes, std::pair(from, to));
-  return compiler::namedAfter(
-      addNode({.op = Op::Rename, .dtype = x.dtype(), .axes = axes, .over = {from, to}}, {x}), x);
+  return compiler::namedAfter(addNode({.op = Op::Rename,
+                                       .dtype = x.dtype(),
+                                       .axes = axes,
+                                       .attributes = compiler::Renaming{from, to}},
+                                      {x}),
+                              x);
 }
 
 std::vector<Value> unbind(const Value& x, const std::string& axis, int parts) {
@@ -86,15 +97,15 @@ std::vector<Value> unbind(const Value& x, const std::string& axis, int parts) {
     values.push_back(addNode({.op = Op::Select,
                               .dtype = x.dtype(),
                               .axes = without(x.axes(), {axis}),
-                              .over = {axis},
-                              .constant = 1.0 * part},
+                              .attributes = compiler::Part{axis, part}},
                              {x}));
   }
   return values;
 }
 
 Value compiler::stack(const std::vector<Value>& parts, const std::string& axis, const Axes& axes) {
-  return addNode({.op = Op::Stack, .dtype = parts[0].dtype(), .axes = axes, .over = {axis}}, parts);
+  return addNode(
+      {.op = Op::Stack, .dtype = parts[0].dtype(), .axes = axes, .attributes = Along{axis}}, parts);
 }
 
 }  // namespace nvfuser_bench

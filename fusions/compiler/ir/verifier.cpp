@@ -7,49 +7,100 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-bool hasRightArity(const Graph& graph, const Node& node) {
-  const auto operands = std::ssize(node.operands);
+template <class T>
+const T& checkedAttributes(const Node& node) {
+  internalCheck(std::holds_alternative<T>(node.attributes), "an operator has another's attributes");
+  return node.get<T>();
+}
+
+void verifyReduction(const Node& node, const Axes& kept, const Axes& operandAxes) {
+  const Axes& reduced = checkedAttributes<ReducedAxes>(node).axes;
+  internalCheck(!reduced.empty() && isSubset(reduced, operandAxes), "nothing to reduce");
+  internalCheck(kept == without(operandAxes, reduced), "a reduction has wrong axes");
+}
+
+// A product, a view or a stack has its operands' type, and their axes but for those it `changes`.
+void verifyRearrangement(const Graph& graph, const Node& node, const Axes& operandAxes,
+                         const Axes& changes) {
+  internalCheck(sameSet(without(node.axes, changes), without(operandAxes, changes)),
+                "a product or a view has wrong axes");
+  internalCheck(
+      allOf(node.operands, [&](NodeId operand) { return graph[operand].dtype == node.dtype; }),
+      "a product or a view changes the type");
+}
+
+// The rules that differ from operator to operator. `operandAxes` has the axes of all operands.
+void verifyOperator(const Graph& graph, const Node& node, const Axes& operandAxes) {
   switch (node.op) {
+    case Op::Input:
+      checkedAttributes<std::monostate>(node);
+      return;
+    case Op::Constant:
+      checkedAttributes<Number>(node);
+      return;
+    case Op::Count:
+      checkedAttributes<CountedAxes>(node);
+      return;
+    case Op::Random:
+      checkedAttributes<RandomStream>(node);
+      return;
+    case Op::Position:
+      return internalCheck(node.axes == Axes{checkedAttributes<Along>(node).axis},
+                           "positions have wrong axes");
+    case Op::Cast:
+      checkedAttributes<std::monostate>(node);
+      return internalCheck(sameSet(node.axes, operandAxes), "a cast changes the axes");
     case Op::Pointwise:
-      return node.operands.size() == node.pointwise->arity;
+      internalCheck(node.operands.size() == info(checkedAttributes<PointwiseOp>(node)).arity,
+                    "wrong number of operands");
+      return internalCheck(sameSet(node.axes, operandAxes),
+                           "a node's axes differ from its operands'");
+    case Op::Broadcast:
+      checkedAttributes<std::monostate>(node);
+      return internalCheck(isSubset(operandAxes, node.axes), "a broadcast drops an axis");
+    case Op::Rename: {
+      const auto& [from, to] = checkedAttributes<Renaming>(node);
+      return verifyRearrangement(graph, node, operandAxes, {from, to});
+    }
+    case Op::Select:
+      return verifyRearrangement(graph, node, operandAxes, {checkedAttributes<Part>(node).axis});
+    case Op::Stack: {
+      const std::string& axis = checkedAttributes<Along>(node).axis;
+      internalCheck(std::ssize(node.operands) == graph.fixedSizes.at(axis),
+                    "wrong number of operands");
+      return verifyRearrangement(graph, node, operandAxes, {axis});
+    }
     case Op::Product:
-      return operands == 2 || operands == 3;
-    case Op::Stack:
-      return operands == graph.fixedSizes.at(node.over.at(0));
-    default:
-      return operands == (node.isElementwise() || node.isView() || node.isReduction() ? 1 : 0);
+      return verifyRearrangement(graph, node, operandAxes,
+                                 checkedAttributes<ReducedAxes>(node).axes);
+    case Op::Sum:
+    case Op::Max:
+    case Op::Mean:
+    case Op::Variance:
+      return verifyReduction(node, node.axes, operandAxes);
+    case Op::PartialSum:
+      internalCheck(!node.axes.empty() && isPartAxis(node.axes[0]), "partial sums have no parts");
+      return verifyReduction(node, without(node.axes, {node.axes[0]}), operandAxes);
   }
 }
 
 void verifyNode(const Graph& graph, NodeId id, const Axes& knownAxes) {
   const Node& node = graph[id];
-  internalCheck((node.op == Op::Pointwise) == (node.pointwise != nullptr), "misplaced operator");
-  internalCheck(hasRightArity(graph, node), "wrong number of operands");
+  const OpInfo traits = info(node.op);
+  internalCheck(
+      node.operands.size() >= traits.fewestOperands && node.operands.size() <= traits.mostOperands,
+      "wrong number of operands");
   internalCheck((node.op == Op::Input) == contains(graph.inputs, id), "misplaced input");
   const auto hasSize = [&](const auto& axis) {
     return contains(knownAxes, axis) || isPartAxis(axis);
   };
-  internalCheck(allOf(unionOf(node.axes, node.over), hasSize), "an axis has no size");
+  internalCheck(allOf(unionOf(node.axes, node.attributeAxes()), hasSize), "an axis has no size");
   Axes operandAxes;
   for (const NodeId operand : node.operands) {
     internalCheck(operand >= 0 && operand < id, "an operand follows its user");
     operandAxes = unionOf(operandAxes, graph[operand].axes);
   }
-  if (node.op == Op::Broadcast) {
-    internalCheck(isSubset(operandAxes, node.axes), "a broadcast drops an axis");
-  } else if (node.isReduction()) {
-    internalCheck(!node.over.empty() && isSubset(node.over, operandAxes), "nothing to reduce");
-    const Axes kept(node.axes.begin() + (node.op == Op::PartialSum ? 1 : 0), node.axes.end());
-    internalCheck(kept == without(operandAxes, node.over), "a reduction has wrong axes");
-  } else if (!node.operands.empty() && !node.isElementwise()) {
-    internalCheck(sameSet(without(node.axes, node.over), without(operandAxes, node.over)),
-                  "a product or a view has wrong axes");
-    internalCheck(
-        allOf(node.operands, [&](NodeId operand) { return graph[operand].dtype == node.dtype; }),
-        "a product or a view changes the type");
-  } else if (!node.operands.empty()) {
-    internalCheck(sameSet(node.axes, operandAxes), "a node's axes differ from its operands'");
-  }
+  verifyOperator(graph, node, operandAxes);
 }
 
 }  // namespace

@@ -118,7 +118,7 @@ Draft::Draft(const Graph& graph) : program{graph, {}, {}} {
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (graph[id].op == Op::Random) {
       bufferOf[id] = addBuffer(identifier(graph, id), id);
-      program.buffers.back().randomStream = static_cast<int>(graph[id].constant);
+      program.buffers.back().randomStream = graph[id].get<RandomStream>().number;
     } else if (graph[id].op == Op::Position) {
       bufferOf[id] = addBuffer(identifier(graph, id), id);
       program.buffers.back().holdsPositions = true;

@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "fusions/compiler/ir/adjoints.h"
 #include "fusions/compiler/ir/attention.h"
+#include "fusions/compiler/ir/data_type.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -70,7 +71,7 @@ class Differentiator {
     std::vector<std::pair<NodeId, Value>> seeds;
     for (int index = 0; index < std::ssize(original_.outputs); ++index) {
       const auto& [name, id] = original_.outputs[index];
-      if (const Node& output = original_[id]; output.dtype != DataType::Bool) {
+      if (const Node& output = original_[id]; isFloating(output.dtype)) {
         const NodeId seed =
             joint_->add({.dtype = output.dtype, .axes = output.axes, .name = "grad_" + name});
         seeds.emplace_back(id, GraphAccess::value(joint_, seed));
@@ -78,8 +79,8 @@ class Differentiator {
         result_.seeded.push_back(index);
       }
     }
-    std::erase_if(
-        sources, [&](NodeId id) { return original_[id].dtype == DataType::Bool || isUpdated(id); });
+    std::erase_if(sources,
+                  [&](NodeId id) { return !isFloating(original_[id].dtype) || isUpdated(id); });
     std::vector<NodeId> gradients;
     for (const auto& [id, adjoint] : appendAdjoints(joint_, sources, seeds)) {
       const Value gradient = cast(broadcast(adjoint, original_[id].axes), original_[id].dtype);
@@ -98,7 +99,8 @@ class Differentiator {
     const Node& node = (*joint_)[id];
     for (NodeId other = 0; node.isReduction() && other < original_.size(); ++other) {
       const Node& known = original_[other];
-      if (known.op == node.op && known.operands == node.operands && known.over == node.over) {
+      if (known.op == node.op && known.operands == node.operands &&
+          known.attributes == node.attributes) {
         return other;
       }
     }
@@ -112,8 +114,7 @@ class Differentiator {
          ++index) {
       const NodeId stored = original_.outputs[index].value;
       const Node& node = original_[stored];
-      const bool fits =
-          mayBeRounded ? node.dtype != DataType::Bool : node.dtype == original_[id].dtype;
+      const bool fits = mayBeRounded ? isFloating(node.dtype) : node.dtype == original_[id].dtype;
       if (stored == id || (node.op == Op::Cast && fits && node.operands[0] == id)) {
         return index;
       }
@@ -175,7 +176,7 @@ class Differentiator {
   void addInputsForSizes() {
     Axes unknown;
     for (const Node& node : result_.backward.nodes) {
-      unknown = unionOf(unionOf(unknown, node.axes), node.over);
+      unknown = unionOf(unionOf(unknown, node.axes), node.attributeAxes());
     }
     unknown = original_.withOtherNames(without(unknown, result_.backward.sizedAxes()));
     for (int index = 0; index < std::ssize(original_.inputs); ++index) {

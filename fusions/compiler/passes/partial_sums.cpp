@@ -29,8 +29,8 @@ std::optional<NodeId> hostOf(const Graph& graph, NodeId sum) {
   const std::vector<int> depths = graph.productDepths();
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (graph[id].isReduction() && depths[id] == depths[sum] &&
-        sameSet(graph[id].over, graph[sum].axes) && sameSet(graph[id].axes, graph[sum].over) &&
-        isSweptAgain(graph, id)) {
+        sameSet(graph[id].reducedAxes(), graph[sum].axes) &&
+        sameSet(graph[id].axes, graph[sum].reducedAxes()) && isSweptAgain(graph, id)) {
       return id;
     }
   }
@@ -53,8 +53,8 @@ std::optional<Graph> withPartialSums(const Graph& graph) {
       node.operands = {result.add({.op = Op::PartialSum,
                                    .operands = node.operands,
                                    .axes = unionOf(part, node.axes),
-                                   .over = node.over})};
-      node.over = part;
+                                   .attributes = node.attributes})};
+      node.attributes = ReducedAxes{part};
     }
     renamed.push_back(result.add(std::move(node)));
   }

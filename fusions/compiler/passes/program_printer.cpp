@@ -129,7 +129,7 @@ std::string printStages(const Program& program, const StagedKernel& kernel) {
     for (const Accumulator& accumulator : stage.accumulators) {
       sweep.push_back(concat(
           "accumulate the ",
-          accumulator.kind == Op::Variance ? "mean and variance" : opName({.op = accumulator.kind}),
+          accumulator.kind == Op::Variance ? "mean and variance" : info(accumulator.kind).name,
           " of ", identifier(program.graph, accumulator.operand)));
     }
     printBlock("once for each slice", linesOfBlock(program, kernel, stage.perSlice, index));

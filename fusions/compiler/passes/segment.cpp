@@ -74,8 +74,9 @@ class Segmenter {
     const Node& node = graph()[id];
     for (NodeId later = id + 1; node.op == Op::Sum && later < graph().size(); ++later) {
       const Node& other = graph()[later];
-      if (other.op == Op::Sum && sameSet(other.axes, node.axes) && sameSet(other.over, node.over) &&
-          shareData(node.operands, other.operands, unionOf(node.axes, node.over))) {
+      if (other.op == Op::Sum && sameSet(other.axes, node.axes) &&
+          sameSet(other.reducedAxes(), node.reducedAxes()) &&
+          shareData(node.operands, other.operands, unionOf(node.axes, node.reducedAxes()))) {
         return true;
       }
     }
@@ -85,25 +86,45 @@ class Segmenter {
   // Gives a kernel to `id` if it needs one, after all that it depends on.
   void place(NodeId id) {
     const Node& node = graph()[id];
-    if (node.isElementwise() || node.operands.empty() || draft_.home.contains(id)) {
+    if (node.isElementwise() || node.kind() == OpKind::Source || draft_.home.contains(id)) {
       return;
     }
     if (const Attention* attention = attentionOf(id)) {
       return placeAttention(*attention);
     }
-    if (node.isReduction()) {
-      placeReduction(id);
-    } else if (node.op == Op::Product) {
-      placeProduct(id);
-    } else if (node.op == Op::Stack) {
-      placeStack(id);
-    } else {
-      const NodeId base = node.operands[0];
-      const Axes& axes = node.op == Op::Rename ? graph()[base].axes : node.axes;
-      draft_.bufferOf[id] =
-          draft_.addView(id, {store(base), axes, static_cast<int>(node.constant)});
-      draft_.home[id] = draft_.home.at(base);
+    switch (node.op) {
+      case Op::Sum:
+      case Op::Max:
+      case Op::Mean:
+      case Op::Variance:
+      case Op::PartialSum:
+        return placeReduction(id);
+      case Op::Product:
+        return placeProduct(id);
+      case Op::Stack:
+        return placeStack(id);
+      case Op::Rename:
+        return placeView(id, graph()[node.operands[0]].axes, 0);
+      case Op::Select:
+        return placeView(id, node.axes, node.get<Part>().index);
+      case Op::Input:
+      case Op::Constant:
+      case Op::Count:
+      case Op::Random:
+      case Op::Position:
+      case Op::Cast:
+      case Op::Pointwise:
+      case Op::Broadcast:
+        break;
     }
+    throwUnexpected(node.op, "placement in a kernel");
+  }
+
+  // A view needs no kernel of its own, only its base in memory. See View for `baseAxes` and `part`.
+  void placeView(NodeId id, const Axes& baseAxes, int part) {
+    const NodeId base = graph()[id].operands[0];
+    draft_.bufferOf[id] = draft_.addView(id, {store(base), baseAxes, part});
+    draft_.home[id] = draft_.home.at(base);
   }
 
   // Returns the first kernel in which `value` can be computed.
@@ -113,7 +134,7 @@ class Segmenter {
       place(id);
       if (draft_.home.contains(id)) {
         // Only a kernel's own values are ready before it ends.
-        const bool isIndirect = graph()[id].isView() || graph()[id].op == Op::Stack;
+        const bool isIndirect = graph()[id].isView() || graph()[id].kind() == OpKind::Join;
         first = std::max(first, draft_.home.at(id) + (isIndirect ? 1 : 0));
       }
     }
@@ -148,7 +169,8 @@ class Segmenter {
   void placeReduction(NodeId id) {
     const Node& node = graph()[id];
     const Axes& domain = graph()[node.operands[0]].axes;
-    const Axes reduced = node.op == Op::PartialSum ? without(domain, node.over) : node.over;
+    const Axes reduced =
+        node.op == Op::PartialSum ? without(domain, node.reducedAxes()) : node.reducedAxes();
     const auto accepts = [&](const Segment& segment) {
       return !segment.isTiled() && sameSet(segment.domain, domain) &&
              sameSet(segment.reduced, reduced) && segment.reductions.size() < kMaxReductions;
@@ -185,7 +207,7 @@ class Segmenter {
   // What is costly and the same along a row or a column of scores is computed beforehand.
   bool isWorthHoisting(NodeId id, const Attention& attention) const {
     const Node& node = graph()[id];
-    return node.op == Op::Pointwise && node.pointwise->costly && !node.axes.empty() &&
+    return node.isCostly() && !node.axes.empty() &&
            !isSubset({attention.query, attention.key}, node.axes) &&
            !contains(graph().ancestry({id}), attention.scores);
   }

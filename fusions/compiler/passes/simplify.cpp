@@ -1,6 +1,5 @@
 #include "fusions/compiler/passes/simplify.h"
 
-#include <bit>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -11,10 +10,9 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Constants compare by their bits, which keeps -0 and NaN apart.
+// Nodes with the same identity compute the same value. Only their names tell inputs apart.
 auto identity(const Node& node) {
-  return std::tuple(node.op, node.operands, node.dtype, node.axes, node.over, opName(node),
-                    std::bit_cast<uint64_t>(node.constant),
+  return std::tuple(node.op, node.operands, node.dtype, node.axes, node.attributes,
                     node.op == Op::Input ? node.name : std::string());
 }
 
@@ -23,18 +21,17 @@ std::optional<NodeId> passedThrough(const Graph& graph, const Node& node) {
   const auto fits = [&](NodeId id) {
     return graph[id].axes == node.axes && graph[id].dtype == node.dtype;
   };
-  const auto isOne = [&](NodeId id) {
-    return graph[id].op == Op::Constant && graph[id].constant == 1;
-  };
+  const auto isOne = [&](NodeId id) { return graph[id].isConstant(1); };
   const auto& operands = node.operands;
-  const std::string name = opName(node);
-  if ((node.op == Op::Cast || node.op == Op::Broadcast || name == "detach") && fits(operands[0])) {
+  if ((node.op == Op::Cast || node.op == Op::Broadcast || node.is(PointwiseOp::Detach)) &&
+      fits(operands[0])) {
     return operands[0];
   }
-  if ((name == "mul" || name == "div") && isOne(operands[1]) && fits(operands[0])) {
+  if ((node.is(PointwiseOp::Mul) || node.is(PointwiseOp::Div)) && isOne(operands[1]) &&
+      fits(operands[0])) {
     return operands[0];
   }
-  if (name == "mul" && isOne(operands[0]) && fits(operands[1])) {
+  if (node.is(PointwiseOp::Mul) && isOne(operands[0]) && fits(operands[1])) {
     return operands[1];
   }
   return std::nullopt;

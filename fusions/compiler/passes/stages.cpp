@@ -101,8 +101,7 @@ class StageAssigner {
     int inputs = 0;
     for (const NodeId id : graph_.ancestry({value}, [&](NodeId id) { return endsSweep(id); })) {
       const Node& node = graph_[id];
-      if (isPerElement(id) &&
-          (node.op == Op::Random || (node.op == Op::Pointwise && node.pointwise->costly))) {
+      if (isPerElement(id) && (node.op == Op::Random || node.isCostly())) {
         return true;
       }
       inputs += isLeaf(id) && sameSet(node.axes, kernel_.domain) ? 1 : 0;

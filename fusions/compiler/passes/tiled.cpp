@@ -107,7 +107,7 @@ class Describer {
     axes.rows = inOrderOf(a, without(graph_[a].axes, graph_[b].axes));
     axes.columns = inOrderOf(b, without(graph_[b].axes, graph_[a].axes));
     axes.batch = without(product.axes, unionOf(axes.rows, axes.columns));
-    axes.depth = inOrderOf(a, product.over);
+    axes.depth = inOrderOf(a, product.reducedAxes());
 
     addMatrix("a", a);
     addMatrix("b", b);

@@ -65,8 +65,9 @@ bool planTiled(const Program& program, const Segment& segment, const Extents& ex
   result.schedule = *chosen;
   result.name = kernelName(program, kernel);
   result.source = kernelSource(program, kernel, result.schedule, languageOf(target));
-  result.counts =
-      mapped(kernel.counts, [&](NodeId count) { return extents.count(program.graph[count].over); });
+  result.counts = mapped(kernel.counts, [&](NodeId count) {
+    return extents.count(program.graph[count].get<CountedAxes>().axes);
+  });
   if (segment.attention) {
     const Band band = bandOf(program.graph, *segment.attention, extents);
     result.counts.insert(result.counts.end(), {band.lowest, band.highest});
@@ -113,7 +114,7 @@ bool planKernel(const Program& program, const Segment& segment, Extents& extents
     result.buffers.push_back(tensor.buffer);
   }
   for (const NodeId count : kernel.counts) {
-    result.counts.push_back(extents.count(program.graph[count].over));
+    result.counts.push_back(extents.count(program.graph[count].get<CountedAxes>().axes));
   }
   result.staged = std::move(kernel);
   return true;

@@ -4,6 +4,7 @@
 
 #include "base/algorithms.h"
 #include "fusions/batch_norm.h"
+#include "fusions/compiler/passes/simplify.h"
 #include "fusions/compiler/pipeline/pipeline.h"
 #include "fusions/layer_norm.h"
 #include "fusions/softmax.h"
@@ -67,6 +68,23 @@ TEST(Differentiate, ANormTakesRowsAndColumnsInOnePassWhereThatPays) {
   EXPECT_THAT(
       plan(programs, {matrix, denseLayout({1 << 14}, {0}), perRow, perRow, matrix}, cpu).declined,
       testing::ElementsAre(StartsWith("column sums within rows: too few rows")));
+}
+
+TEST(Differentiate, GivesEachOperandOfAStackItsOwnPart) {
+  const Graph graph = graphOf([](Fusion& fusion) {
+    const Value a = fusion.input("a", DataType::Float, {"i"});
+    const Value b = fusion.input("b", DataType::Float, {"i"});
+    const Value like = fusion.input("like", DataType::Float, {"part", "i"});
+    unbind(like, "part", 2);
+    fusion.output("y", stack({a, b}, "part", like.axes()));
+  });
+  const Graph backward = simplify(differentiate(graph).backward);
+  ASSERT_EQ(backward.outputs.size(), 2);
+  for (const int index : {0, 1}) {
+    const Node& gradient = backward[backward.outputs[index].value];
+    EXPECT_EQ(gradient.attributes, Attributes(Part{"part", index}));
+    EXPECT_EQ(backward[gradient.operands.at(0)].name, "grad_y");
+  }
 }
 
 TEST(Differentiate, RefusesWhatHasNoGradient) {

@@ -1,5 +1,7 @@
+#include "base/text.h"
 #include "fusions/batch_norm.h"
 #include "fusions/compiler/ir/cost.h"
+#include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/printer.h"
 #include "fusions/compiler/ir/verifier.h"
 #include "tests/support/graphs.h"
@@ -19,6 +21,30 @@ TEST(Ir, PrintsOneLinePerNode) {
             "constant_2: fp32[] = constant(2)\n"
             "doubled_3: fp32[row] = mul(sum_1, constant_2)\n"
             "output y = doubled_3\n");
+}
+
+TEST(Ir, PrintsEveryKindOfAttribute) {
+  const Graph graph = graphOf([](Fusion& fusion) {
+    const Value x = fusion.input("x", DataType::Float, {"part", "i"});
+    stack(unbind(x, "part", 2), "part", x.axes());
+    position(renamed(x, "i", "j"), "j");
+    count(x, x.axes());
+    randomHalfwords(x);
+  });
+  EXPECT_EQ(print(graph),
+            "x_0: fp32[part, i] = input()\n"
+            "select_1: fp32[i] = select(x_0) at part = 0\n"
+            "select_2: fp32[i] = select(x_0) at part = 1\n"
+            "stack_3: fp32[part, i] = stack(select_1, select_2) along part\n"
+            "x_4: fp32[part, j] = rename(x_0) from i to j\n"
+            "position_5: fp32[j] = position() along j\n"
+            "count_6: fp32[] = count() over part, i\n"
+            "random_7: fp32[part, i] = random() stream 7\n");
+}
+
+TEST(Ir, ListsEveryDataTypeOfTheTable) {
+  EXPECT_EQ(join(allDataTypes(), " ", [](DataType dtype) { return info(dtype).name; }),
+            "fp32 fp16 bf16 bool");
 }
 
 TEST(Ir, NamesTheMistakeInASetupFunction) {
@@ -51,6 +77,15 @@ TEST(Ir, TheVerifierFindsABrokenGraph) {
   EXPECT_NO_THROW(verify(graph));
   graph.nodes.back().axes.pop_back();
   EXPECT_THROW(verify(graph), std::logic_error);
+}
+
+TEST(Ir, TheVerifierFindsAnotherOperatorsAttributes) {
+  const Graph graph = graphOf(setupBatchNorm, DataType::Half);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    Graph broken = graph;
+    broken.nodes[id].attributes = RandomStream{0};
+    EXPECT_THROW(verify(broken), std::logic_error) << printNode(graph, id);
+  }
 }
 
 TEST(Ir, BytesAreEachInputAndResultOnce) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "fusions/batch_norm.h"
 #include "fusions/compiler/passes/simplify.h"
 #include "fusions/compiler/pipeline/pipeline.h"
@@ -16,6 +18,18 @@ TEST(Simplify, MergesEqualNodesAndDropsUselessOnes) {
     fusion.output("y", sum(x, {"i"}) + sum(cast(x * 1, DataType::Float), {"i"}));
   }));
   EXPECT_EQ(graph.size(), 3);
+}
+
+TEST(Simplify, TellsNodesApartByTheirAttributes) {
+  const Graph graph = simplify(graphOf([](Fusion& fusion) {
+    const auto parts = unbind(fusion.input("x", DataType::Float, {"part", "i"}), "part", 2);
+    const std::vector<Value> values{parts[0], parts[1], exp(parts[0]), log(parts[0]),
+                                    0.0,      -0.0,     NAN,           NAN};
+    for (size_t i = 0; i < values.size(); ++i) {
+      fusion.output("y" + std::to_string(i), values[i]);
+    }
+  }));
+  EXPECT_THAT(graph.results(), testing::ElementsAre(1, 2, 3, 4, 5, 6, 7, 7));
 }
 
 TEST(Segment, BatchNormIsOneKernel) {
