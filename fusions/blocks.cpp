@@ -2,7 +2,6 @@
 
 #include "base/algorithms.h"
 #include "fusions/attention.h"
-#include "fusions/compiler/ir/graph_access.h"
 
 namespace nvfuser_bench {
 
@@ -18,8 +17,8 @@ Value Blocks::weightOf(const std::string& name, Axes to, const Axes& from) const
   return parameter(name + "_weight", unionOf(std::move(to), from));
 }
 
-Value Blocks::forProduct(const Value& x) const {
-  return x.dtype() == types.product ? x : compiler::namedAfter(cast(x, types.product), x);
+Value Blocks::forProduct(const Value& x, const std::string& name) const {
+  return x.dtype() == types.product ? x : cast(x, types.product).named(name);
 }
 
 Value Blocks::dropped(const Value& x) const {
@@ -32,10 +31,10 @@ Value Blocks::linear(const std::string& name, const Value& x, const Axes& from, 
   const Axes rows = without(x.axes(), from);
   // Attention's result has the batch first.
   const Axes result = unionOf(unionOf(without(rows, {"batch"}), {"batch"}), to);
-  const Value operand = forProduct(x);
-  return (hasBias ? matmul(operand, weight, parameter(name + "_bias", to), result)
-                  : matmul(operand, weight, result))
-      .named(name);
+  const auto bias = hasBias ? std::optional(parameter(name + "_bias", to)) : std::nullopt;
+  // Rounding the weight is enough: matmul then rounds `x` and the bias to the same type.
+  const Value rounded = forProduct(weight, name + "_weight");
+  return (bias ? matmul(x, rounded, *bias, result) : matmul(x, rounded, result)).named(name);
 }
 
 Value Blocks::norm(const std::string& name, const Value& x) const {

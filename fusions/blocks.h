@@ -27,7 +27,8 @@ struct Blocks {
   Value parameter(const std::string& name, const Axes& axes) const;
   Value weightOf(const std::string& name, Axes to, const Axes& from) const;
 
-  Value forProduct(const Value& x) const;
+  // `x` in the type of products. If that takes a cast, the result is called `name`.
+  Value forProduct(const Value& x, const std::string& name) const;
   Value dropped(const Value& x) const;
 
   Value linear(const std::string& name, const Value& x, const Axes& from, const Axes& to,

@@ -39,7 +39,7 @@ void setupMaskedAttention(Fusion& fusion, const BlockTypes& types, double dropou
   const Blocks blocks = bertBlocks(fusion, types, dropout);
   const Value x = blocks.source("x", "query");
   const Value mask = fusion.input("mask", types.product, {"batch", "key"});
-  const Value rounded = blocks.forProduct(x);
+  const Value rounded = blocks.forProduct(x, "x");
   const Axes heads{"head", "dim"};
   const Value q = blocks.intoHeads("q", rounded, heads);
   const Value k = renamed(blocks.intoHeads("k", rounded, heads), "query", "key");
