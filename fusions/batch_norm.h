@@ -4,12 +4,13 @@
 
 namespace nvfuser_bench {
 
-// Training mode. Declares x, weight, bias, running mean and running variance; updates the last two.
+// Batch norm in training mode. Declares the inputs x, weight, bias, running mean and running
+// variance, and updates the last two.
 Value normalisedInput(Fusion& fusion, DataType dtype);
 
 void setupBatchNorm(Fusion& fusion, DataType dtype);
 
-// The end of a ResNet block. Takes the same, and then the residual.
+// relu(batchNorm(x) + residual), the end of a ResNet block. The residual is its last input.
 void setupBatchNormAddRelu(Fusion& fusion, DataType dtype);
 
 }  // namespace nvfuser_bench

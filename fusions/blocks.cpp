@@ -29,7 +29,7 @@ Value Blocks::linear(const std::string& name, const Value& x, const Axes& from, 
                      bool hasBias) const {
   const Value weight = weightOf(name, to, from);
   const Axes rows = without(x.axes(), from);
-  // Attention's result has the batch first.
+  // Blocks pass on [seq, batch, ...]. Attention's result has the batch first, so it is moved back.
   const Axes result = unionOf(unionOf(without(rows, {"batch"}), {"batch"}), to);
   const auto bias = hasBias ? std::optional(parameter(name + "_bias", to)) : std::nullopt;
   // Rounding the weight is enough: matmul then rounds `x` and the bias to the same type.

@@ -7,7 +7,7 @@
 
 namespace nvfuser_bench {
 
-// They differ only under autocast.
+// The types of a block's input, parameters, products and output. They differ only under autocast.
 struct BlockTypes {
   DataType source;
   DataType parameter = source;
@@ -15,7 +15,7 @@ struct BlockTypes {
   DataType result = source;
 };
 
-// Declares each parameter where it is first used.
+// Builds layers in `fusion`. Each parameter becomes an input of the fusion where it is first used.
 struct Blocks {
   Fusion& fusion;
   BlockTypes types;
@@ -31,12 +31,15 @@ struct Blocks {
   Value forProduct(const Value& x, const std::string& name) const;
   Value dropped(const Value& x) const;
 
+  // A linear layer that sums over the axes `from` of `x`, and gives it the axes `to`.
   Value linear(const std::string& name, const Value& x, const Axes& from, const Axes& to,
                bool hasBias = true) const;
   Value norm(const std::string& name, const Value& x) const;
+  // layerNorm(dropout(branch) + residual), the end of a sublayer.
   Value addAndNorm(const std::string& name, const Value& residual, const Value& branch) const;
   Value feedForward(const Value& x, bool dropsHidden) const;
 
+  // The projection before attention, and attention with the projection after it.
   Value intoHeads(const std::string& name, const Value& x, const Axes& to) const;
   Value fromHeads(const std::string& name, const Value& q, const Value& k, const Value& v,
                   bool isCausal, const std::optional<Value>& mask = std::nullopt) const;

@@ -10,7 +10,7 @@ Blocks bertBlocks(Fusion& fusion, const BlockTypes& types, double dropout) {
   return {fusion, types, {.hasAttentionDropout = true, .usesGelu = true}, dropout, /*eps=*/1e-12};
 }
 
-// Over the last axis.
+// The mean cross-entropy of the labels that are not negative. The classes are the last axis.
 Value crossEntropy(const Value& logits, const Value& labels) {
   const Axes classes{logits.axes().back()};
   const Value largest = detach(max(logits, classes));

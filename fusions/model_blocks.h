@@ -1,5 +1,5 @@
-// The blocks of the models. Each takes its sources, then its parameters in the order of use, and
-// has one output. Labels are float32, and a negative one is ignored.
+// The fusions that the models are built from. Each takes its activations, then its parameters in
+// the order of use, and has one output. Labels are float32, and a negative label is ignored.
 #pragma once
 
 #include "fusions/blocks.h"

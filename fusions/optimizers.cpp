@@ -29,7 +29,8 @@ struct AdamInputs {
     update(state, where(overflowed, state, next));
   }
 
-  // Updates the moments with `clipped`, and returns the step before its rate.
+  // Updates the moments with the gradient `clipped`, and returns the step before it is multiplied
+  // by the learning rate.
   Value direction(const Value& clipped, const AdamOptions& options) const {
     const Value mean = options.beta1 * first + (1 - options.beta1) * clipped;
     const Value squares = options.beta2 * second + (1 - options.beta2) * square(clipped);

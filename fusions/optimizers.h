@@ -1,5 +1,6 @@
-// One parameter's update. Tensors are flat, and scalars are float32 tensors without axes. Nothing
-// changes where the scalar `overflowed` is not 0.
+// The fusions that update one parameter. Tensors are flat, and scalars are float32 tensors without
+// axes. If the scalar `overflowed` is not 0, the step is skipped: no parameter, moment or count
+// changes.
 #pragma once
 
 #include "nvfuser_bench/fusion.h"
@@ -17,7 +18,8 @@ struct AdamOptions {
 // Takes the parameter, its gradient and `overflowed`.
 void setupSgd(Fusion& fusion, DataType dtype, double rate);
 
-// Takes and advances the count of updates, then takes `overflowed`. Gives both bias corrections.
+// Takes the number of steps so far, which it advances, and `overflowed`. Returns Adam's two bias
+// corrections.
 void setupAdamClock(Fusion& fusion, const AdamOptions& options);
 
 // Takes the parameter, its gradient, both moments, both corrections and `overflowed`.

@@ -4,11 +4,12 @@
 
 namespace nvfuser_bench {
 
-// Over the contiguous axis of a matrix, and over the strided one.
+// A softmax over the contiguous axis of a matrix, and one over its strided axis.
 void setupSoftmaxInner(Fusion& fusion, DataType dtype);
 void setupSoftmaxOuter(Fusion& fusion, DataType dtype);
 
-// The middle of attention with heads of 64. Takes the scores and an additive mask of the keys.
+// What lies between the two products of attention with heads of 64: scale, mask, softmax and
+// dropout. Takes the scores and an additive mask of the keys.
 void setupScaleMaskSoftmaxDropout(Fusion& fusion, DataType dtype);
 
 }  // namespace nvfuser_bench

@@ -1,6 +1,7 @@
-// Transformer blocks on tensors of [seq, batch, embed]. Each takes its sources, and then the weight
-// and bias of each projection and norm in the order of use. A projection into heads has the weight
-// [head, dim, embed], with one more axis in front where it gives two or three of q, k and v.
+// Transformer blocks on tensors of [seq, batch, embed]. Each takes its activations, and then the
+// weight and bias of each projection and norm in the order of use. A projection into heads has the
+// weight [head, dim, embed], with one more axis in front if it gives two or three of q, k and v at
+// once.
 #pragma once
 
 #include "nvfuser_bench/fusion.h"
@@ -8,7 +9,7 @@
 namespace nvfuser_bench {
 
 struct BlockOptions {
-  bool isCausal = false;  // of self-attention, or of the only attention
+  bool isCausal = false;  // applies to self-attention, or to a block's only attention
   bool hasAttentionBias = true;
   bool hasAttentionDropout = false;
   bool usesGelu = false;

@@ -131,7 +131,8 @@ class Interpreter {
     return node.operands.size() > 2 ? terms.add(aligned(node.operands[2], node.axes)) : terms;
   }
 
-  // Some results are accurate only beside their terms, however near zero they come.
+  // The size that a node's absolute error is proportional to. A sum's error follows the size of its
+  // terms, however near zero the sum comes, and the normal CDF's is the same everywhere.
   at::Tensor scaleOfAbsoluteError(const Node& node) const {
     if (node.op != Op::Sum && node.op != Op::Mean) {
       return number(node.is(PointwiseOp::NormalCdf) ? 1 : 0);
@@ -140,7 +141,8 @@ class Interpreter {
     return (node.op == Op::Sum ? squares.sum(-1) : squares.mean(-1).div(4)).sqrt();
   }
 
-  // The value of a dropout's mask or of a ReLU, by the masks that follow the inputs.
+  // If `id` is a dropout's mask or a ReLU, returns its value under the mask that the caller passed
+  // after the graph's inputs.
   std::optional<at::Tensor> masked(NodeId id) {
     for (size_t i = 0; i < graph_.masks.size(); ++i) {
       const auto& [passes, keepRate] = graph_.masks[i];

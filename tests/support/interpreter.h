@@ -5,8 +5,9 @@
 
 namespace nvfuser_bench {
 
-// A reference for any graph, node by node through ATen in float64, which autograd can follow.
-// With `noise`, each computed value is off by that share, as if rounded.
+// A reference for any graph: evaluates it node by node through ATen in float64, so autograd can
+// differentiate it. With `noise`, each computed value gets a random relative error of that size, as
+// if it had been rounded.
 Tensors interpret(const compiler::Graph& graph, const Tensors& inputs, double noise = 0);
 
 }  // namespace nvfuser_bench

@@ -40,7 +40,8 @@ class PoisoningAllocator final : public c10::Allocator {
 std::unique_ptr<Device> gpu;
 std::unique_ptr<compiler::Backend> hostBackend;
 
-// Fixed descriptions give the same schedules on every machine. Small ones split and stream early.
+// Fixed device descriptions give the same schedules on every machine. Their caches are small, so
+// that even small tensors are split and streamed.
 std::unique_ptr<compiler::Backend> makeHostBackend(const std::string& name) {
   using compiler::HostCompiler;
   if (name == "emulated-h100") {

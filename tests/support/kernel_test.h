@@ -15,7 +15,7 @@ constexpr DataType kHalf = DataType::Half;
 
 compiler::Backend& testBackend();
 
-// Null on the other back ends.
+// Returns null unless the tests run on the GPU emulator.
 emulator::EmulatedBackend* testEmulator();
 
 bool testsCudaSource();
@@ -24,11 +24,12 @@ bool testsWarpgroups();
 
 void reseed(uint64_t seed);
 
-// Seeded, and on the back end's device.
+// Normally distributed values from the test's seed, on the back end's device.
 at::Tensor randomTensor(c10::IntArrayRef sizes, DataType dtype = DataType::Float);
 at::Tensor tensorOf(const std::vector<float>& values, c10::IntArrayRef sizes,
                     DataType dtype = DataType::Float);
-// Takes address space only, on a back end that runs on the host.
+// An uninitialised tensor. On a back end that runs on the host it takes memory only where it is
+// touched, so it can be huge.
 at::Tensor untouchedTensor(int64_t elements, DataType dtype);
 std::vector<float> valuesOf(const at::Tensor& tensor);
 

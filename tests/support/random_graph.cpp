@@ -30,7 +30,7 @@ class GraphDrawer {
                         : chance(4)                    ? productOrView(x)
                                                        : reduction(x));
     }
-    // Each depends on the first input, so that there is a gradient.
+    // Either form of the output depends on the first input, so that the graph has a gradient.
     fusion_.output("y", cast(chance(2) ? values_.back() * values_[0]
                                        : values_.back() * 1.5 + sum(values_[0], axes_) * 1e-3,
                              floatingType()));
@@ -71,7 +71,7 @@ class GraphDrawer {
     std::shuffle(axes_.begin(), axes_.end(), random_);
   }
 
-  // Dense, transposed, sliced, offset or expanded.
+  // Adds an input with a random layout: dense, transposed, sliced, offset or expanded.
   void addInput(const Axes& axes, DataType dtype) {
     std::vector<int> order(axes.size());
     std::iota(order.rbegin(), order.rend(), 0);
@@ -92,7 +92,8 @@ class GraphDrawer {
     inputValues_.push_back(values_.back());
   }
 
-  // Each stays finite and well within fp16.
+  // Applies a random pointwise operator. Each keeps its result finite and well within the range of
+  // fp16.
   Value pointwise(const Value& x) {
     const Value other = pick(values_);
     const Value input = pick(inputValues_);
@@ -140,7 +141,8 @@ class GraphDrawer {
     return pick(operators)();
   }
 
-  // In float32, since the rounding of a 16-bit operand would show in a float32 result.
+  // Applies a random product or view. Products are in float32, since the rounding of a 16-bit
+  // operand would show in a float32 result.
   Value productOrView(const Value& x) {
     const Axes over = someOf(x.axes(), 1);
     const int64_t size = sizes_.at(over[0]);

@@ -13,7 +13,8 @@ constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kWordCharacters =
     "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-// No name in the runtime has both an underscore and a digit, and every generated one has.
+// Every generated name has both an underscore and a digit, and no name of the runtime headers that
+// a kernel spells has both.
 bool isGenerated(const std::string& word) {
   return word.find('_') != std::string::npos && word.find_first_of(kDigits) != std::string::npos;
 }
@@ -23,7 +24,7 @@ bool isGenerated(const std::string& word) {
 std::string anonymousSource(const std::string& source, const std::string& name) {
   std::map<std::string, std::string> renamed{{name, kAnonymousEntry}};
   std::string text;
-  // The comment before the include names axes.
+  // Skips the comment at the top, because it names the axes.
   for (size_t at = source.find("#include"); at < source.size();) {
     const std::string word = source.substr(at, source.find_first_not_of(kWordCharacters, at) - at);
     if (word.empty()) {

@@ -6,8 +6,8 @@ namespace nvfuser_bench::compiler {
 
 constexpr const char* kAnonymousEntry = "fused_kernel";
 
-// The source with its values and tensors numbered in order, and its entry `name` as
-// kAnonymousEntry. Kernels that differ only in names, as many in a layer do, then compile once.
+// Returns `source` with its values and tensors renamed to v_1, v_2, ..., and its entry point `name`
+// renamed to kAnonymousEntry. Many kernels of a model differ only in names, and then compile once.
 std::string anonymousSource(const std::string& source, const std::string& name);
 
 }  // namespace nvfuser_bench::compiler

@@ -7,7 +7,7 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Empty where neither the fusion nor its gradient has named the value.
+// The name of the output that `store` writes, or else of its value. Empty if that has no name.
 std::string roleOf(const Program& program, const Store& store) {
   const Graph& graph = program.graph;
   const std::string& name = program.buffers[store.buffer].name;

@@ -4,8 +4,9 @@
 
 namespace nvfuser_bench::compiler {
 
-// What profilers show, such as fused_rows_y: the kind of schedule, and then what the kernel writes.
-// It holds no node numbers, so it outlasts changes elsewhere in the graph.
+// The name that profilers show, such as fused_rows_y: the kind of schedule, and then what the
+// kernel writes. It holds no node numbers, so it stays the same when other parts of the graph
+// change.
 std::string kernelName(const Program& program, const std::string& kind,
                        const std::vector<Store>& stores);
 

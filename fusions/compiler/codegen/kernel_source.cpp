@@ -1,3 +1,23 @@
+// Prints a staged kernel as C++ or CUDA. The source holds only arithmetic, one line for each node,
+// in methods that the schedule's runtime header calls. Loops, threads and memory traffic are in
+// those headers, where they can be read and debugged as ordinary code. So one generator serves both
+// back ends.
+//
+// The second stage of y = x / sum(x) becomes:
+//
+//   void perSlice(Stage<1>, auto at) {
+//     const Value sum_1 = x_0_Sum.total(at).sum();
+//     sum_1_slot1.set(at, sum_1);
+//   }
+//   void perElement(Stage<1>, auto at) {
+//     const Value sum_1 = sum_1_slot1.get(at);
+//     const Value x_0 = x_in0.load(at);
+//     const Value div_2 = x_0 / sum_1;
+//     y_out1.store(at, div_2);
+//   }
+//
+// Before the methods come a struct Plan, with the schedule's constants, and a member for each
+// tensor, slot and accumulator. runtime/stage.h describes the interface.
 #include "fusions/compiler/codegen/kernel_source.h"
 
 #include "base/algorithms.h"
@@ -63,7 +83,7 @@ class KernelWriter {
 
   std::string keptName(NodeId id) const { return name(id) + "_kept"; }
 
-  // True where an earlier stage has computed the value.
+  // True if an earlier stage has computed the value and kept it.
   bool isTakenOver(NodeId id) const {
     return kernel_.kept.contains(id) && kernel_.kept.at(id).firstStage < stage_;
   }
@@ -161,7 +181,7 @@ class KernelWriter {
     return spelling(graph_, id, kernel_.counts, cuda_ ? Language::Cuda : Language::Cpu);
   }
 
-  // A store rounds by itself, so it can take the operand of a cast.
+  // A store rounds to its tensor's type anyway, so a cast just before it is skipped.
   NodeId storedValue(int tensor) const {
     const NodeId value = kernel_.tensors[tensor].value;
     const bool isCast =
@@ -169,7 +189,8 @@ class KernelWriter {
     return isCast || kernel_.tensors[tensor].partialSums ? graph_[value].operands[0] : value;
   }
 
-  // `handedOn` are the values that the caller uses after the block.
+  // Writes the block's nodes and stores. `handedOn` are the values that the caller uses afterwards.
+  // A node that nothing uses, such as a skipped cast, is left out.
   void writeBlock(const Block& block, std::vector<NodeId> handedOn) {
     for (const NodeId id : block.nodes) {
       handedOn = unionOf(handedOn, graph_[id].operands);
@@ -261,7 +282,7 @@ class KernelWriter {
   const StagedKernel& kernel_;
   const Schedule& schedule_;
   bool cuda_;
-  int stage_ = 0;  // being written
+  int stage_ = 0;  // the stage that is being written
   SourceWriter out_;
 };
 

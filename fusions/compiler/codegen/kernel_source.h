@@ -1,5 +1,4 @@
-// Writes a kernel: one line per node, in methods that a schedule's runtime header calls. The loops,
-// threads and memory traffic are all in those headers, so one generator serves both back ends.
+// Writes the source of a pointwise or reduction kernel.
 #pragma once
 
 #include "fusions/compiler/codegen/schedule.h"

@@ -14,10 +14,11 @@ struct RuntimeHeader {
 
 const std::vector<RuntimeHeader>& runtimeHeaders();
 
-// Makes `directory` an include path for generated kernels.
+// Writes the headers under `directory`, which then serves as an include path for generated kernels.
 void writeRuntimeHeaders(const std::filesystem::path& directory);
 
-// For cache keys.
+// All headers as one string. Cache keys include it, so that a changed header recompiles the
+// kernels.
 const std::string& allRuntimeHeaderText();
 
 }  // namespace nvfuser_bench::compiler

@@ -1,4 +1,4 @@
-// How generated source says a node.
+// The C++ expression for each kind of node in generated source.
 #pragma once
 
 #include "fusions/compiler/ir/graph.h"
@@ -8,7 +8,8 @@ namespace nvfuser_bench::compiler {
 
 enum class Language { Cpu, Cuda };
 
-// For a constant, an elementwise node, or one of the `counts` that the kernel takes as arguments.
+// The expression for a constant, an elementwise node, or one of the `counts` that the kernel takes
+// as arguments. Operands appear by their identifiers.
 std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& counts,
                      Language language);
 

@@ -1,3 +1,21 @@
+// Prints the pointwise parts of a product or an attention as C++ or CUDA. The matrix
+// multiplications and the online softmax are in the runtime headers, which call these functions on
+// each tile while it is on chip. So a bias, an activation, a mask or a dropout costs no pass over
+// memory.
+//
+// y = maximum(matmul(a, b), 0) becomes:
+//
+//   void finish(auto at, Value total) {
+//     const Value product_2 = total;
+//     const Value constant_3 = splat(0.0f);
+//     const Value maximum_4 = maximum(product_2, constant_3);
+//     y_out2.store(at, maximum_4);
+//   }
+//
+// Forward attention has four such functions: logit() scales and masks a score, weight() applies the
+// factors that vary along the keys, rowScale() those that do not, and storeRow() saves the
+// softmax's statistics. Backward attention has one, gradients(). ir/attention.h defines these
+// roles.
 #include "fusions/compiler/codegen/tiled_source.h"
 
 #include <cmath>
@@ -26,7 +44,8 @@ runtime::Access accessOfStride(int64_t stride) {
                        : runtime::Access::Strided;
 }
 
-// True for the head size, for a positive constant far from the ends of float, and for their roots.
+// True if `id` is surely positive and of moderate size: the head size, a constant between 2^-32 and
+// 2^32, or a root of either.
 bool isPlainScale(const Graph& graph, const Attention& attention, NodeId id) {
   const Node& node = graph[id];
   if (node.is(PointwiseOp::Sqrt) || node.is(PointwiseOp::Rsqrt)) {
@@ -44,8 +63,9 @@ struct Scaling {
   NodeId after;
 };
 
-// The scaling of the logits, if only masks of -infinity follow it. It can then wait until after the
-// masks and the search for the largest logit, as in where(isMasked, -infinity, scores * 0.125).
+// Finds the scaling of the logits, if only masks of -infinity follow it, as in where(isMasked,
+// -infinity, scores * 0.125). A positive scale changes neither those masks nor which logit is
+// largest, so it can be applied after both.
 std::optional<Scaling> lastScaling(const Graph& graph, const Attention& attention, NodeId id) {
   const Node& node = graph[id];
   const std::vector<NodeId>& operands = node.operands;
@@ -124,7 +144,7 @@ class TiledWriter {
     out_.line("using Element = ", info(kernel_.dtype).kernelType, ";");
     decltype(schedule_.constants) constants{
         {"kTensors", kernel_.tensors.size()},
-        {"kCounts", kernel_.counts.size() + (segment_.attention ? 2 : 0)},  // and the band
+        {"kCounts", kernel_.counts.size() + (segment_.attention ? 2 : 0)},  // and the band's ends
         {"kKeptLoops", schedule_.nest.kept.size()},
         {"kOuterLoops", schedule_.nest.outer.size()}};
     for (const auto& [constant, value] : unionOf(constants, schedule_.constants)) {
@@ -173,7 +193,7 @@ class TiledWriter {
               ") {");
   }
 
-  // Returns the nodes that it has defined.
+  // Writes a line for each node that `roots` need and that is not `given`. Returns those nodes.
   std::vector<NodeId> compute(const std::vector<NodeId>& roots, const std::vector<NodeId>& given) {
     const auto isLeaf = [&](NodeId id) {
       return contains(given, id) || segment_.loads.contains(id);
@@ -187,7 +207,7 @@ class TiledWriter {
     return defined;
   }
 
-  // A store rounds by itself, so it can take the operand of a cast.
+  // A store rounds to its tensor's type anyway, so a cast just before it is skipped.
   NodeId storedValue(NodeId id) const {
     return graph_[id].op == Op::Cast ? graph_[id].operands[0] : id;
   }
@@ -218,6 +238,7 @@ class TiledWriter {
     out_.close("}");
   }
 
+  // Ends a function by returning `first` times or divided by each of `factors`.
   void returnProduct(const std::string& first, const std::vector<Factor>& factors,
                      const std::vector<NodeId>& given) {
     compute(mapped(factors, [](const Factor& factor) { return factor.value; }), given);
@@ -235,8 +256,9 @@ class TiledWriter {
     out_.close("}");
   }
 
-  // The CUDA runtime takes the logits as scaled(logit(scores)), and folds the scale into its
-  // exponentials. Without a scale that can wait, scaled() does nothing.
+  // The CUDA runtime computes the logits as scaled(logit(scores)), which lets it merge the scale
+  // into the multiplication that its exponentials need anyway. If no scaling can be put last,
+  // scaled() returns its argument.
   void writeLogitsAndScale(const Attention& attention) {
     const auto [before, after] = lastScaling(graph_, attention, attention.logits)
                                      .value_or(Scaling{attention.logits, attention.logits});

@@ -1,5 +1,4 @@
-// Writes a product's or an attention's kernel: the pointwise functions that its runtime header
-// calls on each tile, one line per node.
+// Writes the source of a matrix product's or an attention's kernel.
 #pragma once
 
 #include "fusions/compiler/codegen/schedule.h"

@@ -1,4 +1,19 @@
-// The rules that choose how a CPU runs a kernel over slices, and the other choices worth timing.
+// The rules that choose how a CPU runs a pointwise or reduction kernel. Such kernels are bound by
+// memory, so the rules aim to read each element from memory once, in long contiguous runs, on every
+// core. They decide in this order (choice.h defines the terms):
+//
+//   1. The tile: packed rows, else a band of columns if slices lie side by side, else one row.
+//   2. Splits: slices are cut into parts only if whole tiles would leave workers idle.
+//   3. Holding: a tile that fits a cache stays there between sweeps.
+//   4. Traffic: prefetch distances, and streaming stores for outputs that outgrow the caches.
+//
+// For a batch norm in fp16 and NCHW, on two cores with AVX-512:
+//
+//   [256, 512, 7, 7]    columns, fold 49, held   planes are short, so channels share a tile
+//   [256, 64, 56, 56]   channels, held           planes are long, and a channel fits a cache
+//   [256, 1, 56, 56]    rows, split 2            one channel would occupy only one core
+//
+// The first candidate is the rules' choice. The others vary it in one respect each, for --autotune.
 #include <numeric>
 
 #include "base/text.h"
@@ -11,40 +26,47 @@ namespace {
 
 // Less work than this does not repay waking a thread.
 constexpr int64_t kMinElementsPerWorker = 8192;
-// Steps are also the blocks in which sums are taken, which bounds their rounding error.
+// Each step is summed apart and then added to the total, so its length bounds the rounding error.
 constexpr int64_t kMaxRowStep = 2048;
 constexpr int64_t kMinRunsPerStep = 2;
 constexpr int64_t kMaxRunsPerStep = 64;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
-// About what memory delivers to a core within its latency.
+// The prefetch distance: about what memory delivers to one core within its latency.
 constexpr int64_t kPrefetchBytes = 8192;
 constexpr int64_t kPackedPrefetchElements = 2048;
-// A second prefetch takes lines on to the first level. A band's sweep goes down several runs.
+// A second, shorter prefetch moves lines from the second-level cache to the first. A band's
+// distance is shorter, because its sweep advances along several runs at once.
 constexpr int64_t kRowLeadBytes = 1024;
 constexpr int64_t kBandLeadBytes = 128;
+// Folded columns must be merged at the end of each sweep, which only this many runs repay.
 constexpr int64_t kMinRunsToFold = 8;
-// Memory streams best from long runs. Short ones are worth it where a cache then holds the band.
+// Widths of a band. Memory streams best from long runs, but a narrower band pays if a cache can
+// then hold it. "Near" is the core's own cache, and "far" the shared one.
 constexpr int64_t kBestBandBytes = 16384;
 constexpr int64_t kMinFarBandBytes = 1024;
 constexpr int64_t kMinNearBandBytes = 128;
-// The ends of each stretch cannot be streamed, and cost more than a shorter one would gain.
+// An unaligned band streams its stores only from this width on. The partial cache lines at both
+// ends of each run need ordinary stores, which would outweigh the gain on a narrower one.
 constexpr int64_t kMinRealignedBytes = 2048;
-// The buffer for held inputs starts cold, so a worker's first tile pays for it in memory traffic.
+// The buffer that held inputs are copied to starts outside the cache. A worker's first tile pays
+// for that in memory traffic, so copying needs this many tiles per worker.
 constexpr int64_t kMinTilesToCopy = 3;
-// Runs up to this long are so much narrower than a Value that gathering from many is faster.
+// A run this short would leave most lanes empty. Gathering one element from each of many runs is
+// faster.
 constexpr int64_t kMaxGatheredRun = 8;
-// Each part of partial sums costs a row of memory, which so many slices must repay.
+// Each part of a partial sum writes a row that is read again later. This many slices must share a
+// part to repay that, or fewer if the row fits the core's cache.
 constexpr int64_t kMinSlicesPerPart = 8;
 constexpr int64_t kMinSlicesPerCachedPart = 2;
 
-// What depends on whether a vector fills a cache line, as it does with AVX-512 and not with AVX2.
+// The rules that depend on whether one vector fills a cache line, as with AVX-512 but not AVX2.
 struct WidthRules {
   // Shorter runs waste lanes and parts of cache lines, so neighbouring slices are folded together.
   int64_t foldRunsBelowBytes;
   int64_t columnStepBytes;
   int64_t bandLeadBytes;
-  // With half as many bytes in each store, copying a band costs more than reading it again from
-  // the shared cache.
+  // Whether a band that only the shared cache can hold is copied to a dense buffer. AVX2 stores
+  // half as many bytes at once, so there the copy costs more than it saves.
   bool copiesFarBands;
 };
 
@@ -82,7 +104,7 @@ class CpuRules {
       return std::move(result_);
     }
     offer(best);
-    if (columns && !loops_.innermostIsKept) {  // else rows would gather every element
+    if (columns && !loops_.innermostIsKept) {  // Otherwise rows would gather every element.
       offer(completed(takesColumns ? rows() : *columns, workers_));
     }
     offerOtherTiles(best);
@@ -113,7 +135,8 @@ class CpuRules {
     offer(tiles);
   }
 
-  // Null where nothing speaks against the kernel's partial sums and kept values.
+  // The reason to decline a kernel with kept values or partial sums, or null if there is none. The
+  // pipeline then takes a variant without them.
   const char* whyItWouldNotPay(const CpuTiles& tiles) const {
     if (!kernel_.kept.empty() &&
         (tiles.holding == Holding::No || (tiles.isColumns() && isFarAway(tiles)))) {
@@ -133,8 +156,8 @@ class CpuRules {
     return hasFewRows ? "too few rows repay a row of column sums for each worker" : nullptr;
   }
 
-  // Output that the cores' caches can keep is more useful there than in memory. So is what a later
-  // kernel can read from the shared cache.
+  // True if the outputs should bypass the caches with streaming stores. They should not if the
+  // cores' own caches can keep them, or if the shared cache can and a later kernel reads them.
   bool outputOutgrowsCaches() const {
     int64_t bytes = 0;
     bool feedsKernel = false;
@@ -148,6 +171,7 @@ class CpuRules {
     return bytes > workers_ * (feedsKernel ? holdLimit_ : cpu_.coreCacheBytes);
   }
 
+  // Tiles of one slice, whose runs are cut into equal steps.
   CpuTiles rows(int64_t longestStep = kMaxRowStep) const {
     CpuTiles tiles = tilesFor(kernel_, loops_, {}).value();
     const int64_t run = tiles.nest.inner.extent;
@@ -155,7 +179,8 @@ class CpuRules {
     return tiles;
   }
 
-  // Columns that lie side by side, or else very short runs that are gathered.
+  // Tiles of neighbouring slices, if those lie side by side in memory, or if their runs are so
+  // short that gathering pays.
   std::optional<CpuTiles> columnsIfPossible() const {
     CpuChoice choice{.tile = TileKind::Columns, .folds = true};
     std::optional<CpuTiles> tiles = tilesFor(kernel_, loops_, choice);
@@ -180,9 +205,10 @@ class CpuRules {
     return columns.nest.fold * elementBytes_ < width_.foldRunsBelowBytes;
   }
 
-  // The widest band that a core's cache can hold, or else the band that streams best. The shared
-  // cache is little faster than memory, so it is worth a narrower band only if that saves two
-  // reads. Neighbouring bands share a line of each run that does not start on one.
+  // The width of a band in elements: the widest that a core's cache can hold, or else the one that
+  // streams best. The shared cache is little faster than memory, so narrowing a band to fit it pays
+  // only if that saves two reads. Unaligned bands must be wider, because neighbours share a cache
+  // line in each run.
   int64_t bestBandColumns(const CpuTiles& tiles) const {
     const int64_t best = kBestBandBytes / elementBytes_;
     const int64_t bytesPerColumn =
@@ -198,10 +224,11 @@ class CpuRules {
     return holdsFar ? std::min(best, far) : best;
   }
 
-  // Bands of equal width, up to `columns` where whole slices allow it.
+  // Cuts the slices into bands of equal width, of about `columns` elements at most, and sets the
+  // step to about `stepBytes`.
   CpuTiles withBand(CpuTiles tiles, int64_t columns, int64_t stepBytes) const {
     const LoopNest& nest = tiles.nest;
-    // So many slices fill whole Values, which keeps every band aligned.
+    // A multiple of this many slices fills whole Values, which keeps every band aligned.
     const int64_t granule = nest.fold == 1 || tiles.runsStartOnLines()
                                 ? kMostLanes / std::gcd(kMostLanes, nest.fold)
                                 : 1;
@@ -217,7 +244,9 @@ class CpuRules {
     return tiles;
   }
 
-  // Slices are split only where whole tiles would leave workers idle, since it costs a second read.
+  // The number of parts that each slice is cut into. Splitting costs a second read from memory, so
+  // it is done only if whole tiles would use under 80% of the workers' time, or if a slice has too
+  // many steps.
   static int64_t splitsFor(const CpuTiles& tiles) {
     const bool balanced = 5 * tiles.count() >= 4 * roundUp(tiles.count(), tiles.workers);
     const int64_t toBalance = balanced ? 1 : tiles.workers / std::gcd(tiles.workers, tiles.count());
@@ -225,6 +254,7 @@ class CpuRules {
     return ceilDiv(steps, ceilDiv(steps, roundUp(ceilDiv(steps, kMaxStepsPerSplit), toBalance)));
   }
 
+  // True if what a tile holds between sweeps does not fit the core's own cache.
   bool isFarAway(const CpuTiles& tiles) const {
     return !cpu_.fitsCoreCache(tiles.heldBytes(kernel_));
   }
@@ -233,8 +263,8 @@ class CpuRules {
     return !tiles.isColumns() && tripCount(tiles.nest.outer) == 1;
   }
 
-  // Each stage must have read a buffer of held values before the stage before it writes there
-  // again.
+  // True if three stages can run at once, on three rows. A buffer of held values has room for one
+  // row, so each value must be read by the very next stage, before the following row overwrites it.
   bool canPipeline(const CpuTiles& tiles) const {
     for (int i = 0; i < std::ssize(kernel_.tensors); ++i) {
       if (kernel_.tensors[i].isReread() && tiles.nest.access(i) == runtime::Access::Strided) {
@@ -249,6 +279,7 @@ class CpuRules {
            allOf(kernel_.kept, passesOneStage);
   }
 
+  // True if a held tile should be copied to a dense buffer, and not read again in place.
   bool repaysCopy(const CpuTiles& tiles) const {
     if (isOneRun(tiles) || tiles.count() < kMinTilesToCopy * tiles.workers) {
       return false;

@@ -1,4 +1,11 @@
-// What the CPU scheduler decides for a kernel over slices. All else follows from it and the sizes.
+// What the CPU scheduler decides for a pointwise or reduction kernel. The terms:
+//
+//   slice   the elements that are reduced together, such as one channel of a batch norm
+//   run     one trip through the innermost loop
+//   tile    the slices that a worker handles together: one row, or a band of adjacent columns
+//   sweep   one stage's pass over a tile
+//   step    the piece of a sweep between two updates of its addresses and running totals
+//   Value   the two hardware vectors that generated code computes with
 #pragma once
 
 #include "fusions/compiler/codegen/schedule.h"
@@ -15,16 +22,16 @@ enum class Holding {
 struct CpuChoice {
   TileKind tile = TileKind::Rows;
   bool folds = false;         // columns: a slice's innermost run counts as adjacent columns
-  int64_t copies = 1;         // columns: so many short runs are joined into one
+  int64_t copies = 1;         // columns: the number of short runs that are joined into one
   int64_t slicesPerTile = 1;  // columns: the band's width
   int64_t stepLength = 1;     // elements of a row, or runs of a band
   int64_t workers = 1;
-  int64_t splits = 1;
+  int64_t splits = 1;  // the parts that each slice is cut into, for different workers
   Holding holding = Holding::No;
-  bool pipelined = false;  // three stages run at once, each on a tile of its own
-  bool streamsStores = false;
-  int64_t prefetchBytes = 0;      // ahead of the sweep, into the second-level cache
-  int64_t nearPrefetchBytes = 0;  // and on into the first
+  bool pipelined = false;         // three stages run at once, each on a tile of its own
+  bool streamsStores = false;     // uses non-temporal stores, which bypass the caches
+  int64_t prefetchBytes = 0;      // the distance of prefetches into the second-level cache
+  int64_t nearPrefetchBytes = 0;  // the same for the first-level cache, or 0 for none
 
   bool operator==(const CpuChoice&) const = default;
 };
@@ -37,11 +44,11 @@ struct CpuTiles : CpuChoice {
 
   bool isColumns() const { return tile == TileKind::Columns; }
   int64_t runLength() const { return nest.inner.extent * nest.fold * nest.copies; }
-  // The elements of a tile that lie side by side.
+  // The number of a tile's elements that are contiguous in memory.
   int64_t stretch() const {
     return isColumns() ? slicesPerTile * nest.fold * nest.copies : nest.inner.extent;
   }
-  int64_t count() const;
+  int64_t count() const;  // of tiles
   int64_t steps() const;  // of one tile
   int64_t elementsPerStep() const;
   int64_t heldBytes(const StagedKernel& kernel) const {
@@ -50,17 +57,18 @@ struct CpuTiles : CpuChoice {
   bool runsStartOnLines() const;
 };
 
-// Nothing where the choice asks for columns, and the tensors' strides do not allow them.
+// Returns nothing if the choice asks for columns and the tensors' strides do not allow them.
 std::optional<CpuTiles> tilesFor(const StagedKernel& kernel, const Loops& loops,
                                  const CpuChoice& choice);
 
-// Any loop of a pointwise kernel may count as kept.
+// For a pointwise kernel, makes every loop but the innermost a kept one. Nothing is reduced, so
+// each run can count as a slice. Other kernels' loops are returned unchanged.
 Loops withRunsAsSlices(Loops loops, const StagedKernel& kernel);
 
-// Of the widest tensor that is streamed.
+// The largest element size among the kernel's full-size tensors.
 int64_t widestElementBytes(const StagedKernel& kernel);
 
-// Lanes of the widest Value. Multiples of it suit every instruction set.
+// The lanes of a Value with AVX-512. Those of the other instruction sets divide it.
 constexpr int64_t kMostLanes = 32;
 
 }  // namespace nvfuser_bench::compiler

@@ -8,9 +8,9 @@
 
 namespace nvfuser_bench::compiler {
 
-// sysconf is no substitute: on AMD it adds up the last-level caches of all dies.
+// Reads the cache sizes from sysfs. On AMD, sysconf would add up the last-level caches of all dies.
 CpuDescription describeThisCpu(int threads) {
-  CpuDescription cpu{threads, kMiB, 32 * kMiB};  // for kernels that list no caches
+  CpuDescription cpu{threads, kMiB, 32 * kMiB};  // in case Linux lists no caches
   const std::string features = readFile("/proc/cpuinfo");
   const auto has = [&](const char* flag) { return features.find(flag) != std::string::npos; };
   cpu.multipliesBFloat16 = has("bf16");

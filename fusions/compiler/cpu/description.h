@@ -9,16 +9,17 @@ struct CpuDescription {
   int threads;
   int64_t coreCacheBytes;    // private to a core
   int64_t sharedCacheBytes;  // the last level
-  // In hardware, and so faster than any product that widens to float32.
+  // Whether the processor has instructions that multiply these types. LibTorch's products are then
+  // faster than any that widen to float32.
   bool multipliesBFloat16 = false;
   bool multipliesHalf = false;
-  // By the instruction that our own product has a form for.
+  // Whether our own product uses vdpbf16ps, as it does on AMD processors that have it.
   bool multipliesBFloat16Pairs = false;
-  // Of the instruction set that the kernels are compiled for: 64 with AVX-512, and 32 with AVX2.
+  // The vector width that the kernels are compiled for: 64 with AVX-512, and 32 with AVX2.
   int vectorBytes = 64;
 
   bool vectorFillsLine() const { return vectorBytes == 64; }
-  // The other half is for what streams through.
+  // Held data may take half of the cache. The other half is for the data that streams through.
   bool fitsCoreCache(int64_t heldBytes) const { return heldBytes <= coreCacheBytes / 2; }
 };
 

@@ -10,7 +10,8 @@ HostCompiler::HostCompiler(std::vector<std::string> flags, KernelCache& cache)
     : command_(std::move(flags)), cache_(cache) {
   command_.insert(command_.begin(), environment("NVFUSER_BENCH_CXX", NVFUSER_BENCH_BUILD_CXX));
   command_.insert(command_.end(), {"-std=c++20", "-shared", "-fPIC", "-fvisibility=hidden"});
-  // The predefined macros hold the compiler's version and what -march=native came to.
+  // For the cache's keys. The predefined macros give the compiler's version and the instruction
+  // sets that -march=native chose.
   identity_ = join(command_, " ") + run({"-dM", "-E", "-x", "c++", "/dev/null"});
 }
 
@@ -48,8 +49,8 @@ int HostCompiler::vectorBytes() const {
   return defines("__AVX512DQ__") && defines("__AVX512BW__") ? 64 : defines("__AVX2__") ? 32 : 16;
 }
 
-// Reading <immintrin.h> would be half of a kernel's time. GCC takes a precompiled one from the
-// include path, if that comes first in the source. Returns the line to put there.
+// Puts a precompiled <immintrin.h> into `folder`, since parsing it would take half of a kernel's
+// compile time. GCC uses it only if the source starts with its #include, so this returns that line.
 std::string HostCompiler::offerIntrinsics(const std::filesystem::path& folder) const {
   if (!defines("__AVX2__") || defines("__clang__")) {
     return "";

@@ -6,11 +6,14 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// So many rows of any of the lengths fill whole Values and cache lines.
+// A multiple of this many rows fills whole Values and cache lines, whether a row has 2, 4 or 8
+// elements.
 constexpr int64_t kPackedRowGranule = 32;
-// Bounds the rounding error of partial sums.
+// A part's partial sums are one chain of additions, so its length bounds their rounding error.
 constexpr int64_t kMaxElementsPerPart = 32768;
 
+// A per-slice tensor must be dense, a weight or a partial sum the same for all rows, and any other
+// tensor dense row after row.
 bool canPack(const KernelTensor& tensor, int64_t rowStride, int64_t stride, int64_t length) {
   if (!tensor.perElement) {
     return !tensor.random && rowStride == 1;

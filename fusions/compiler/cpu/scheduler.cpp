@@ -1,4 +1,4 @@
-// From a choice to the launches, and to the constants that the source is specialised on.
+// Turns a choice into launches, and into the constants that the source is specialised on.
 #include "fusions/compiler/cpu/scheduler.h"
 
 #include "fusions/compiler/cpu/packed_rows.h"
@@ -16,8 +16,9 @@ int64_t partsFor(int64_t slices, int64_t workers) {
   return ceilDiv(slices, ceilDiv(slices, parts));
 }
 
-// Narrow vectors cannot realign their stores, but they can stream rows that start on a vector. Only
-// a line at each end is then written in halves.
+// True if AVX2 code can stream these rows although they do not start on a cache line. It has no
+// line writer to realign them, but long rows that start on a vector leave only one partial line at
+// each end.
 bool rowsStartOnVectors(const CpuTiles& tiles, const StagedKernel& kernel,
                         const CpuDescription& cpu) {
   const int64_t runBytes = tiles.runLength() * widestElementBytes(kernel);
@@ -61,7 +62,7 @@ Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops&
   if (!tiles.isColumns()) {
     result.constants.emplace_back("kOneStep", tiles.steps() == 1 && tiling.splits == 1);
   }
-  // Every launch has the same workers, because they lay out the workspace.
+  // Every launch has the same number of workers, because the workspace's layout depends on it.
   const int64_t workers = std::min<int64_t>(tiles.workers, tiles.count() * tiling.splits);
   result.launches = launchesFor(kernel, tiling, [&](int64_t) { return workers; });
   result.label = describeSchedule(kernel, result, tiling.splits);

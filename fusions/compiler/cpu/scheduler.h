@@ -5,11 +5,12 @@
 
 namespace nvfuser_bench::compiler {
 
-// There are none only for a kernel whose partial sums or kept values would not pay.
+// The choices for a kernel, best first. The list is empty only if the kernel's partial sums or kept
+// values would not pay.
 Candidates<CpuChoice> candidates(const StagedKernel& kernel, const Loops& loops,
                                  const CpuDescription& cpu);
 
-// `choice` is one of the candidates.
+// Turns `choice`, which must be one of the candidates, into launches.
 Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops& loops,
                const CpuDescription& cpu);
 

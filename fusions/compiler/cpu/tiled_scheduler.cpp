@@ -1,3 +1,4 @@
+// The rules that choose the tiles and workers of a matrix product or an attention on a CPU.
 #include "fusions/compiler/cpu/tiled_scheduler.h"
 
 #include "base/algorithms.h"
@@ -7,10 +8,11 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Multiples of these suit every instruction set's block of registers.
+// Multiples of these are whole register blocks with every instruction set.
 constexpr int64_t kRowGranule = 48;
 constexpr int64_t kColumnGranule = 64;
-// A larger tile packs its operands fewer times, and its sums then fall out of the shared cache.
+// A larger tile packs its operands less often, but beyond these sizes its sums leave the shared
+// cache.
 constexpr int64_t kMaxTileRows = 1056;
 constexpr int64_t kMaxTileColumns = 1024;
 // Less work than this does not repay waking a thread.
@@ -30,8 +32,8 @@ int64_t productTiles(const TiledKernel& kernel, int64_t rows, int64_t columns) {
          ceilDiv(kernel.columns(), columns);
 }
 
-// The tiles with the least work for the busiest worker, where packing costs as much as some more
-// rows and columns would.
+// Chooses the tile size that gives the busiest worker the least work. Packing a tile's operands is
+// taken to cost as much as kPackingCost more rows and columns.
 CpuMatrixChoice tileProduct(const TiledKernel& kernel, int64_t workers,
                             int64_t mostRows = kMaxTileRows,
                             int64_t mostColumns = kMaxTileColumns) {
@@ -117,7 +119,8 @@ Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel,
     result.constants = {{"kTransposedA", alongRows}};
     result.label = "tiled product";
   } else {
-    // The gradients of a head's keys and queries each need all of the others.
+    // A backward task is a whole head. A key's gradient sums over all queries and a query's over
+    // all keys, so workers that shared a head would write to the same gradients.
     const bool isBackward = kernel.segment.attention->isBackward;
     tiling.tiles =
         tripCount(result.nest.kept) * (isBackward ? 1 : ceilDiv(kernel.rows(), choice.rows));

@@ -19,7 +19,7 @@ std::string describe(const CpuMatrixChoice& choice);
 
 Candidates<CpuMatrixChoice> candidates(const TiledKernel& kernel, const CpuDescription& cpu);
 
-// `choice` is one of the candidates.
+// Turns `choice`, which must be one of the candidates, into a launch.
 Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel, const CpuDescription& cpu);
 
 }  // namespace nvfuser_bench::compiler

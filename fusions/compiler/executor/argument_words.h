@@ -7,7 +7,8 @@
 
 namespace nvfuser_bench::compiler {
 
-// The host's side of runtime::Arguments, whose size differs from kernel to kernel.
+// Builds a kernel's runtime::Arguments as an array of 64-bit words. The host cannot use that struct
+// itself, since its size depends on the kernel's numbers of loops and tensors.
 class ArgumentWords {
  public:
   explicit ArgumentWords(const KernelPlan& kernel) : words_(kTilingWords + 1) {
@@ -37,6 +38,7 @@ class ArgumentWords {
 
   void* tensor(size_t tensor) const { return std::bit_cast<void*>(words_[pointerWords_[tensor]]); }
 
+  // A tensor of random numbers has its generator's key in place of an address.
   void setKey(size_t tensor, uint64_t key) {
     words_[pointerWords_[tensor]] = static_cast<int64_t>(key);
   }

@@ -127,7 +127,7 @@ Tensors AutogradExecutor::run(const Tensors& inputs) {
     const c10::NoGradGuard withoutHistory;
     outputs = passes->forward(inputs, std::nullopt);
   }
-  // So that autograd notices where another node has saved the old value.
+  // Lets autograd raise its usual error if another node has saved an updated input's old value.
   for (const int index : updated) {
     torch::autograd::impl::bump_version(inputs[index]);
   }

@@ -17,6 +17,7 @@ class AutogradExecutor {
 
   std::vector<at::Tensor> run(const std::vector<at::Tensor>& inputs);
 
+  // The forward and backward executors for one set of inputs that require a gradient.
   struct Passes;
 
  private:

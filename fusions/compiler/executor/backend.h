@@ -8,7 +8,8 @@
 namespace nvfuser_bench::compiler {
 
 struct LoadedKernel {
-  // `follows` says that the last work queued is a launch of the same fusion.
+  // `follows` is true if the work queued just before is a launch of the same fusion. A GPU may then
+  // start this launch early.
   std::function<void(ArgumentWords& arguments, int64_t blocks, bool follows)> launch;
   int64_t workspaceBytes;
 };
@@ -28,7 +29,7 @@ class Backend {
   // The CUDA device whose memory the kernels use, or -1 for host memory.
   virtual int cudaDevice() const { return -1; }
 
-  // With one, executors time every candidate schedule and take the fastest.
+  // If this is set, executors time every candidate schedule and take the fastest.
   std::unique_ptr<Tuner> tuner;
 };
 

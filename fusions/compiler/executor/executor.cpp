@@ -19,7 +19,7 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Odd and large, so that no stream of one small seed is a stream of another.
+// A stream's key is seed + stream * this. It is large and odd, so that nearby seeds share no key.
 constexpr Seed kStreamDistance = 0x9e3779b97f4a7c15;
 
 std::atomic<int64_t> planCount = 0;
@@ -29,7 +29,7 @@ int64_t alignmentOf(const at::Tensor& tensor) {
   return bits & -bits;
 }
 
-// On a CPU, the dispatcher would take longer than a small kernel does.
+// Bypasses LibTorch's dispatcher on a CPU, where it would take longer than a small kernel does.
 at::Tensor allocate(c10::IntArrayRef sizes, c10::IntArrayRef strides, c10::ScalarType type,
                     c10::Device device) {
   return device.is_cpu() ? at::Tensor(at::detail::empty_strided_cpu(sizes, strides, type))
@@ -122,7 +122,7 @@ Plan Executor::tunedPlan(const std::vector<Layout>& layouts, std::vector<at::Ten
   }
   std::list<Prepared> loaded;
   const auto prepareCalls = [&](const std::vector<Plan>& plans) {
-    // The first plan is the one to beat, so it runs even if it spills.
+    // Plans that spill registers are not timed, except for the first, which is the one to beat.
     std::vector<char> spills(plans.size());
     onAllThreads(plans.size(), [&](size_t way) {
       for (const KernelPlan& kernel : launchedKernels(plans[way])) {
@@ -182,7 +182,8 @@ Seed drawSeed() {
   return generator.get<at::CPUGeneratorImpl>()->random64();
 }
 
-// Memory is taken at its first use and freed after its last, so that later steps reuse it.
+// Returns the tensor of `buffer`, and allocates it at its first use. runSteps() frees it after its
+// last, so that later steps can reuse the memory.
 const at::Tensor& Executor::tensorOf(const Plan& plan, BufferId buffer,
                                      std::vector<at::Tensor>& tensors) const {
   const Buffer& form = plan.program->buffers[buffer];

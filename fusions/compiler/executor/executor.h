@@ -8,13 +8,13 @@
 
 namespace nvfuser_bench::compiler {
 
-// Decides every dropout mask of a run.
+// One seed decides every dropout mask of a run.
 using Seed = uint64_t;
 
-// From LibTorch's default CPU generator.
+// Draws from LibTorch's default CPU generator, so that torch::manual_seed repeats the masks.
 Seed drawSeed();
 
-// Refuses the wrong number, type or device.
+// Refuses inputs of the wrong number, type or device.
 void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10::Device device);
 
 // How often this process has planned and loaded kernels for new input layouts.
@@ -24,10 +24,11 @@ int64_t plansMade();
 // One executor serves one thread at a time.
 class Executor {
  public:
-  // Unless it `mayTune`, it takes the rules' plan even where the back end has a tuner.
+  // If `mayTune` is false, it takes the rules' plan even if the back end has a tuner.
   Executor(const Graph& graph, Backend& backend, bool mayTune = true);
 
-  // Returns the outputs, and makes the updates in `inputs`. Without a seed, it draws one.
+  // Returns the outputs, and overwrites the inputs that the graph updates. It draws a seed if it
+  // needs one and is given none.
   std::vector<at::Tensor> run(const std::vector<at::Tensor>& inputs,
                               std::optional<Seed> seed = std::nullopt);
 
@@ -38,13 +39,13 @@ class Executor {
     const KernelPlan& kernel;
     LoadedKernel loaded;
     ArgumentWords arguments;
-    std::vector<BufferId> frees{};  // which no later step uses
+    std::vector<BufferId> frees{};  // the temporaries that no later step uses
   };
 
   struct Prepared {
     Plan plan;
     std::vector<Step> steps{};
-    std::vector<at::Tensor> constants{};  // by buffer
+    std::vector<at::Tensor> constants{};  // by buffer: the positions, which all runs share
   };
 
   const at::Tensor& tensorOf(const Plan& plan, BufferId buffer,
@@ -57,7 +58,7 @@ class Executor {
   Prepared& prepare(const std::vector<at::Tensor>& inputs);
 
   Programs programs_;
-  const Program& program_;  // any of them, for the signature
+  const Program& program_;  // only for the inputs and outputs, which all programs share
   Backend& backend_;
   c10::Device device_;
   bool mayTune_;

@@ -1,4 +1,4 @@
-// Finds the back end for a user's tensors.
+// The public FusedFunction, which runs a fusion on the back end for its inputs' device.
 #include <ATen/Parallel.h>
 
 #include "base/errors.h"
@@ -29,7 +29,8 @@ std::unique_ptr<Backend> makeBackend(c10::Device device) {
   return std::make_unique<compiler::CpuBackend>();
 }
 
-// Never destroyed, since an autograd graph can outlive its function, and main.
+// The back ends are never destroyed, since an autograd graph can outlive its function and even
+// main().
 Backend& backendFor(c10::Device device) {
   static std::mutex mutex;
   static auto& backends = *new std::map<std::pair<c10::DeviceType, int>, std::unique_ptr<Backend>>;

@@ -24,7 +24,8 @@ class Operands {
 
   const Axes& axesOf(size_t index) const { return program_.buffers[kernel_.buffers[index]].axes; }
 
-  // One dimension for each group. It is a copy only where the strides leave no choice.
+  // Returns tensor `index` with one dimension for each group of axes. It is a view, unless the
+  // strides force a copy.
   at::Tensor grouped(size_t index, const std::vector<Axes>& groups) const {
     const Axes& own = axesOf(index);
     Sizes sizes;
@@ -65,7 +66,7 @@ void runLibraryProduct(const Program& program, const KernelPlan& kernel,
   } else if (!batch.empty()) {
     at::baddbmm_out(result, matrices(2, rows, columns), a, b);
   } else {
-    // Only a bias of one dimension is added in cuBLASLt's epilogue.
+    // LibTorch fuses a bias into cuBLASLt's epilogue only if it has one dimension.
     const bool isRow = isSubset(operands.axesOf(2), columns);
     at::addmm_out(result, isRow ? operands.grouped(2, {columns}) : matrices(2, rows, columns), a,
                   b);

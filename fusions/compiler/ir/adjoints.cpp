@@ -1,3 +1,15 @@
+// Reverse-mode differentiation. It visits the nodes from last to first, so a node's gradient (its
+// adjoint) is complete before the node hands it to its operands. The gradient rules are written in
+// the public language and append ordinary nodes, so later passes treat a backward graph like any
+// other.
+//
+//   Before                          Appended, given dy
+//   p = mul(x, w)                   dp = broadcast(dy) to [row, column]
+//   y = sum(p) over column          dx = mul(dp, w)
+//                                   dw = sum(mul(dp, x)) over row    (w has only [column])
+//
+// Composite operators such as softmax register a closed form. It replaces the rules of all their
+// primitives, because it is cheaper or more accurate.
 #include "fusions/compiler/ir/adjoints.h"
 
 #include <utility>
@@ -20,7 +32,8 @@ class Adjoints {
     }
   }
 
-  // `gradient` has the axes of `id`, and perhaps more.
+  // Adds one user's contribution to the gradient of `id`. Where that user broadcast `id`,
+  // `gradient` has more axes, which are summed here. A plain number means no gradient.
   void add(NodeId id, const Value& gradient) {
     if (!varies_[id] || !GraphAccess::graph(gradient)) {
       return;
@@ -42,19 +55,21 @@ class Adjoints {
   }
 
  private:
-  // A copy, since the graph grows.
+  // Returns a copy, because appending to the graph would leave a reference dangling.
   Node node(NodeId id) const { return (*graph_)[id]; }
   Value value(NodeId id) const { return GraphAccess::value(graph_, id); }
 
-  // For the names of kernels.
+  // Names a new gradient after its value, such as grad_scores. Kernels are named after what they
+  // write, so this keeps profiles readable.
   Value asGradientOf(NodeId id, const Value& gradient) const {
     const NodeId own = GraphAccess::node(graph_, gradient);
     const bool isNew = own >= std::ssize(varies_) && node(own).name.empty();
     return isNew && !node(id).name.empty() ? gradient.named("grad_" + node(id).name) : gradient;
   }
 
-  // Takes out of the sum what is the same for all its terms. A norm's gradient then needs two
-  // sums, not one for each of its parameters and statistics.
+  // Sums `x`, but first moves out the factors that do not vary along `axes`: sum(a * c) becomes
+  // sum(a) * c. Several sums in a norm's gradient then become equal, and simplify merges them into
+  // two.
   Value sumOver(const Value& x, const Axes& axes) const {
     if (axes.empty()) {
       return x;
@@ -109,12 +124,15 @@ class Adjoints {
     const Value dy = gradient.dtype() == product.dtype
                          ? gradient
                          : asGradientOf(id, cast(gradient, product.dtype));
+    // A softmax's gradient needs sum(dP * P) over the keys. For attention, O = P V, that equals
+    // sum(dO * O) over valueDim, which is known before any score has been computed again.
     for (const Attention& attention : attentions_) {
       if (attention.results[0] == id && graph_->closedForms.contains(attention.probabilities)) {
         softmaxSums_.emplace(attention.probabilities, sum(dy * value(id), {attention.valueDim}));
       }
     }
-    // The bias first, so that the kernel that takes its sum also writes dy.
+    // The bias comes first, so that the kernel which sums dy for it also writes dy for the
+    // products.
     if (product.operands.size() > 2) {
       add(product.operands[2], dy);
     }
@@ -129,7 +147,8 @@ class Adjoints {
     }
   }
 
-  // The gradients of a tensor's parts become one tensor, which one product can take.
+  // Stacks the gradients of the parts that unbind() took from `id`, with zeros for unused parts.
+  // The gradients of q, k and v then go through their joint projection as one matrix product.
   void joinParts(NodeId id) {
     for (const auto& [axis, gradients] : std::exchange(partGradients_[id], {})) {
       const Node whole = node(id);
@@ -207,9 +226,10 @@ class Adjoints {
 
   std::shared_ptr<Graph> graph_;
   std::vector<Attention> attentions_;
-  std::vector<bool> varies_;  // with a source
-  // A softmax's gradient needs a sum over the keys. In attention, one over the result equals it.
+  std::vector<bool> varies_;  // by node: whether it depends on one of the sources
+  // For the softmax of each attention, the sum that its gradient needs. See throughProduct().
   std::map<NodeId, Value> softmaxSums_;
+  // By tensor, by the axis that it was taken apart along, and by part.
   std::map<NodeId, std::map<std::string, std::map<int, Value>>> partGradients_;
   std::map<NodeId, Value> adjoints_;
 };

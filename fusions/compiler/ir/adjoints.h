@@ -4,8 +4,8 @@
 
 namespace nvfuser_bench::compiler {
 
-// Reverse-mode differentiation, by appending to `graph`. `seeds` pairs nodes with their gradients.
-// Returns the gradient of each of `sources` that one reaches, with that source's axes.
+// Appends to `graph` the nodes that compute gradients. `seeds` pairs each output with its incoming
+// gradient. Returns the gradient of each of `sources` that affects a seeded node.
 std::map<NodeId, Value> appendAdjoints(const std::shared_ptr<Graph>& graph,
                                        const std::vector<NodeId>& sources,
                                        const std::vector<std::pair<NodeId, Value>>& seeds);

@@ -1,3 +1,20 @@
+// Recognises attention by its shape in the graph. The language has no attention operator, so that
+// users can put any scale, mask or dropout between the two products. Stored, the scores would take
+// memory in proportion to queries times keys. A tiled kernel keeps one tile of them on chip
+// instead.
+//
+//   Graph                                        Role in the Attention
+//   s = product(q, k) over dim                   scores
+//   l = where(isMasked, -inf, s * 0.125)         logits
+//   m = max(l) over key                          largest
+//   e = exp(l - m)                               exponentials
+//   t = sum(e) over key                          total
+//   p = e * (1 / t) * kept                       a row factor and an element factor
+//   y = product(p, v) over key                   results[0]
+//
+// The search starts at each product and works backwards. A match must show that nothing outside the
+// kernel needs a value of the scores' size, and that nothing the kernel reads needs its own
+// results. What does not match still runs correctly, as separate products and reductions.
 #include "fusions/compiler/ir/attention.h"
 
 #include <limits>
@@ -33,6 +50,7 @@ class Finder {
   }
 
  private:
+  // True for a product without a bias that sums over one axis.
   bool isPlainProduct(NodeId id) const {
     const Node& node = graph_[id];
     return node.op == Op::Product && node.operands.size() == 2 && node.reducedAxes().size() == 1;
@@ -41,6 +59,7 @@ class Finder {
   bool is(NodeId id, PointwiseOp function) const { return graph_[id].is(function); }
   bool dependsOn(NodeId id, NodeId other) const { return contains(graph_.ancestry({id}), other); }
 
+  // Looks through the cast that rounds a product's operand. The kernel rounds its tiles itself.
   NodeId uncast(NodeId id) const {
     const bool rounds = graph_[id].op == Op::Cast && isFloating(graph_[id].dtype);
     return rounds ? graph_[id].operands[0] : id;
@@ -52,12 +71,13 @@ class Finder {
     return operands[operands[0] == known ? 1 : 0];
   }
 
-  // What `from` reaches without leaving its own element.
+  // The elementwise nodes that compute `from`, and the other nodes at which they start.
   std::vector<NodeId> expression(NodeId from) const {
     return graph_.ancestry({from}, [&](NodeId id) { return !graph_[id].isElementwise(); });
   }
 
-  // The nodes that follow from `sources` element by element, and all others that use them.
+  // Follows `sources` forwards. Returns them with every elementwise node of the same axes that
+  // depends on them, and then the remaining nodes that use any of those.
   std::pair<std::vector<NodeId>, std::vector<NodeId>> spread(std::vector<NodeId> sources) const {
     std::vector<NodeId> users;
     for (const NodeId id : live_) {
@@ -70,9 +90,12 @@ class Finder {
     return {sources, users};
   }
 
-  // The first result is `product`, and its operand on `side` has the scores' axes.
+  // Tries `product` as the product that sums over the keys: weights @ v in a forward graph, or
+  // scoreGradient @ k in a backward graph. Its operand on `side` would be the tile of scores.
   std::optional<Attention> match(NodeId product, int side) const {
     const NodeId tile = graph_[product].operands[side];
+    // The products that the tile is computed from. A forward pass has one, the scores. A backward
+    // pass also has gradient @ v, and either of the two could be the scores, so both are tried.
     std::vector<NodeId> sources = expression(tile);
     std::erase_if(sources, [&](NodeId id) {
       return !isPlainProduct(id) || !sameSet(graph_[id].axes, graph_[tile].axes);
@@ -95,6 +118,8 @@ class Finder {
     return std::nullopt;
   }
 
+  // Tells q from k, and names the axes. Apart from the axes that they share, k must have only the
+  // keys, and q exactly one axis, which is then the queries.
   bool splitOperands(Attention& attention) const {
     const Node& scores = graph_[attention.scores];
     const bool keysFirst = contains(graph_[scores.operands[0]].axes, attention.key);
@@ -111,10 +136,12 @@ class Finder {
     return true;
   }
 
+  // True if `id` has exactly the batch axes and those `beside`.
   bool hasAxes(NodeId id, const Attention& attention, const Axes& beside) const {
     return sameSet(graph_[id].axes, unionOf(attention.batch, beside));
   }
 
+  // Records `v`, and as valueDim its one axis that the scores lack. False if it has other axes.
   bool takeValues(Attention& attention, NodeId v) const {
     const Axes own = without(graph_[v].axes, graph_[attention.scores].axes);
     attention.v = v;
@@ -122,7 +149,9 @@ class Finder {
     return hasAxes(v, attention, {attention.key, attention.valueDim});
   }
 
-  // Returns what is left of `id` without its factors.
+  // Strips the factors from `id`, outermost first, and returns what remains: e for e * (1 / t) *
+  // kept. A factor is an operand outside the interior. The online softmax needs them apart, because
+  // it knows a row factor such as 1 / t only after the last key.
   NodeId peelFactors(Attention& attention, NodeId id) const {
     while (is(id, PointwiseOp::Mul) || is(id, PointwiseOp::Div)) {
       const auto& operands = graph_[id].operands;
@@ -141,6 +170,8 @@ class Finder {
     return id;
   }
 
+  // maskedSoftmax() subtracts maximum(max(logits), lowest float), so that a wholly masked row gives
+  // no NaN. The kernels apply that floor themselves, so this returns the plain max(logits).
   NodeId withoutFloor(NodeId shift) const {
     const auto& operands = graph_[shift].operands;
     const bool isFloor = is(shift, PointwiseOp::Maximum) &&
@@ -148,8 +179,11 @@ class Finder {
     return isFloor ? operands[0] : shift;
   }
 
+  // `users` are the nodes outside the interior that read it. They must be exactly the softmax's two
+  // reductions and the second product.
   bool matchForward(Attention& attention, NodeId tile, const std::vector<NodeId>& users) const {
     const NodeId result = attention.results[0];
+    // Without its factors the tile must be exp(a - b), and the other operand must be v.
     attention.exponentials = peelFactors(attention, uncast(tile));
     if (!takeValues(attention, otherOperand(result, tile)) ||
         !hasAxes(result, attention, {attention.query, attention.valueDim}) ||
@@ -157,6 +191,8 @@ class Finder {
         !is(graph_[attention.exponentials].operands[0], PointwiseOp::Sub)) {
       return false;
     }
+    // b must be the maximum of a over the keys, and the one remaining user the sum of the
+    // exponentials.
     const auto& terms = graph_[graph_[attention.exponentials].operands[0]].operands;
     attention.logits = terms[0];
     attention.largest = withoutFloor(terms[1]);
@@ -171,12 +207,16 @@ class Finder {
       return false;
     }
     attention.total = others[0];
+    // An element factor is applied tile by tile, before the maximum and the sum are final.
     const auto isKnownEarly = [&](const Factor& factor) {
       return !dependsOn(factor.value, attention.scores);
     };
     return allOf(attention.elementFactors, isKnownEarly) && needsNothingOfItsOwn(attention);
   }
 
+  // The interior must have exactly three users: the products that give the gradients of q, k and v.
+  // Its pointwise nodes can be anything, since the forward pass saved the softmax's statistics and
+  // no reduction is left.
   bool matchBackward(Attention& attention, NodeId tile, NodeId weightGradient,
                      const std::vector<NodeId>& users) const {
     const auto& operands = graph_[weightGradient].operands;
@@ -190,11 +230,13 @@ class Finder {
         otherOperand(attention.results[0], tile) != attention.k) {
       return false;
     }
+    // results[0] is the gradient of q. Of the other two, that of k comes first: it is tile @ q.
     std::vector<NodeId> others = without(users, attention.results);
     if (!sameSet(graph_[others[0]].operands, {tile, attention.q})) {
       std::swap(others[0], others[1]);
     }
     attention.results = unionOf(attention.results, others);
+    // The last product is weights @ gradient, the gradient of v.
     attention.weights = uncast(otherOperand(others[1], attention.gradient));
     return sameSet(graph_[others[0]].operands, {tile, attention.q}) &&
            contains(graph_[others[1]].operands, attention.gradient) &&
@@ -206,7 +248,9 @@ class Finder {
            needsNothingOfItsOwn(attention);
   }
 
-  // All that the kernel reads must be ready before it starts, and its matrices of one type.
+  // True if the kernel's matrices have one type, and nothing that it loads depends on its own
+  // scores. A mask that is computed from a reduction of the scores, for example, would not be ready
+  // in time.
   bool needsNothingOfItsOwn(const Attention& attention) const {
     std::vector<NodeId> read = attention.matrices();
     const auto hasType = [&](NodeId id) { return graph_[id].dtype == graph_[read[0]].dtype; };

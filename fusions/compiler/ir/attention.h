@@ -1,54 +1,61 @@
-// Finds the parts of a graph that a tiled kernel can compute without storing the scores.
+// Finds attention in a graph, so that one tiled kernel can compute it without storing the scores.
 #pragma once
 
 #include "fusions/compiler/ir/graph.h"
 
 namespace nvfuser_bench::compiler {
 
+// Something that the softmax's exponentials are multiplied or divided by.
 struct Factor {
   NodeId value;
   bool divides;
 };
 
-// Forward:  results = {(exp(logits - max(logits)) * factors) v}, for any pointwise function
-//           `logits` of scores = q k.
-// Backward: results = {scoreGradient k, scoreGradient q, weights gradient}, where `weights` and
-//           `scoreGradient` are any pointwise functions of the scores and of gradient v.
+// The nodes of one attention, by the role that they play in its kernel. `@` is a matrix product.
+//
+//   Forward:  scores  = q @ k, and logits is any pointwise function of them
+//             results = {(exp(logits - max(logits)) * factors) @ v}
+//   Backward: scores  = q @ k, and weightGradient = gradient @ v
+//             weights and scoreGradient are any pointwise functions of those two
+//             results = {scoreGradient @ k, scoreGradient @ q, weights @ gradient}
 struct Attention {
   bool isBackward = false;
   Axes batch{};
   std::string query{};
   std::string key{};
-  std::string dim{};       // of q and k
-  std::string valueDim{};  // of v
+  std::string dim{};       // the axis that q @ k sums over: the head size
+  std::string valueDim{};  // the same for v
   NodeId q = -1;
   NodeId k = -1;
   NodeId v = -1;
   NodeId scores = -1;
   std::vector<NodeId> results{};
-  std::vector<NodeId> interior{};  // all that has the scores' axes and depends on a product
+  std::vector<NodeId> interior{};  // the nodes of the scores' size, which are never stored
 
+  // Forward only.
   NodeId logits = -1;
   NodeId exponentials = -1;
-  NodeId probabilities = -1;  // the exponentials with their first factor
-  NodeId largest = -1;
-  NodeId total = -1;
-  std::vector<Factor> elementFactors{};
-  std::vector<Factor> rowFactors{};  // these may depend on `largest` and `total`
+  NodeId probabilities = -1;  // the exponentials times their first factor: the softmax's result
+  NodeId largest = -1;        // the maximum of a query's logits
+  NodeId total = -1;          // the sum of a query's exponentials
+  std::vector<Factor> elementFactors{};  // vary along the keys, as a dropout mask does
+  std::vector<Factor> rowFactors{};      // the same for all keys, as 1 / total is
 
+  // Backward only. `gradient` is that of the forward result.
   NodeId gradient = -1;
   NodeId weightGradient = -1;
   NodeId weights = -1;
   NodeId scoreGradient = -1;
 
-  // What the kernel multiplies.
+  // The operands of the kernel's matrix products.
   std::vector<NodeId> matrices() const;
-  // What it hands to generated code, and what that code computes.
+  // The values that the runtime header computes and passes to generated code.
   std::vector<NodeId> given() const;
+  // The values that generated code computes from those.
   std::vector<NodeId> generated() const;
 };
 
-// No two of them share a product.
+// No two of the attentions share a matrix product.
 std::vector<Attention> findAttention(const Graph& graph);
 
 }  // namespace nvfuser_bench::compiler

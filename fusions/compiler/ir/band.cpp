@@ -1,3 +1,14 @@
+// Works out which diagonals of the score matrix are masked, so that attention kernels can skip
+// whole tiles. A causal mask then halves the work. Masks are ordinary pointwise expressions of
+// positions, so the pass evaluates them with interval arithmetic on a rectangle of queries and
+// keys:
+//
+//   where(key > query, -inf, scores)   for queries [0, 63] and keys [64, 127]
+//   key > query is [1, 1], so the logits are [-inf, -inf] and the exponentials [0, 0]: masked
+//
+// It halves each rectangle that is not surely masked, until it has found the outermost diagonal
+// with weight on each side. For this mask and 128 queries the band is [-127, 0]. A mask that
+// depends on data proves nothing, and leaves the band whole.
 #include "fusions/compiler/ir/band.h"
 
 #include <array>
@@ -11,8 +22,9 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Data counts as finite, so a masked NaN or infinity has no effect in a tile that is skipped.
-// In float, so that the ends round as a kernel's values do.
+// The values that a node can take. The default, all of them, stands for data, which is taken to be
+// finite: so a NaN or an infinity under the mask has no effect in a skipped tile. The ends are
+// floats, so that they round as a kernel's values do.
 struct Range {
   float low = -INFINITY;
   float high = INFINITY;
@@ -21,12 +33,14 @@ struct Range {
   bool excludesZero() const { return low > 0 || high < 0; }
 };
 
+// The smallest range that holds `values`.
 Range hull(std::initializer_list<float> values) {
   return anyOf(values, [](float x) { return std::isnan(x); })
              ? Range()
              : Range{std::min(values), std::max(values)};
 }
 
+// The range of a condition, whose values are 0 and 1.
 Range truth(bool always, bool never) { return {always ? 1.0F : 0.0F, never ? 0.0F : 1.0F}; }
 Range operator-(Range x) { return {-x.high, -x.low}; }
 
@@ -42,6 +56,7 @@ Range operator*(Range a, Range b) {
              : hull({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
 }
 
+// A rule gives the range of a node from the ranges of its operands.
 using Operands = const std::array<Range, 3>&;
 using Rule = Range (*)(Operands);
 
@@ -110,7 +125,7 @@ Rule ruleOf(const Node& node) {
   return node.op == Op::Broadcast ? unchanged : nullptr;
 }
 
-// Both ends are inside.
+// The positions from `first` to `last`, inclusive.
 struct Span {
   int64_t first;
   int64_t last;
@@ -123,7 +138,8 @@ struct Span {
   }
 };
 
-// Halves rectangles of scores until they are surely masked, or cannot widen the band.
+// A branch-and-bound search. It halves rectangles of scores until they are surely masked, or hold
+// no diagonal beyond the best one found so far.
 class BandSearch {
  public:
   BandSearch(const Graph& graph, const Attention& attention, const Extents& extents)
@@ -144,7 +160,8 @@ class BandSearch {
     }
   }
 
-  // The largest sign * (key - query) that can have weight, if that is above `best`.
+  // Returns the largest sign * (key - query) that can have weight in the rectangle, or `best` if
+  // that is larger.
   int64_t farthest(int64_t sign, Span queries, Span keys, int64_t best) {
     const int64_t bound = sign > 0 ? keys.last - queries.first : queries.last - keys.first;
     if (bound <= best || isMasked(queries, keys)) {
@@ -153,6 +170,7 @@ class BandSearch {
     if (queries.length() == 1 && keys.length() == 1) {
       return bound;
     }
+    // The half that is farther out goes first, since a hit there rules out most of the other.
     for (const bool outer : {true, false}) {
       best = keys.length() > queries.length()
                  ? farthest(sign, queries, keys.half(outer == (sign > 0)), best)
@@ -184,10 +202,10 @@ class BandSearch {
   std::vector<Range> ranges_;
 };
 
-// The search takes time in proportion to the length.
+// The search takes time in proportion to the length, so longer sequences get the whole band.
 constexpr int64_t kMaxSearchedLength = 1 << 20;
 
-// The number of pairs with key - query > highest.
+// The number of pairs with key - query > highest: a triangle, less the corners outside the matrix.
 double pairsAbove(int64_t highest, int64_t queries, int64_t keys) {
   const auto triangle = [](int64_t side) {
     return side > 0 ? 0.5 * static_cast<double>(side) * static_cast<double>(side + 1) : 0;

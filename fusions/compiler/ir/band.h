@@ -1,4 +1,4 @@
-// Which scores of an attention can matter, as far as the positions alone tell.
+// Finds which scores of an attention are masked by their positions alone, as in a causal mask.
 #pragma once
 
 #include "fusions/compiler/ir/attention.h"
@@ -6,7 +6,8 @@
 
 namespace nvfuser_bench::compiler {
 
-// A score has no weight unless key - query lies in [lowest, highest]. Causal: highest is 0.
+// The diagonals of the score matrix that can have weight: those with key - query in [lowest,
+// highest]. A causal mask has highest = 0.
 struct Band {
   int64_t lowest;
   int64_t highest;
@@ -14,7 +15,8 @@ struct Band {
 
 Band bandOf(const Graph& graph, const Attention& attention, const Extents& extents);
 
-// The arithmetic of a simplified graph that lies outside its bands, which nobody needs to do.
+// The flops of a simplified graph that lie outside its bands. No implementation has to do them, so
+// they do not count as a row's work.
 double maskedFlops(const Graph& graph, const Extents& extents);
 
 }  // namespace nvfuser_bench::compiler

@@ -1,4 +1,4 @@
-// Operators made of primitives.
+// The operators of the public language that are made of primitives.
 #include <cmath>
 #include <limits>
 
@@ -10,6 +10,7 @@ namespace nvfuser_bench {
 
 namespace {
 
+// The end of a softmax of `x`, with the closed form of its gradient.
 Value normalised(const Value& x, const Value& exponential, const Value& total, const Axes& axes) {
   return compiler::withGradient((exponential * (1 / total)).named("softmax"), x,
                                 [axes](const Value& /*x*/, const Value& y, const Value& dy) {
@@ -39,14 +40,14 @@ Value relu(const Value& x) {
   });
 }
 
-// The mechanical gradient would be NaN where the exponential overflows.
+// The chain rule through these primitives would give NaN where the exponential overflows.
 Value sigmoid(const Value& x) {
   return compiler::withGradient(
       (1 / (1 + exp(-x))).named("sigmoid"), x,
       [](const Value& /*x*/, const Value& y, const Value& dy) { return dy * (y * (1 - y)); });
 }
 
-// One function for the slope takes half the work of the product rule.
+// Computing the slope as one function takes half the work of the product rule.
 Value gelu(const Value& x) {
   return compiler::withGradient((x * normalCdf(x)).named("gelu"), x,
                                 [](const Value& operand, const Value& /*y*/, const Value& dy) {
@@ -60,7 +61,8 @@ Value softmax(const Value& x, const Axes& axes) {
   return normalised(x, exponential, sum(exponential, axes), axes);
 }
 
-// Any other sum is about 1 or more.
+// In a wholly masked row, the two floors turn exp(-inf + inf) / 0 into 0 / 0.5. They change no
+// other row, whose sum is at least about 1.
 Value maskedSoftmax(const Value& x, const Axes& axes) {
   const Value exponential = exp(x - maximum(max(x, axes), std::numeric_limits<float>::lowest()));
   return normalised(x, exponential, maximum(sum(exponential, axes), 0.5), axes);

@@ -13,9 +13,11 @@ struct Cost {
   int64_t bytes() const { return bytesRead + bytesWritten; }
 };
 
-// One for each element of a pointwise operator or a reduction, and two for each term of a product.
+// Counts one flop for each element of a pointwise result, one for each term of a reduction, and two
+// for each term of a product.
 double flopsOf(const Node& node, const Extents& extents);
 
+// Reading one of the `freeInputs` counts no bytes.
 Cost costOf(const Graph& graph, const Extents& extents, const std::vector<NodeId>& freeInputs = {});
 
 }  // namespace nvfuser_bench::compiler

@@ -17,7 +17,8 @@ class Extents {
   // Refuses sizes that disagree, that are too large, or that break a requirement of the graph.
   Extents(const Graph& graph, const std::vector<Sizes>& inputSizes);
 
-  // Returns false if that part axis already has another size.
+  // Sets the size of an axis of partial sums, which is 1 until then. Returns false if it already
+  // has another size.
   bool setParts(const std::string& axis, int64_t parts) {
     return extents_.emplace(axis, parts).first->second == parts;
   }

@@ -15,7 +15,7 @@ using compiler::GraphAccess;
 using compiler::NodeId;
 using compiler::Op;
 
-// Names end up in generated source, so they are checked here and never escaped.
+// Names end up in generated source. They are checked here, so nothing later has to escape them.
 void compiler::checkName(const std::string& name) {
   const auto isWordCharacter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || name[0] < 'a' || name[0] > 'z' || !allOf(name, isWordCharacter)) {

@@ -55,23 +55,27 @@ struct Update {
   NodeId value;
 };
 
+// What requireCount() asks for: `axes` must span at least `minimum` elements.
 struct Requirement {
   Axes axes;
   int64_t minimum;
   std::string reason;
 };
 
-// Which elements pass a dropout or a ReLU. Correct implementations differ in that, so a check must
-// ask each for its own.
+// Marks the node that says which elements pass a dropout or a ReLU. Correct implementations differ
+// there, by their random numbers or by rounding near 0, so the check asks each one for its own
+// mask.
 struct Mask {
   NodeId passes;
-  std::optional<double> keepRate;  // of a dropout
+  std::optional<double> keepRate;  // set for a dropout only
 };
 
-// The gradient of x, for y = f(x). Where it uses a y that is an output, that output is saved.
+// Gives the gradient of x for a composite y = f(x). If it uses y, and y is an output, the backward
+// pass reads that output instead of computing it again.
 using ClosedForm = std::function<Value(const Value& x, const Value& y, const Value& dy)>;
 
-// Scheduling sets the size of these axes. No user's axis starts with a capital.
+// True for the axis that numbers the parts of a partial sum, whose size the schedule chooses. No
+// user's axis can be mistaken for one, since those start with a lower-case letter.
 inline bool isPartAxis(const std::string& axis) { return axis.starts_with("Part"); }
 
 struct Graph {
@@ -80,9 +84,9 @@ struct Graph {
   std::vector<Output> outputs;
   std::vector<Update> updates;
   std::vector<Requirement> requirements;
-  std::vector<std::pair<std::string, std::string>> sameSizes;  // of renamed axes
-  std::map<std::string, int64_t> fixedSizes;                   // of axes that are taken apart
-  // These two are for differentiation and the check. The passes drop them.
+  std::vector<std::pair<std::string, std::string>> sameSizes;  // each axis with its new name
+  std::map<std::string, int64_t> fixedSizes;                   // of the axes that unbind() splits
+  // Only differentiation and the check read the next two. simplify() drops them.
   std::map<NodeId, std::pair<NodeId, ClosedForm>> closedForms;  // by result: operand and rule
   std::vector<Mask> masks;
 
@@ -97,18 +101,19 @@ struct Graph {
   // The values of the outputs, then of the updates.
   std::vector<NodeId> results() const;
 
-  // `axes`, and all that are renamed from or to them.
+  // Returns `axes` with every axis that is renamed from or to one of them.
   Axes withOtherNames(Axes axes) const;
   // The axes whose sizes follow from the inputs.
   Axes sizedAxes() const;
 
-  // For each node, the most products on a path that ends with it.
+  // For each node, the largest number of matrix products on a path that ends with that node.
   std::vector<int> productDepths() const;
 
-  // Points the inputs, outputs and updates at their nodes' new places.
+  // After a pass has moved node i to renamed[i], points the inputs, outputs and updates there.
   void renameSignature(const std::vector<NodeId>& renamed);
 
-  // `roots` and all they depend on, in graph order. Operands of a node that `isLeaf` are left out.
+  // Returns `roots` and all that they depend on, in graph order. The walk includes a node for which
+  // `isLeaf` is true, but does not go on to its operands.
   template <class IsLeaf>
   std::vector<NodeId> ancestry(const std::vector<NodeId>& roots, IsLeaf isLeaf) const {
     std::vector<bool> reached(nodes.size());
@@ -135,9 +140,10 @@ struct Graph {
   }
 };
 
+// The name of the node's operator, or of its function if it is pointwise.
 std::string opName(const Node& node);
 
-// Unique in its graph, and a valid C++ identifier that is no keyword.
+// The node's name and number, such as "sum_3". It is unique in its graph, and valid in C++.
 std::string identifier(const Graph& graph, NodeId id);
 
 }  // namespace nvfuser_bench::compiler

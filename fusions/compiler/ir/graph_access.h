@@ -4,10 +4,11 @@
 
 namespace nvfuser_bench::compiler {
 
-// The bridge between the public handles and the IR, which stays free to change.
+// Gives the compiler the graph behind the public Fusion and Value. The public header shows nothing
+// of the IR, so the IR can change without breaking a user's program.
 struct GraphAccess {
   static const Graph& graph(const Fusion& fusion) { return *fusion.graph_; }
-  // Null for a number.
+  // Returns null if `value` is a plain number.
   static const std::shared_ptr<Graph>& graph(const Value& value) { return value.graph_; }
   static Value value(const std::shared_ptr<Graph>& graph, NodeId id) { return {graph, id}; }
 
@@ -21,10 +22,10 @@ void checkName(const std::string& name);
 // Adds `node` to the graph of its operands.
 Value addNode(Node node, const std::vector<Value>& operands);
 
-// Returns `copy`, under the name that `original` has, if any.
+// Gives `copy` the name of `original`, if that has one, and returns it.
 Value namedAfter(const Value& copy, const Value& original);
 
-// The inverse of unbind, with the result's axes.
+// The inverse of unbind(): joins `parts` along `axis` into a tensor with the axes `axes`.
 Value stack(const std::vector<Value>& parts, const std::string& axis, const Axes& axes);
 
 Value applyPointwise(PointwiseOp function, const std::vector<Value>& operands);

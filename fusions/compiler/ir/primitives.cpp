@@ -1,4 +1,4 @@
-// Each function here adds one node.
+// The primitives of the public language. Most of them check their arguments and add one node.
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "fusions/compiler/ir/graph_access.h"
@@ -24,7 +24,7 @@ std::shared_ptr<Graph> graphOf(std::string_view operation, const std::vector<Val
   refuse(operation, ": needs a tensor, not only numbers");
 }
 
-// `axes` in the order that `x` has them, so that equal reductions look equal.
+// Returns `axes` in the order that `x` has them, so that simplify() sees equal reductions as equal.
 Axes axesWithin(std::string_view operation, const Value& x, const Axes& axes) {
   if (axes.empty() || !isSubset(axes, x.axes())) {
     refuse(operation, ": needs one or more of the axes [", join(x.axes(), ", "), "], not [",
@@ -70,7 +70,8 @@ Value compiler::namedAfter(const Value& copy, const Value& original) {
 
 Value compiler::randomHalfwords(const Value& like) {
   const auto graph = graphOf("dropout", {like});
-  // Its position numbers its stream, and no pass changes that number.
+  // The node's index is a stream number that no other node has. It is kept as an attribute, so the
+  // mask stays the same when passes renumber the nodes.
   const Node node{.op = Op::Random, .axes = like.axes(), .attributes = RandomStream{graph->size()}};
   return GraphAccess::value(graph, graph->add(node));
 }

@@ -1,3 +1,13 @@
+// Connects the kernels of a draft through memory. segment.cpp has decided which kernel computes
+// each reduction, product and result. Wherever a kernel needs a value of an earlier one, this adds
+// a buffer, a store to the earlier kernel and a load to the later one.
+//
+//   Before                               After
+//   kernel 0: s = sum(x) over column     kernel 0: load x; s = sum(x) over column; store s
+//   kernel 1: y = sum(x - s) over row    kernel 1: load x; load s; y = sum(x - s) over row
+//
+// It also stores values that would be too costly to compute again, and delays any update in place
+// that would overwrite an input which is still to be read.
 #include "fusions/compiler/passes/connect.h"
 
 #include "base/algorithms.h"
@@ -23,6 +33,8 @@ class Connector {
   const Graph& graph() const { return draft_.program.graph; }
   std::vector<Segment>& segments() { return draft_.program.segments; }
 
+  // The nodes that kernel `index` evaluates. `elementsOnly` leaves out those that only its
+  // per-slice results need.
   std::vector<NodeId> expressionOf(int index, bool elementsOnly = false) {
     const Segment& segment = segments()[index];
     if (segment.attention) {
@@ -37,6 +49,8 @@ class Connector {
     return draft_.expression(roots, index);
   }
 
+  // True if `value` is computed from more than two tensors of its own size. Storing it and loading
+  // it once then moves no more than loading those again.
   bool standsForSeveralTensors(NodeId value, int index) const {
     return std::ranges::count_if(draft_.expression({value}, index), [&](NodeId id) {
              return (draft_.isEarlier(id, index) || graph()[id].op == Op::Random) &&
@@ -44,8 +58,9 @@ class Connector {
            }) > 2;
   }
 
-  // The gradient along a residual connection would otherwise be computed from the first one, and
-  // through every norm on its way, each time that it is needed.
+  // Stores a pointwise value that kernel `index` shares with an earlier kernel, if a matrix product
+  // lies between them and the value stands for several tensors. Otherwise each layer would compute
+  // the gradient of a residual connection anew, through every norm that it has passed.
   void storeWhatPassesProducts(int index) {
     for (int earlier = index - 1, products = 0; earlier >= 0; --earlier) {
       products += segments()[earlier + 1].isTiled() ? 1 : 0;
@@ -86,7 +101,8 @@ class Connector {
            contains(expressionOf(index, /*elementsOnly=*/true), node);
   }
 
-  // Such an update goes to a buffer of its own, which a last kernel copies into place.
+  // An update whose input is still to be read goes to a temporary buffer. An extra kernel at the
+  // end copies that into place.
   void deferUnsafeUpdates() {
     std::vector<Segment> copies;
     for (int index = 0; index < std::ssize(segments()); ++index) {

@@ -1,4 +1,4 @@
-// The second half of segmenting: once every value has its kernel, what each kernel must load.
+// The second half of the segment pass: once every value has a kernel, finds what each kernel loads.
 #pragma once
 
 #include <climits>
@@ -14,17 +14,20 @@ struct Draft {
   BufferId outputBuffer(size_t index) const;
   BufferId addBuffer(const std::string& name, NodeId like);
   BufferId addView(NodeId like, const View& view);
-  // That of an output with this value, or else a new one.
+  // Returns the buffer of an output that has this value and is not yet written, or else a new one.
   BufferId newBuffer(NodeId value);
-  // Has the value's own kernel store it, unless it is in memory already.
+  // Returns the buffer that holds `value`. If there is none, the kernel that computes it gets a
+  // store.
   BufferId exported(NodeId value);
 
-  // What kernel number `reader` must compute for `roots`, as far back as what it can load.
+  // The nodes that kernel number `reader` needs for `roots`. The walk stops at values that earlier
+  // kernels finish, and at nodes that are not elementwise.
   std::vector<NodeId> expression(const std::vector<NodeId>& roots, int reader = INT_MAX) const;
   bool isEarlier(NodeId id, int reader) const { return home.contains(id) && home.at(id) < reader; }
 
   Program program;
-  std::map<NodeId, int> home;  // the kernel that finishes a value, or -1 where none needs to
+  // The kernel that finishes each value. It is -1 for inputs, random numbers and positions.
+  std::map<NodeId, int> home;
   std::map<NodeId, BufferId> bufferOf;
 };
 

@@ -4,10 +4,8 @@
 
 namespace nvfuser_bench::compiler {
 
-// Turns a * b + c into a fused multiply-add. The kernels' compilers may not, because they would
-// round a value differently where it is computed again: with x = a * b, x - max(x) would be far
-// from 0 for a large x. This rule looks only at a node's own operands, and leaves subtraction
-// alone.
+// Turns a * b + c into a fused multiply-add. A multiplication that is left without a user stays in
+// the graph until the next simplify().
 Graph contract(Graph graph);
 
 }  // namespace nvfuser_bench::compiler

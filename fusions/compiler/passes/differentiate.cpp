@@ -1,3 +1,14 @@
+// Splits a fusion into a forward and a backward graph. ir/adjoints.cpp appends the gradients to a
+// copy of the graph. This pass then cuts that joint graph in two, by choosing which forward values
+// the backward graph receives and which it computes again.
+//
+//   Fusion            Forward                  Backward, from x, saved_s and grad_y
+//   s = sum(x)        output y                 t = tanh(saved_s)             (computed again)
+//   y = x * tanh(s)   output saved_s = s       grad_x = grad_y * t + ...
+//
+// Pointwise arithmetic is cheaper than memory traffic, so it is computed again, and so are dropout
+// masks. What is saved is small or in memory anyway: reduced values, matrix products and their
+// operands, and outputs that a closed form uses.
 #include "fusions/compiler/passes/differentiate.h"
 
 #include "base/algorithms.h"
@@ -10,7 +21,8 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// The products and their operands, which the forward pass has in memory. Attention's are not.
+// The matrix products and their operands, which the forward pass has in memory anyway. Attention's
+// scores and weights are left out, since its kernel never stores them.
 std::vector<NodeId> aroundProducts(const Graph& graph) {
   std::vector<NodeId> stored;
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -67,6 +79,7 @@ class Differentiator {
     return anyOf(original_.updates, [&](const Update& update) { return update.input == input; });
   }
 
+  // Gives each floating output an input for its gradient, and returns the gradients of `sources`.
   std::vector<NodeId> appendGradients(std::vector<NodeId> sources) {
     std::vector<std::pair<NodeId, Value>> seeds;
     for (int index = 0; index < std::ssize(original_.outputs); ++index) {
@@ -90,8 +103,8 @@ class Differentiator {
     return gradients;
   }
 
-  // The forward pass's node for `id`, if it is one to save. A rule may ask again for a reduction
-  // that the forward pass has, as a variance does for its mean.
+  // If the value of `id` should be saved, returns the forward node that has it. That can be another
+  // node: the gradient of a variance asks anew for a mean that the forward pass already has.
   std::optional<NodeId> savedValue(NodeId id) const {
     if (contains(stored_, id)) {
       return id;
@@ -107,6 +120,8 @@ class Differentiator {
     return std::nullopt;
   }
 
+  // The number of an output from which the backward pass can read `id`. A closed form accepts a
+  // rounded copy, as PyTorch's softmax does. A product's operand must be exact.
   std::optional<int> outputHolding(NodeId id) const {
     const bool mayBeRounded = original_.closedForms.contains(id);
     for (int index = 0;
@@ -129,7 +144,7 @@ class Differentiator {
     return result_.backward.inputs.back();
   }
 
-  // The backward graph's input that stands for `id`.
+  // Returns the backward graph's input for `id`, and has the forward graph save it if need be.
   NodeId import(NodeId id) {
     const Node& node = (*joint_)[id];
     if (seedOf_.contains(id)) {
@@ -155,6 +170,7 @@ class Differentiator {
     return renamed_.at(saved);
   }
 
+  // Copies what `roots` need from the joint graph, as far back as the values that it is given.
   void copyToBackward(const std::vector<NodeId>& roots) {
     const auto isGiven = [&](NodeId id) {
       return (*joint_)[id].op == Op::Input || outputHolding(id) || savedValue(id);
@@ -172,7 +188,8 @@ class Differentiator {
     }
   }
 
-  // The gradient of a sum needs its operand's sizes, though not its values.
+  // Adds the forward inputs that the backward graph needs only for their sizes. For example, the
+  // gradient of y = sum(x) is a broadcast of dy, and only x tells to what size.
   void addInputsForSizes() {
     Axes unknown;
     for (const Node& node : result_.backward.nodes) {
@@ -189,9 +206,9 @@ class Differentiator {
 
   const Graph& original_;
   std::vector<NodeId> stored_;
-  std::shared_ptr<Graph> joint_;  // the original, then its gradients
-  std::map<NodeId, int> seedOf_;
-  std::map<NodeId, NodeId> renamed_;
+  std::shared_ptr<Graph> joint_;      // the original's nodes, followed by those of the gradients
+  std::map<NodeId, int> seedOf_;      // for each incoming gradient, the number of its output
+  std::map<NodeId, NodeId> renamed_;  // from the joint graph to the backward graph
   Derivative result_;
 };
 

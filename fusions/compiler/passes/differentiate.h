@@ -1,6 +1,4 @@
-// Derives a backward graph, and what the forward pass must save for it: reduced values, products
-// and their operands, and outputs that a closed form uses. All else is computed again from the
-// inputs, dropout masks too.
+// Derives the backward graph of a fusion, and what the forward pass must save for it.
 #pragma once
 
 #include "base/algorithms.h"
@@ -16,7 +14,7 @@ struct Origin {
   enum class Kind { Input, Output, Saved, Gradient };
 
   Kind kind;
-  int index;  // among the forward graph's inputs, or else its outputs
+  int index;  // into the forward graph's inputs for an Input, and else into its outputs
 };
 
 struct Derivative {
@@ -26,7 +24,8 @@ struct Derivative {
   std::vector<int> seeded;          // the outputs that take a gradient: those of floating type
   std::vector<int> differentiated;  // the input that each output of `backward` is the gradient of
 
-  // What `backward` takes: tensors, or their layouts. `gradients` are in the order of `seeded`.
+  // Picks the inputs of `backward` from the forward pass's tensors, or from their layouts.
+  // `gradients` are in the order of `seeded`.
   template <class T>
   std::vector<T> backwardInputs(const std::vector<T>& inputs, const std::vector<T>& outputs,
                                 const std::vector<T>& gradients) const {
@@ -41,7 +40,7 @@ struct Derivative {
 // Every input that is of floating type, is not updated and affects an output gets a gradient.
 Derivative differentiate(const Graph& graph);
 
-// The same among the inputs numbered `wanted`. Nothing where none of them has a gradient.
+// The same, for only the inputs numbered `wanted`. Returns nothing if none of them has a gradient.
 std::optional<Derivative> differentiate(const Graph& graph, const std::vector<int>& wanted);
 
 }  // namespace nvfuser_bench::compiler

@@ -1,3 +1,10 @@
+// Turns a kernel's named axes into loops, once the strides of its inputs are known. It sorts the
+// axes into memory order, drops those of size 1, and merges neighbours that every tensor steps
+// through evenly. So a schedule sees a few loops whatever the rank, and needs no notion of NCHW or
+// NHWC. For a batch norm over [batch 8, channel 32, height 7, width 7], with the strides of x:
+//
+//   NCHW: kept {32 by 49}, reduced {8 by 1568, 49 by 1}     the innermost loop is reduced
+//   NHWC: kept {32 by 1},  reduced {392 by 32}              the innermost loop is kept
 #include "fusions/compiler/passes/loops.h"
 
 #include <numeric>
@@ -8,7 +15,8 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// The domain from outermost to innermost, as the input with the most distinct elements has it.
+// The kernel's axes from outermost to innermost. The input with the most distinct elements decides
+// the order, since it costs most to read against its layout.
 Axes memoryOrder(const Program& program, const StagedKernel& kernel, const Extents& extents,
                  const std::vector<Layout>& buffers) {
   Axes leading;
@@ -37,10 +45,12 @@ Axes memoryOrder(const Program& program, const StagedKernel& kernel, const Exten
   return order;
 }
 
+// True if one step of `outer` moves `tensor` exactly as far as a whole trip through `inner`.
 bool encloses(const Loop& outer, const Loop& inner, size_t tensor) {
   return outer.strides[tensor] == inner.strides[tensor] * inner.extent;
 }
 
+// A loop along which no tensor moves.
 Loop stillLoop(const Loops& loops, int64_t extent) {
   return {extent, Sizes(loops.alignments.size(), 0)};
 }
@@ -119,10 +129,10 @@ Loops buildLoops(const Program& program, const StagedKernel& kernel, const Exten
   Loops loops;
   for (const KernelTensor& tensor : kernel.tensors) {
     const Buffer& buffer = program.buffers[tensor.buffer];
-    if (tensor.random) {  // keyed by the logical element, so that no layout changes a mask
+    if (tensor.random) {  // Numbered in its own axis order, so no layout changes a mask.
       buffers[tensor.buffer] = layoutInOrder(buffer, buffer.axes, extents);
     } else if (tensor.written && !program.isInput(tensor.buffer) && !buffer.view) {
-      const Axes parts = without(buffer.axes, order);  // of partial sums
+      const Axes parts = without(buffer.axes, order);  // only partial sums have such an axis
       buffers[tensor.buffer] = layoutInOrder(buffer, unionOf(parts, order), extents);
     }
     loops.alignments.push_back(buffers[tensor.buffer].alignment);
@@ -139,7 +149,8 @@ Loops buildLoops(const Program& program, const StagedKernel& kernel, const Exten
     loops.innermostIsKept = !contains(kernel.elementAxes, axis);
     appendMerging(loops.innermostIsKept ? loops.kept : loops.reduced, loop);
   }
-  // Kernels divide by every extent but the outermost of each list, so emptiness moves there.
+  // Kernels divide by every extent but the outermost of each list. So an empty tensor's extent of 0
+  // is moved to the outermost loop.
   if (tripCount(loops.kept) == 0) {
     loops.kept = {stillLoop(loops, 0)};
     loops.innermostIsKept = false;

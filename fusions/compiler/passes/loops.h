@@ -11,24 +11,26 @@ namespace nvfuser_bench::compiler {
 
 struct Loop {
   int64_t extent;
-  Sizes strides;  // one for each tensor of the kernel
+  Sizes strides;  // in elements, one for each tensor of the kernel
 };
 
 // The loops of a kernel in memory order, with neighbours merged wherever the strides allow.
 struct Loops {
   std::vector<Loop> kept;
-  std::vector<Loop> reduced;
+  std::vector<Loop> reduced;  // within a slice; in a pointwise kernel, these are all the loops
   bool innermostIsKept = false;
   Sizes alignments;  // one for each tensor
 };
 
-// The form that kernels take their loops in. Every list has at least one loop.
+// The loops as a schedule arranges them. Each list has at least one loop. In a nest of rows the
+// vector lanes run along a reduced loop, and in a nest of columns along a kept one. A run is one
+// trip through the inner loop.
 struct LoopNest {
   std::vector<Loop> kept;
   std::vector<Loop> outer;  // reduced; each of its positions starts a run
   Loop inner;               // reduced in a nest of rows, kept in a nest of columns
-  int64_t fold = 1;         // in a nest of columns: so many neighbours belong to one slice
-  int64_t copies = 1;       // in a nest of columns: a run goes through the slices so many times
+  int64_t fold = 1;         // columns: the number of adjacent columns in one slice
+  int64_t copies = 1;       // columns: the number of short runs that are joined into one
 
   std::vector<Loop> all() const;
   runtime::Access access(int tensor) const;
@@ -36,23 +38,24 @@ struct LoopNest {
 
 int64_t tripCount(const std::vector<Loop>& loops);
 
-// Zero where the buffer lacks the axis.
+// Returns 0 if the buffer lacks the axis.
 int64_t strideAlong(const Buffer& buffer, const Layout& layout, const std::string& axis);
-// Without gaps. `order` runs from outermost to innermost.
+// A dense layout for `buffer`. `order` lists the axes from outermost to innermost.
 Layout layoutInOrder(const Buffer& buffer, const Axes& order, const Extents& extents);
-// Makes one loop of `inner` and the last of `loops` where the strides allow.
+// Appends `inner` to `loops`, or merges it into the last of them if every tensor's strides allow.
 void appendMerging(std::vector<Loop>& loops, const Loop& inner);
 
-// Also gives a layout to each buffer that the kernel is first to write, in its largest input's
-// order.
+// Also sets, in `buffers`, the layout of each new tensor that the kernel writes. It follows the
+// order of the kernel's largest input, so a channels-last input gives a channels-last output.
 Loops buildLoops(const Program& program, const StagedKernel& kernel, const Extents& extents,
                  std::vector<Layout>& buffers);
 
-// Lanes run along a reduced loop. Always possible.
+// The nest whose lanes run along the innermost reduced loop. Every kernel has one.
 LoopNest asRows(const Loops& loops);
 
-// Lanes run along the innermost kept loop. If it `folds`, a reduced loop inside that becomes part
-// of it, which needs the two to be adjacent in every tensor.
+// The nest whose lanes run along the innermost kept loop, if the kernel can have one. With `folds`,
+// a reduced loop that lies inside it in memory becomes part of the run, as the 7x7 plane of an NCHW
+// channel does. The two loops must then be adjacent in every tensor.
 std::optional<LoopNest> asColumns(const Loops& loops, const StagedKernel& kernel,
                                   bool folds = true);
 

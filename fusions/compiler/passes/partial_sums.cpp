@@ -1,3 +1,14 @@
+// Lets one kernel reduce both the rows and the columns of a matrix. The backward pass of a layer
+// norm sums each row for the input's gradient, and each column for the weight's. As two kernels,
+// those would read the large inputs twice. So the column sum is split in two:
+//
+//   Before                        After
+//   dw = sum(p) over row          parts[Part, hidden] = partial_sum(p) over row
+//                                 dw = sum(parts) over Part
+//
+// Each worker or block of the row kernel adds the rows that it visits to a part of its own, which
+// needs no atomics. A small second kernel adds up the parts. With few rows that does not pay, so
+// the pipeline keeps the original graph too, and a schedule may decline this one.
 #include "fusions/compiler/passes/partial_sums.h"
 
 #include "base/algorithms.h"
@@ -7,7 +18,8 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// True if what follows a reduction needs another sweep over its axes, or is itself reduced.
+// True if a value that depends on `reduction` has other axes or is reduced again. Its kernel then
+// has more to do after the reduction, as a norm has after its statistics.
 bool isSweptAgain(const Graph& graph, NodeId reduction) {
   std::vector<bool> follows(graph.nodes.size());
   follows[reduction] = true;
@@ -21,7 +33,8 @@ bool isSweptAgain(const Graph& graph, NodeId reduction) {
   return false;
 }
 
-// The first reduction whose kernel `sum` can ride in.
+// The first reduction whose kernel can also take the partial sums of `sum`. It must reduce exactly
+// the axes that `sum` keeps, and lie behind the same number of matrix products.
 std::optional<NodeId> hostOf(const Graph& graph, NodeId sum) {
   if (graph[sum].op != Op::Sum || isSweptAgain(graph, sum)) {
     return std::nullopt;

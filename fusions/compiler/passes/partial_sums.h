@@ -4,9 +4,8 @@
 
 namespace nvfuser_bench::compiler {
 
-// The backward pass of a norm reduces rows for the input's gradient and columns for the weight's.
-// This splits each such column sum in two: partial sums, which the rows' kernel takes on its way,
-// and a small sum over those. Returns nothing for a graph without that pattern.
+// Returns `graph` with its column sums split into partial sums and a final sum, or nothing if no
+// column sum can join a kernel over rows.
 std::optional<Graph> withPartialSums(const Graph& graph);
 
 }  // namespace nvfuser_bench::compiler

@@ -13,8 +13,8 @@ using BufferId = int;
 // A part of another buffer, or all of it under other names.
 struct View {
   BufferId base;
-  Axes axes;     // the base's name for each axis of the view
-  int part = 0;  // along the base's one other axis, if it has one
+  Axes axes;     // what the base calls each axis of the view
+  int part = 0;  // the index along the one axis of the base that the view lacks, if any
 };
 
 // A tensor in memory.
@@ -22,7 +22,7 @@ struct Buffer {
   std::string name;
   DataType dtype;
   Axes axes;
-  // Such a buffer has no memory. Kernels compute each element from its index and the seed.
+  // Set for random numbers, which have no memory: kernels compute each from its index and the seed.
   std::optional<int> randomStream{};
   bool holdsPositions = false;
   std::optional<View> view{};
@@ -33,7 +33,9 @@ struct Store {
   BufferId buffer;
 };
 
-// One kernel. Fixing the kept axes gives a slice, and slices are independent of each other.
+// One kernel. It walks the axes of `domain`, reduces those in `reduced` and keeps the others.
+// Fixing the kept axes gives a slice, such as one row of a layer norm. Slices are independent of
+// each other.
 struct Segment {
   Axes domain{};
   Axes reduced{};
@@ -62,7 +64,7 @@ struct Program {
   Graph graph;
   std::vector<Buffer> buffers;  // the inputs, the outputs, then all others
   std::vector<Segment> segments;
-  std::string form{};  // what sets it apart from the other programs for the same graph
+  std::string form{};  // in words, how it differs from the other programs for the same graph
   std::shared_ptr<const GraphHistory> history{};
 
   bool tilesAttention() const {
@@ -87,7 +89,7 @@ struct Program {
            });
   }
 
-  // The buffer that has the memory of `buffer`.
+  // The buffer that owns the memory of `buffer`: itself, unless it is a view.
   BufferId owner(BufferId buffer) const {
     return buffers[buffer].view ? owner(buffers[buffer].view->base) : buffer;
   }

@@ -1,3 +1,17 @@
+// Cuts a graph into kernels, with the aim of moving few bytes. Each reduction joins the first
+// kernel that reduces the same axes of the same domain and has its operands ready. Each result
+// joins the first kernel that already walks its axes. A product or an attention gets a kernel of
+// its own, and a view becomes strides.
+//
+//   Graph                           Kernels
+//   s = sum(x) over column          0: load x; s = sum(x) over column; store s
+//   c = x - s                       1: load x, s; c = x - s; t = sum(c) over row; store c / t
+//   t = sum(c) over row
+//   output y = c / t
+//
+// Pointwise nodes such as c belong to no kernel. Each kernel that needs one computes it again, so
+// mostly small reduced values travel through memory. connect.cpp then adds the loads and stores for
+// those.
 #include "fusions/compiler/passes/segment.h"
 
 #include "base/algorithms.h"
@@ -52,7 +66,8 @@ class Segmenter {
     return nullptr;
   }
 
-  // Attention writes its results straight into the parts of a stack.
+  // Gives a stack its buffer before anything is placed, so that attention can write the gradients
+  // of q, k and v straight into its parts.
   void layOutStack(NodeId id) {
     const BufferId whole = draft_.bufferOf[id] = draft_.newBuffer(id);
     for (int part = 0; part < std::ssize(graph()[id].operands); ++part) {
@@ -69,7 +84,8 @@ class Segmenter {
     }
   }
 
-  // Sums of the same data share a kernel if the last, which may depend on more, is placed first.
+  // True if a later sum reads the same data over the same axes. That sum may depend on more, and so
+  // need a later kernel. Placing it first lets both share that kernel and read the data once.
   bool waitsForLaterSum(NodeId id) const {
     const Node& node = graph()[id];
     for (NodeId later = id + 1; node.op == Op::Sum && later < graph().size(); ++later) {
@@ -83,7 +99,7 @@ class Segmenter {
     return false;
   }
 
-  // Gives a kernel to `id` if it needs one, after all that it depends on.
+  // Assigns `id` to a kernel if it needs one, after assigning all that it depends on.
   void place(NodeId id) {
     const Node& node = graph()[id];
     if (node.isElementwise() || node.kind() == OpKind::Source || draft_.home.contains(id)) {
@@ -127,13 +143,14 @@ class Segmenter {
     draft_.home[id] = draft_.home.at(base);
   }
 
-  // Returns the first kernel in which `value` can be computed.
+  // Places all that `value` depends on, and returns the first kernel that can compute it.
   int placeOperands(NodeId value) {
     int first = 0;
     for (const NodeId id : draft_.expression({value})) {
       place(id);
       if (draft_.home.contains(id)) {
-        // Only a kernel's own values are ready before it ends.
+        // A view or a stack is read from memory, so it is ready only after the kernel that writes
+        // it.
         const bool isIndirect = graph()[id].isView() || graph()[id].kind() == OpKind::Join;
         first = std::max(first, draft_.home.at(id) + (isIndirect ? 1 : 0));
       }
@@ -141,7 +158,7 @@ class Segmenter {
     return first;
   }
 
-  // Sees to it that `value` gets to memory.
+  // Makes sure that some kernel writes `value` to memory, and returns its buffer.
   BufferId store(NodeId value) {
     placeOperands(value);
     if (!draft_.home.contains(value)) {
@@ -151,7 +168,8 @@ class Segmenter {
     return draft_.exported(value);
   }
 
-  // The first kernel that `accepts` and in which `value` can be computed, or else `fresh`.
+  // Returns the first kernel that can compute `value` and passes `accepts`. If there is none, it
+  // appends `fresh`.
   template <class Accepts>
   int findSegment(NodeId value, Accepts accepts, const Segment& fresh) {
     int index = placeOperands(value);
@@ -204,7 +222,9 @@ class Segmenter {
     draft_.home[id] = last;
   }
 
-  // What is costly and the same along a row or a column of scores is computed beforehand.
+  // True for a costly value that is the same along a row or a column of the scores, such as 1 /
+  // total in a backward pass. An earlier kernel computes it once, instead of attention in every
+  // tile.
   bool isWorthHoisting(NodeId id, const Attention& attention) const {
     const Node& node = graph()[id];
     return node.isCostly() && !node.axes.empty() &&
@@ -251,6 +271,8 @@ class Segmenter {
     }
   }
 
+  // True if the expressions of `these` and `those` have a value of the domain's full size in
+  // common.
   bool shareData(const std::vector<NodeId>& these, const std::vector<NodeId>& those,
                  const Axes& domain) const {
     const auto theirs = draft_.expression(those);
@@ -273,7 +295,7 @@ class Segmenter {
       if (segment.reduced.empty() && axes != segment.domain &&
           !shareData({store.value}, mapped(segment.stores, std::mem_fn(&Store::value)),
                      segment.domain)) {
-        return false;  // it would save no traffic, and one of the two would be walked across
+        return false;  // Joining saves no loads, and one result would be walked against its order.
       }
       return sameSet(axes, segment.domain) ||
              sameSet(axes, without(segment.domain, segment.reduced));
@@ -286,7 +308,7 @@ class Segmenter {
   Draft draft_;
   Strategy strategy_;
   std::vector<Attention> attentions_;
-  std::vector<std::pair<NodeId, int>> writtenInPlace_;  // a stack and a part
+  std::vector<std::pair<NodeId, int>> writtenInPlace_;  // each stack and part that attention writes
 };
 
 }  // namespace

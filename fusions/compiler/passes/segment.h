@@ -4,15 +4,14 @@
 
 namespace nvfuser_bench::compiler {
 
-// What a device may have no kernel for.
+// The fusions that not every device and layout has a kernel for. The pipeline segments a graph with
+// and without each.
 struct Strategy {
   bool tilesAttention = false;
-  bool fusesEpilogues = false;  // a product's kernel also computes what follows from each element
+  bool fusesEpilogues = false;  // a product's kernel also computes the pointwise nodes after it
 };
 
-// Cuts any graph into few kernels. Reductions over the same axes of the same domain share one, and
-// each result joins a kernel that already walks its axes. Pointwise nodes are computed again
-// wherever they are needed, unless a product has them in memory anyway.
+// Cuts any graph into few kernels.
 Program segment(const Graph& graph, const Strategy& strategy = {});
 
 }  // namespace nvfuser_bench::compiler

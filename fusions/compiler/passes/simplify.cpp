@@ -1,3 +1,15 @@
+// Dead code elimination and common subexpression elimination. Composite operators and gradient
+// rules repeat work freely, and a repeated reduction would cost an accumulator or a pass over
+// memory.
+//
+//   Before                After
+//   a = sum(x)            a = sum(x)
+//   b = mul(x, 1)         y = add(a, a)
+//   c = sum(b)
+//   d = sqrt(x)
+//   y = add(a, c)
+//
+// The pass does no algebra that could round differently, so it never changes a result.
 #include "fusions/compiler/passes/simplify.h"
 
 #include <map>
@@ -65,7 +77,7 @@ Graph rebuild(const Graph& graph) {
 
 }  // namespace
 
-// The second round drops what the first left without a user.
+// The first round can leave a node without a user, such as the 1 of x * 1. The second drops it.
 Graph simplify(const Graph& graph) { return rebuild(rebuild(graph)); }
 
 }  // namespace nvfuser_bench::compiler

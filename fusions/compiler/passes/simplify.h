@@ -4,8 +4,7 @@
 
 namespace nvfuser_bench::compiler {
 
-// Drops dead nodes and nodes that change nothing, and merges equal ones. Composites repeat work
-// freely, and a repeated reduction would cost a pass over memory. Never changes a result.
+// Drops dead nodes and nodes that change nothing, and merges equal ones.
 Graph simplify(const Graph& graph);
 
 }  // namespace nvfuser_bench::compiler

@@ -1,3 +1,15 @@
+// Orders the work of one kernel. A value that needs a finished reduction cannot be computed in the
+// sweep that accumulates it, so it waits for the next sweep over the slice. A softmax takes three:
+//
+//   Graph              Stage   Once for each slice   For each element
+//   m = max(x)         0                             load x; accumulate max(x)
+//   e = exp(x - m)     1       m                     load x; e = exp(x - m); accumulate sum(e)
+//   r = 1 / sum(e)     2       r                     store e * r
+//   y = e * r
+//
+// Stage 2 needs e again. The pass either keeps it from stage 1 or computes it anew, and the
+// pipeline offers both to the scheduler. The pass also records which stages use each tensor, which
+// tells a schedule how much it must hold on chip to read the slice only once.
 #include "fusions/compiler/passes/stages.h"
 
 #include <numeric>
@@ -50,6 +62,8 @@ class StageAssigner {
     return static_cast<int>(kernel_.tensors.size()) - 1;
   }
 
+  // The first stage in which each node can be computed. A reduction is ready one stage after its
+  // operand. Partial sums are only stored, so nothing waits for them.
   std::vector<size_t> earliestStages() const {
     std::vector<size_t> earliest(graph_.nodes.size(), 0);
     for (NodeId id = 0; id < graph_.size(); ++id) {
@@ -64,6 +78,7 @@ class StageAssigner {
     return earliest;
   }
 
+  // Creates the stages, and gives each accumulator and each store to one of them.
   void placeRoots(const std::vector<size_t>& earliest) {
     auto& stages = kernel_.stages;
     stages.resize(1);
@@ -96,7 +111,8 @@ class StageAssigner {
 
   bool endsSweep(NodeId id) const { return isLeaf(id) || !isPerElement(id); }
 
-  // A value is worth its room if it is costly, or if it stands for several inputs.
+  // Keeping a value takes room on chip. That pays if it is costly to compute, or if it replaces
+  // several inputs that would have to be held instead.
   bool isWorthKeeping(NodeId value) const {
     int inputs = 0;
     for (const NodeId id : graph_.ancestry({value}, [&](NodeId id) { return endsSweep(id); })) {
@@ -109,8 +125,9 @@ class StageAssigner {
     return inputs > 1;
   }
 
-  // Each stage computes its own per-slice values, so that a schedule may overlap the first stage
-  // of one slice with the last stage of another.
+  // Lists the nodes that a stage's accumulators and stores need. Each stage computes its own
+  // per-slice values, so that a schedule can overlap the first stage of one slice with the last
+  // stage of another.
   void fillStage(int index) {
     Stage& stage = kernel_.stages[index];
     std::vector<NodeId> roots = storedValues(stage.perElement);
@@ -157,7 +174,7 @@ class StageAssigner {
   const Graph& graph_;
   const Segment& segment_;
   bool keepsValues_;
-  std::map<NodeId, int> firstStage_;  // of each value that a sweep computes
+  std::map<NodeId, int> firstStage_;  // for each per-element value, the first stage to compute it
   StagedKernel kernel_;
 };
 

@@ -1,5 +1,4 @@
-// The order of work within a kernel. A value that needs a finished reduction must wait for the
-// next sweep over the slice, so a kernel is a list of stages with one sweep each.
+// The order of work within a kernel: a list of stages, each with one sweep over the slice.
 #pragma once
 
 #include "fusions/compiler/passes/program.h"
@@ -12,14 +11,14 @@ struct KernelTensor {
   NodeId value;
   int elementBytes;
   bool written;
-  bool perElement;  // else one value per slice
+  bool perElement;  // varies within a slice; otherwise it has one value per slice
   bool fullSize;    // is in memory, and has every axis of the domain
   bool random;
-  bool partialSums;  // is added to, in the row of the current part
-  bool inPlace;
-  bool readLater;   // by a kernel of the same program
-  bool isConstant;  // is an input of the program that none of its kernels updates
-  int firstStage = -1;
+  bool partialSums;     // the kernel adds to it, in the row of the current part
+  bool inPlace;         // is an input that the kernel overwrites
+  bool readLater;       // is written here, and read by a kernel of the same program
+  bool isConstant;      // is an input of the program that none of its kernels updates
+  int firstStage = -1;  // the first and last stages that use it
   int lastStage = -1;
 
   bool isLarge() const { return perElement && fullSize; }
@@ -49,7 +48,7 @@ struct Block {
 
 struct Stage {
   Block perSlice;
-  std::vector<NodeId> slots;  // what perSlice hands to perElement
+  std::vector<NodeId> slots;  // the values that perSlice computes for perElement
   Block perElement;
   std::vector<Accumulator> accumulators;
 
@@ -61,22 +60,24 @@ struct StagedKernel {
   Axes elementAxes;
   std::vector<KernelTensor> tensors;
   std::map<NodeId, int> loads;  // the tensor that each loaded node comes from
-  std::vector<NodeId> counts;   // passed as arguments
+  std::vector<NodeId> counts;   // the Count nodes, whose values the kernel takes as arguments
   std::map<NodeId, KeptValue> kept;
   std::vector<Stage> stages;
 
   bool reduces() const { return stages.size() > 1; }
   int64_t partialSums() const;
   int64_t fullSizeOutputs() const;
-  // The element size of each input or kept value that passes from a stage to a later one, and of
-  // those that outlast `stage`.
+  // The element size of each input and kept value that one stage hands to a later one. With
+  // `stage`, only of those that are held from that stage to the next.
   std::vector<int> heldSizes(std::optional<int> stage = std::nullopt) const;
+  // The sum of those sizes: the bytes that holding a slice takes for each of its elements.
   int heldBytes() const;
 };
 
 Accumulator accumulatorOf(const Node& reduction);
 
-// A kernel that keeps values can only run with a schedule that holds its slices.
+// With `keepsValues`, later stages reuse costly values instead of computing them again. Such a
+// kernel needs a schedule that holds its slices on chip.
 StagedKernel assignStages(const Program& program, const Segment& segment, bool keepsValues);
 
 }  // namespace nvfuser_bench::compiler

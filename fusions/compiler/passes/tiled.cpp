@@ -1,3 +1,15 @@
+// Describes a product or an attention as matrices, once the strides of its inputs are known. The IR
+// multiplies tensors of any rank by axis name, but a matrix kernel knows only a batch, rows,
+// columns and a depth. So the pass sorts the axes into those groups, and merges each group into one
+// loop:
+//
+//   y[seq, batch, head, dim] = product(x[seq, batch, embed], w[head, dim, embed]) over embed
+//
+//   rows:    seq, batch   (only in x)        depth: embed   (summed)
+//   columns: head, dim    (only in w)        batch: none    (in both operands and the result)
+//
+// If a group cannot be merged, the kernel gets no loop nest. The pipeline then leaves a product to
+// the library, and attention to separate kernels.
 #include "fusions/compiler/passes/tiled.h"
 
 #include <array>
@@ -29,7 +41,7 @@ class Describer {
   }
 
  private:
-  // `axes` as `operand` has them in memory.
+  // Sorts `axes` from outermost to innermost, as `operand` has them in memory.
   Axes inOrderOf(NodeId operand, Axes axes) const {
     const BufferId buffer = segment_.loads.at(operand);
     const auto stride = [&](const std::string& axis) {
@@ -52,6 +64,7 @@ class Describer {
         {.buffer = store.buffer, .value = store.value, .written = true, .role = role});
   }
 
+  // Adds the tensors and counts that generated code needs for `roots`.
   void addLoads(const std::vector<NodeId>& roots) {
     const auto isLeaf = [&](NodeId id) {
       return segment_.loads.contains(id) || !graph_[id].isElementwise();
@@ -68,7 +81,7 @@ class Describer {
     }
   }
 
-  // One or more.
+  // The merged loops over `axes`. There is always at least one.
   std::vector<Loop> loopsOver(const Axes& axes) const {
     std::vector<Loop> loops;
     for (const std::string& axis : axes) {
@@ -82,6 +95,7 @@ class Describer {
     return loops.empty() ? std::vector<Loop>{{1, Sizes(kernel_.tensors.size(), 0)}} : loops;
   }
 
+  // The last of `groups` becomes the inner loop. If one needs several loops, the nest stays empty.
   void buildNest(const Axes& batch, const std::vector<Axes>& groups) {
     LoopNest nest{loopsOver(batch), {}, {}};
     for (const Axes& group : groups) {
@@ -129,6 +143,8 @@ class Describer {
     for (size_t i = 0; i < matrices.size(); ++i) {
       addMatrix(kOperands.at(i), matrices[i]);
     }
+    // The results come first, each laid out like the matrix that it corresponds to. Further stores
+    // are the softmax's statistics, with one value for each query.
     for (size_t i = 0; i < segment_.stores.size(); ++i) {
       const Store& store = segment_.stores[i];
       if (i < attention.results.size()) {

@@ -11,7 +11,9 @@ struct TiledTensor {
   bool written = false;
   bool random = false;
   bool positions = false;
-  const char* role = nullptr;  // of a matrix that the runtime moves; generated code uses the others
+  // For a matrix that the runtime header loads or stores, its name there, such as "a" or "q". Null
+  // for a tensor that generated code accesses, such as a bias or a mask.
+  const char* role = nullptr;
 };
 
 // A product's axes, each group from outermost to innermost.
@@ -22,15 +24,18 @@ struct ProductAxes {
   Axes depth;
 };
 
-// Its loops are: the batch as the kept ones; the depths and then the rows as the outer ones; the
-// columns as the inner one. Attention's depths are its two head sizes, and its rows the queries.
+// A product or an attention at given sizes. Its loop nest is used like this:
+//
+//               kept    outer                                        inner
+//   product     batch   depth, rows                                  columns
+//   attention   batch   head size of q, head size of v, queries      keys
 struct TiledKernel {
   const Segment& segment;
   DataType dtype;
   std::vector<TiledTensor> tensors{};  // the matrices first
   std::vector<NodeId> counts{};
   ProductAxes axes{};
-  // Nothing where the axes of a group are not evenly spaced in some tensor.
+  // Empty if the axes of a group do not merge into one loop in every tensor.
   std::optional<LoopNest> nest{};
   Sizes alignments{};
 
@@ -42,7 +47,8 @@ struct TiledKernel {
 // Why a scheduler declines a kernel without a nest.
 constexpr const char* kUnevenAxes = "some axes of a matrix are not evenly spaced in memory";
 
-// Also gives a layout to each buffer that the kernel writes, in the order of its operands.
+// Also sets, in `buffers`, the layout of each tensor that the kernel writes. It follows the order
+// of the operands.
 TiledKernel describeTiled(const Program& program, const Segment& segment, const Extents& extents,
                           std::vector<Layout>& buffers);
 

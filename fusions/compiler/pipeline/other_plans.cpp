@@ -10,7 +10,8 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Two choices can come to the same launches, such as two prefetch distances within one step.
+// Plans each selection, and drops repeats. Different choices can give the same launches, such as
+// two prefetch distances that round to the same number of steps.
 std::vector<Plan> distinctPlans(const Subject& subject, const Plan& known,
                                 const std::vector<Selection>& selections) {
   std::vector<Plan> plans;

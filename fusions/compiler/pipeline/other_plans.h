@@ -5,19 +5,22 @@
 
 namespace nvfuser_bench::compiler {
 
+// What is being tuned: a lowered graph, at given input layouts, on one device.
 struct Subject {
   const Programs& programs;
   const std::vector<Layout>& inputs;
   Target target;
 };
 
-// The rules' plan for each later form of the program that no schedule declines.
+// The default plan of each form after that of `plan`, unless a scheduler declines it.
 std::vector<Plan> otherForms(const Subject& subject, const Plan& plan);
 
-// `plan` with each other candidate for one kernel, and the rules' choices for those after it.
+// A plan for each other candidate of one kernel. Earlier kernels keep their choices, and later ones
+// take their first.
 std::vector<Plan> otherChoices(const Subject& subject, const Plan& plan, size_t kernel);
 
-// Equal for plans that run the same code in the same launches on the same sizes.
+// A string that is equal for plans which run the same code in the same launches on the same
+// layouts.
 std::string fingerprint(const Plan& plan);
 
 // For --dump_kernels: every kernel's candidates, and all that was declined with its reason.

@@ -1,3 +1,16 @@
+// Runs the passes in order, and joins them to the back ends. The work has two halves, so that what
+// depends only on the graph is done once however many shapes it runs at.
+//
+//   lower(), once for a graph:
+//     simplify -> contract -> simplify -> partial_sums -> segment
+//   plan(), for each set of input layouts, kernel by kernel:
+//     stages -> loops -> schedule -> kernel_source     for a pointwise or reduction kernel
+//     tiled -> schedule -> tiled_source                for a product or an attention
+//
+// lower() cannot know which fusions will pay, so it returns several forms of the program. plan()
+// takes the first for which every kernel gets a schedule. The backward pass of a layer norm, for
+// example, has the forms "column sums within rows" and "plain". It gets the first with 8192 rows,
+// and the second with 2.
 #include "fusions/compiler/pipeline/pipeline.h"
 
 #include <numeric>
@@ -26,7 +39,8 @@ Language languageOf(const Target& target) {
   return std::holds_alternative<GpuDescription>(target) ? Language::Cuda : Language::Cpu;
 }
 
-// Adds a scheduler's candidates to `decision`, and applies the chosen one if it is among them.
+// Appends the candidates of the target's scheduler to `decision`, each described with `remark`.
+// Returns the schedule of the chosen candidate, if that is one of these.
 template <class... Kernel>
 std::optional<Schedule> decide(Decision& decision, const Target& target, const char* remark,
                                const Kernel&... kernel) {
@@ -45,8 +59,8 @@ std::optional<Schedule> decide(Decision& decision, const Target& target, const c
   return std::visit(onDevice, target);
 }
 
-// This and planKernel fill in `result`, whose decision names the choice. They return false where
-// the kernel is declined.
+// planTiled() and planKernel() fill in `result`, whose decision.chosen says which candidate to
+// take. They return false if there is no such candidate.
 bool planTiled(const Program& program, const Segment& segment, const Extents& extents,
                const Target& target, std::vector<Layout>& buffers, KernelPlan& result) {
   const TiledKernel kernel = describeTiled(program, segment, extents, buffers);
@@ -54,6 +68,7 @@ bool planTiled(const Program& program, const Segment& segment, const Extents& ex
   const std::optional<Schedule> chosen = decide(result.decision, target, "", kernel);
   const char* library =
       languageOf(target) == Language::Cuda ? "product (cuBLAS)" : "product (ATen)";
+  // The library can take a product only if nothing is fused after it. It is the last candidate.
   if (segment.stores.size() == 1 && segment.stores[0].value == segment.product) {
     result.decision.candidates.emplace_back(library);
   }
@@ -85,6 +100,8 @@ bool planKernel(const Program& program, const Segment& segment, Extents& extents
     return decide(result.decision, target, staged.kept.empty() ? "" : " keeps-values", staged,
                   result.loops);
   };
+  // The candidates that keep costly values between sweeps come first, then those that recompute
+  // them.
   StagedKernel kernel = assignStages(program, segment, /*keepsValues=*/true);
   std::optional<Schedule> chosen = decideFor(kernel);
   if (!kernel.kept.empty()) {
@@ -120,6 +137,7 @@ bool planKernel(const Program& program, const Segment& segment, Extents& extents
   return true;
 }
 
+// Derives each view's layout from its base's, which an earlier kernel may just have chosen.
 void layOutViews(const Program& program, std::vector<Layout>& buffers) {
   for (size_t index = 0; index < buffers.size(); ++index) {
     const std::optional<View>& view = program.buffers[index].view;

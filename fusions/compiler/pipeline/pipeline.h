@@ -14,7 +14,8 @@ namespace nvfuser_bench::compiler {
 
 using Target = std::variant<CpuDescription, GpuDescription>;
 
-// A kernel's candidates, in words.
+// The schedules that were offered for a kernel, the one that was taken, and why others were ruled
+// out.
 struct Decision {
   std::vector<std::string> candidates;
   size_t chosen = 0;
@@ -35,18 +36,21 @@ struct KernelPlan {
   std::string source;
   Schedule schedule;
   Decision decision;
-  std::vector<BufferId> buffers;  // behind each of the kernel's tensors
-  Sizes counts;
-  // Such a product has no source. Its buffers are the two matrices, perhaps a bias, and the result.
+  std::vector<BufferId> buffers;  // the buffer of each of the kernel's tensors
+  Sizes counts;  // the value of each Count node; attention adds the two ends of its band
+  // Set for a product that is left to cuBLAS or ATen. It has no source, and its buffers are the two
+  // matrices, perhaps a bias, and the result.
   std::optional<ProductAxes> libraryProduct;
   // What the stages and loops passes made of a kernel that is not tiled, for --dump_kernels.
   StagedKernel staged;
   Loops loops;
 };
 
-// Ways to compute one graph, the best first. Schedules may decline all but the last.
+// The forms of one graph: different ways to cut it into kernels, the most fused first. A scheduler
+// may decline any but the last.
 using Programs = std::vector<std::shared_ptr<const Program>>;
 
+// All that is needed to run a graph on inputs of given layouts on one device.
 struct Plan {
   std::shared_ptr<const Program> program;
   std::vector<Layout> buffers;
@@ -61,15 +65,17 @@ struct Plan {
   std::vector<KernelPlan> generatedKernels() const;
 };
 
+// Runs the passes that need neither sizes nor a device.
 Programs lower(const Graph& graph);
 
 // Lowers the backward graph, and records the forward graph in the programs' history.
 Programs lowerBackward(const Derivative& derivative);
 
-// A pure function, so any device can be planned for on any machine.
+// Runs the other passes, and takes each scheduler's first choice. It touches no device, so any
+// machine can plan for any target.
 Plan plan(const Programs& programs, const std::vector<Layout>& inputs, const Target& target);
 
-// The same with other choices than the rules'. Nothing where a schedule declines them.
+// The same with the choices of `selection`. Returns nothing if a scheduler declines them.
 std::optional<Plan> plan(const Programs& programs, const std::vector<Layout>& inputs,
                          const Target& target, const Selection& selection);
 

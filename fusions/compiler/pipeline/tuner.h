@@ -15,15 +15,17 @@ class Tuner {
  public:
   using Call = std::function<void()>;
   using Stopwatch = std::function<double(const Call& call)>;
-  // Compiles and loads the plans. The call of one that should not be timed is empty.
+  // Compiles and loads the plans, and returns a call that runs each. A plan that should not be
+  // timed gets an empty call.
   using Prepare = std::function<std::vector<Call>(const std::vector<Plan>& plans)>;
 
-  // `conditions` holds all that the times depend on, beside the plans.
+  // `conditions` describes all that the times depend on besides the plans, such as the device. It
+  // is part of the key under which the winner is cached.
   Tuner(Stopwatch seconds, std::string conditions, KernelCache& cache)
       : seconds_(std::move(seconds)), conditions_(std::move(conditions)), cache_(cache) {}
   virtual ~Tuner() = default;
 
-  // The rules' plan stays unless another is clearly faster.
+  // Returns the plan that the scheduling rules choose, unless another is clearly faster.
   virtual Plan tune(const Subject& subject, const Prepare& prepare);
 
   // What tune() has found since this was last called.

@@ -34,17 +34,21 @@ class Attention : public AttentionWorker<Generated> {
         Base::packRight(kernel.k.over(kDim, kKey), keys_, extent(kDim), extent(kKey));
         Base::packRight(kernel.v.over(kKey, kValueDim), values_, extent(kKey), extent(kValueDim));
       }
-      // From both ends in turn, so that workers which share a causal head have equal work.
+      // Takes tiles from both ends in turn. Under a causal mask late queries see more keys, so this
+      // gives equal work to workers that share a head.
       runTile(kernel, (turn % 2 == 0 ? turn / 2 : tiles - 1 - turn / 2) * kQueries);
     }
   }
 
  private:
+  // The running statistics of one query's softmax.
   struct Row {
     Value largest;
-    Value total;  // each lane's part
+    Value total;  // a partial sum in each lane
   };
 
+  // What is subtracted from the logits. It stays finite, so a wholly masked row gives 0 and not
+  // NaN.
   static Value shiftOf(Value largest) { return maximum(largest, splat(-0x1.fffffep127f)); }
 
   template <class Kernel>
@@ -75,7 +79,8 @@ class Attention : public AttentionWorker<Generated> {
     for (Size row = 0; row < rows; ++row) {
       const ElementAt<0, true> at{{row, 0, 1, 0}};
       const Value total = sumAcrossLanes(rows_[row].total);
-      // The search for the largest passes over a NaN, which the total does not.
+      // The maximum skips a NaN logit, but the total does not. A NaN total is therefore stored as
+      // the maximum too, unless an infinite logit caused it.
       const Value largest = rows_[row].largest;
       const Value isRight = equal(total, total) + equal(largest, splat(infinity()));
       kernel.storeRow(at, where(isRight, largest, total), total);
@@ -84,6 +89,8 @@ class Attention : public AttentionWorker<Generated> {
     unpack(result_, kernel.result.over(kQuery, kValueDim, query), rows, extent(kValueDim));
   }
 
+  // Turns a row of scores into logits, raises its maximum, and rescales what has been summed so
+  // far.
   template <class Kernel>
   void takeLogits(Kernel& kernel, Size row, Size columns) {
     float* scores = scores_.at(row, 0);
@@ -102,6 +109,7 @@ class Attention : public AttentionWorker<Generated> {
     scaleResult(row, shrink);
   }
 
+  // Turns a row of logits into weights, and adds their exponentials to its total.
   template <class Kernel>
   void takeWeights(Kernel& kernel, Size row, Size columns) {
     float* scores = scores_.at(row, 0);

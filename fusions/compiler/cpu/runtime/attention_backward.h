@@ -44,8 +44,9 @@ class AttentionBackward : public AttentionWorker<Generated> {
   }
 
  private:
-  // A matrix that is summed along its rows in one product, and along its columns in another. Both
-  // forms are the same memory unless terms are joined.
+  // A matrix that one product sums along its rows and another along its columns. With paired bf16
+  // terms that takes two copies, each paired along the axis that is summed. Otherwise both are the
+  // same memory.
   template <Size kRowStride>
   struct BothWays {
     Panels<kRowStride> alongRows;
@@ -86,7 +87,8 @@ class AttentionBackward : public AttentionWorker<Generated> {
                     rows, columns, extent(kValueDim), false);
     this->seek(kernel, query, key);
     for (Size row = 0; row < rows; ++row) {
-      // They come as the scores and the weights' gradients, and leave the other way round.
+      // Both tiles are overwritten in place. `weights` goes from scores to weights, and `scores`
+      // from the weights' gradients to the scores' gradients.
       float* weights = weights_.at(row, 0);
       float* scores = scores_.alongRows.at(row, 0);
       Base::forColumns(row, columns, [&](auto at) {

@@ -1,4 +1,4 @@
-// The tiles that both directions of attention work in.
+// The tile sizes and helpers that forward and backward attention share.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/paired_terms.h"
@@ -28,7 +28,8 @@ class AttentionWorker : public TileWorker<Generated> {
   Size lowest() const { return this->arguments.count[Generated::kCounts - 2]; }
   Size highest() const { return this->arguments.count[Generated::kCounts - 1]; }
   static Size roundedStart(Size index) { return index > 0 ? index / kPanel * kPanel : 0; }
-  // Of the keys before `end`, those that queries before `queryEnd` can see, in whole Values.
+  // The end of the keys that queries before `queryEnd` can see, rounded up to whole Values and
+  // limited to `end`.
   Size seenEnd(Size queryEnd, Size end) const {
     return smaller(end, ceilDiv<Size>(queryEnd + highest(), kLanes) * kLanes);
   }

@@ -1,6 +1,7 @@
-// The CPU schedule whose lanes run along the kept loop. A tile is a band of neighbouring slices,
-// and a step is a few of its runs. With a fold, each slice spans that many adjacent columns: small
-// planes then fill whole vectors and cache lines, and their columns are merged after the sweep.
+// The CPU schedule whose lanes run along the kept loop, as for a channels-last batch norm. A tile
+// is a band of neighbouring slices, and a step is a few of its runs. With a fold, each slice spans
+// several adjacent columns. Small planes such as 7x7 then fill whole vectors and cache lines, and a
+// slice's columns are merged after the sweep.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/run.h"
@@ -64,7 +65,8 @@ class Columns : public Worker<Plan> {
   }
 
  private:
-  // Streaming stores must finish one cache line before they start the next.
+  // Streaming stores must finish one cache line before they start the next. A sweep can go down the
+  // runs only if each Value of a 16-bit type is a whole line.
   static constexpr bool kValueFillsLines = sizeof(Packet<Half>) >= kCacheLine;
 
   static constexpr Size kValuesPerBlock = 256 / kLanes;
@@ -88,8 +90,8 @@ class Columns : public Worker<Plan> {
     }
   }
 
-  // Down the runs, so that a column's accumulators and slots stay in registers. Prefetching goes
-  // along each run all the same, since memory is faster that way.
+  // Takes one Value's columns down all runs of the step, so that their accumulators and slots stay
+  // in registers. Prefetches still go along each run, since memory is faster in that order.
   template <class Kernel, class... Passes>
   void sweepTogether(Kernel& kernel, Step step, const Passes&... passes) const {
     Size serial = step.index * runsPerStep() * valuesPerRun();
@@ -111,7 +113,7 @@ class Columns : public Worker<Plan> {
     });
   }
 
-  // Some neighbouring Values of every run of a step.
+  // A rectangle of a step: `values` neighbouring Values in each of its runs.
   struct Block {
     Step step;
     Size values;
@@ -123,7 +125,8 @@ class Columns : public Worker<Plan> {
   template <class Kernel, class... Passes>
   void sweepInBlocks(Kernel& kernel, Step step, const Passes&... passes) const {
     Size ahead = 0;
-    // Two Values at a time, and evenly: in bursts, memory would be idle in between.
+    // Prefetches two Values at a time, spread evenly over the visits. After a burst, memory would
+    // sit idle.
     const Size visitsPerPrefetch = 2 * (Size{passes.active} + ...);
     Size visitsLeft = 0;
     const auto prefetch = [&] {
@@ -182,7 +185,8 @@ class Columns : public Worker<Plan> {
     }
   }
 
-  // Relative to the tile. Steps past its end lie in the tiles that follow.
+  // Where `step` starts, relative to the tile. Steps past its end lie in the tiles that follow,
+  // which lets prefetching run ahead into them.
   Place placeOf(Size step) const {
     Place place;
     if constexpr (Plan::kOuterLoops > 1) {
@@ -229,6 +233,7 @@ class Slot<Columns<Plan>> : public Operand {
   }
 
   void open() {
+    // Where short runs are joined, the slices repeat along the joined run.
     for (Size column = tile_.slices(); column < tile_.slices() * tile_.copies(); ++column) {
       columns_[column] = columns_[column - tile_.slices()];
     }
@@ -266,7 +271,7 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
     anchored_ = step > 0;
   }
 
-  // The spare lanes of a partial Value belong to no slice, so they may take anything.
+  // The spare lanes of a partial Value belong to no slice, so they need no mask.
   void add(const Cursor& at, Value x) {
     if (__builtin_expect(!anchored_, false)) {
       block_.anchor(x);
@@ -292,6 +297,7 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
   }
 
  private:
+  // Merges the states that the slices from `first` on have in each of the joined runs.
   State mergeCopies(Size first) const {
     State merged = columns_[valueAt(first)];
     for (Size copy = 1; copy < this->tile().copies(); ++copy) {
@@ -305,6 +311,7 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
     return merged;
   }
 
+  // Merges each slice's adjacent columns into one lane.
   State foldSlices(SliceAt at) const {
     State slices;
     for (int lane = 0; lane < at.lanes; ++lane) {

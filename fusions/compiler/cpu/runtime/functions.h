@@ -1,5 +1,6 @@
-// Elementary functions, as accurate as the rounding of their operand. The polynomials are minimax
-// fits. The hot ones work on whole Values, which interleaves two chains of dependent operations.
+// Elementary functions, whose error is about that of rounding their operand to float. The
+// polynomials are minimax fits. The most used functions work on a whole Value, so that its two
+// vectors give the processor two independent chains of operations.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/value.h"
@@ -59,8 +60,8 @@ inline Value tanh(Value x) { return map(tanhFloats, x); }
 
 #ifndef NVFUSER_AVX512
 
-// The next two have an absolute error of 1e-6. Their tails divide by a polynomial to the power 16,
-// which takes fewer operations than an exponential.
+// normalCdf and geluSlope have an absolute error of 1e-6. Each approximates its tail as a quotient
+// with a polynomial to the power 16, which takes fewer operations than an exponential.
 
 inline Value toTheSixteenth(Value x) {
   x = x * x;
@@ -69,6 +70,7 @@ inline Value toTheSixteenth(Value x) {
   return x * x;
 }
 
+// Both functions have f(x) = 1 - f(-x). `tail` is the value at -|x|.
 inline Value reflected(Value x, Value tail) {
   return map([](Floats sign, Floats t) { return sign > 0 ? 1 - t : t; }, x, tail);
 }

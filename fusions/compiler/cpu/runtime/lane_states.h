@@ -1,8 +1,8 @@
-// Reduction states whose lanes are separate reductions, and the ways to bring lanes together.
+// Reduction states in which each lane accumulates on its own, and the functions that merge lanes.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/value.h"
-// The states are written in terms of Value.
+// This header uses Value, so it must come second.
 #include "fusions/compiler/runtime/reduction_states.h"
 
 namespace nvfuser_bench::runtime {
@@ -26,14 +26,15 @@ inline Moments mergeLanes(Moments state) {
   return {count, state.pivot, sumAcrossLanes(state.offsets), sumAcrossLanes(state.squares)};
 }
 
-// A running total, and the short block of values that is being added to it.
+// Accumulates in two levels: values go into a short block, and blocks into the total. That keeps
+// the rounding error of a long sum small.
 template <class State>
 struct Accumulator {
   static constexpr bool kHasPivot = __is_same(State, Moments);
 
   State total;
   State block;
-  int values = 0;  // in the block. Counting them by lane would take registers and additions.
+  int values = 0;  // in the block; one count for all lanes saves registers and additions
 
   template <class At>
   void add(At at, Value x) {
@@ -68,7 +69,8 @@ struct Accumulator {
   }
 };
 
-// Recentring after 1, 2, 4, ... steps keeps the pivot near the mean at almost no cost.
+// A variance is summed around a pivot. Moving that to the mean after 1, 2, 4, ... steps keeps it
+// close at almost no cost.
 inline bool recentresAt(Size step) { return step > 0 && (step & (step - 1)) == 0; }
 
 }  // namespace nvfuser_bench::runtime

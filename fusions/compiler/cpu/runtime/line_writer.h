@@ -1,5 +1,6 @@
-// Streaming stores for runs that do not start on a cache line. Elements wait in a register until
-// they complete a line, so only the two ends of a contiguous stretch are written the usual way.
+// Streaming stores for runs that do not start on a cache line. A streaming store must be aligned,
+// so elements wait in a register until they complete a line. Only the two ends of a contiguous
+// stretch are written with ordinary stores.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/packet.h"
@@ -7,7 +8,7 @@
 
 namespace nvfuser_bench::runtime {
 
-// Narrower vectors would need several shuffles for each line.
+// Only AVX-512 has line writers. Narrower vectors would need several shuffles for each line.
 template <class T>
 constexpr bool kHasLineWriter = kVectorFillsLine && sizeof(T) > 1;
 
@@ -49,9 +50,10 @@ class LineWriter {
     shift_ = native::countingFrom<T>(kPerLine - waiting());
   }
 
-  // The waiting elements, and then those of `more`.
+  // One cache line: the waiting elements, followed by the first elements of `more`.
   Floats nextLine(Floats more) const { return native::pickElements<T>(last_, more, shift_); }
 
+  // Writes the current line up to `end` with a masked store, and spares elements that are not ours.
   void storeOwn(Floats elements, int end) const {
     if (end > foreign_) {
       native::storeBytes(line(), elements, foreign_ * sizeof(T), end * sizeof(T));
@@ -83,7 +85,8 @@ class LineWriter {
   int foreign_ = 0;  // elements at the start of the current line that are not this stretch's
 };
 
-// One for each run of a step. They write their last lines when the kernel ends.
+// One writer for each run that a step has open at once. They write their last lines when the kernel
+// ends.
 template <class Tile, class T>
 class LineWriters<Tile, T, true> {
  public:

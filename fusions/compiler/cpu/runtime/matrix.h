@@ -1,4 +1,4 @@
-// Products of small float32 matrices, and the copies that bring operands into their form.
+// The micro-kernel that multiplies float32 matrices, and the copies that pack operands for it.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/packet.h"
@@ -14,7 +14,8 @@ constexpr int kBlockVectors = 2;
 constexpr int kBlockVectors = 4;
 #endif
 constexpr int kPanel = kBlockVectors * native::kWidth;
-// Added to a row of a power of two, so that a column spreads over all sets of the cache.
+// Padding for a row whose length is a power of two. Without it, a column's elements would all fall
+// into a few sets of the cache.
 constexpr int kRowPadding = kCacheLine / sizeof(float);
 
 inline Value loadFloats(const float* from) { return Packet<float>::load(from).decode(); }
@@ -38,8 +39,9 @@ struct Panels {
   Panels from(Size row, Size column) const { return {at(row, column), panelStride}; }
 };
 
-// Every four steps ask for one line from `c` on, and one from `later` on, unless that is null.
-// Unrolling the steps would gain nothing, and take a third longer to compile.
+// Computes one register block of c. Unless `later` is null, it also prefetches from `c` and from
+// `later`, each at one cache line per four steps. Unrolling the steps would gain nothing, and take
+// a third longer to compile.
 template <class Terms, int kRows, Size kARow, Size kADepth, Size kBRow, Size kCRow>
 void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool adds, auto later) {
   Floats sums[kRows][kBlockVectors] = {};
@@ -71,8 +73,9 @@ void multiplyBlock(const float* a, const float* b, float* c, Size depth, bool ad
   }
 }
 
-// c = a b, or c += a b. Whole panels are read and written. Each panel of b stays in the nearest
-// cache while the rows of a pass. Where b and c `kLieFarAway`, they are fetched ahead.
+// Computes c = a b, or c += a b if `adds`. It reads and writes whole panels. Each panel of b stays
+// in the nearest cache while all rows of a go past it. `kLieFarAway` says that b and c may be
+// outside the core's cache, and has them prefetched.
 template <class Terms, bool kLieFarAway = false, Size kARow, Size kADepth, Size kBRow, Size kCRow>
 __attribute__((noinline, flatten)) void multiply(Elements<kARow, kADepth> a, Panels<kBRow> b,
                                                  Panels<kCRow> c, Size rows, Size columns,
@@ -95,7 +98,8 @@ __attribute__((noinline, flatten)) void multiply(Elements<kARow, kADepth> a, Pan
             partOfNextPanel());
       }
     };
-    // Two rows alone would wait for their own sums, so 6 + 2 is done as 4 + 4.
+    // A block of two rows has too few independent sums to hide their latency, so 6 + 2 rows are
+    // done as 4 + 4.
     blocksOf.template operator()<kBlockRows>(rows % kBlockRows == 2 ? rows - 8 : rows);
     blocksOf.template operator()<4>(rows);
     blocksOf.template operator()<1>(rows);
@@ -119,7 +123,7 @@ struct Strided {
     return Packet<T>::load(data + row * rowStride + column).decode();
   }
 
-  // Zeros past `count` columns.
+  // Lanes from `count` on are zero.
   Value load(Size row, Size column, Size count) const {
     if (__builtin_expect(hasWhole(column, count), true)) {
       return loadWhole(row, column);
@@ -141,7 +145,7 @@ struct Strided {
     }
   }
 
-  // Rows are short and far apart, which the hardware's prefetcher cannot follow.
+  // Rows are short and far apart, which the hardware's prefetcher cannot follow, so we prefetch.
   void prefetch(Size row, Size column) const {
     const auto address =
         reinterpret_cast<unsigned long>(data) + sizeof(T) * (row * rowStride + column);
@@ -175,13 +179,15 @@ inline void transpose(Floats (&rows)[native::kWidth]) {
   }
 }
 
-// As pack, where neighbouring rows are neighbours in memory. Writes whole Values' worth of rows.
+// pack() for a column-major matrix, of which `columnsOf` is the transpose. It writes a multiple of
+// kLanes rows.
 template <Size kRowStride>
 void packTransposed(auto columnsOf, Panels<kRowStride> to, Size rows, Size columns) {
   for (Size column = 0; column < ceilDiv<Size>(columns, kPanel) * kPanel;
        column += native::kWidth) {
     for (Size row = 0; row < rows; row += kLanes) {
-      // An edge goes through memory, since unrolling its many cases would be slow to compile.
+      // A block at the matrix's edge is staged in an array, since unrolling its many cases would be
+      // slow to compile.
       const bool isWhole =
           column + native::kWidth <= columns && columnsOf.hasWhole(row, rows - row);
       Value edge[native::kWidth];
@@ -207,7 +213,7 @@ void packTransposed(auto columnsOf, Panels<kRowStride> to, Size rows, Size colum
   }
 }
 
-// As pack, a row at a time.
+// pack() for any other matrix, one row at a time.
 template <Size kRowStride>
 void packRows(auto from, Panels<kRowStride> to, Size rows, Size columns) {
   const Size lead = 1 + 1024 / (columns + 1);
@@ -220,7 +226,7 @@ void packRows(auto from, Panels<kRowStride> to, Size rows, Size columns) {
   }
 }
 
-// Widens a matrix into panels, and fills the last with zeros.
+// Converts a matrix to float32 panels, and pads the last panel with zeros.
 template <class T, Size kRowStride>
 __attribute__((noinline, flatten)) void pack(Strided<T> from, Panels<kRowStride> to, Size rows,
                                              Size columns) {
@@ -239,14 +245,15 @@ __attribute__((noinline, flatten)) void unpack(Panels<kRowStride> from, Strided<
   }
 }
 
-// How operands hold the terms of a sum: here, one in each float.
+// The default way for packed operands to hold the terms of a sum: one in each 32-bit word. There is
+// then nothing to join. paired_terms.h has the other way.
 struct SingleTerms {
   static constexpr int kPerWord = 1;
   static Floats multiplyAdd(Floats a, Floats b, Floats c) { return native::multiplyAdd(a, b, c); }
   static void joinColumns(auto /*matrix*/, Size /*rows*/, Size /*columns*/) {}
   static void joinRows(auto /*from*/, auto /*to*/, Size /*rows*/, Size /*columns*/) {}
 
-  // These two pack and join at once.
+  // packLeft() and packRight() pack an operand and join its terms in one pass.
   static void packLeft(auto from, auto to, Size rows, Size depth) { pack(from, to, rows, depth); }
   static void packRight(auto from, auto to, Size depth, Size columns) {
     pack(from, to, depth, columns);

@@ -17,7 +17,7 @@ using Longs = unsigned long long __attribute__((vector_size(4 * kWidth)));
 using Shorts = unsigned short __attribute__((vector_size(2 * kWidth)));
 using Bytes = unsigned char __attribute__((vector_size(kWidth)));
 
-// Each instruction set has its own.
+// native_avx2.h and native_portable.h each define these.
 inline Words extend(Shorts bits);
 inline Floats floor(Floats x);
 // Both give `b` if either is NaN.
@@ -26,7 +26,7 @@ inline Floats lesser(Floats a, Floats b);
 
 inline Floats roughInverse(Floats x) { return 1.0f / x; }
 
-// Lanes count through `a` and then `b`.
+// Lane i of the result is lane lanes[i] of `a` followed by `b`.
 inline Floats pick(Floats a, Floats b, Ints lanes) {
 #ifdef __clang__
   Floats picked;
@@ -47,10 +47,11 @@ void stream(void* to, Vector low, Vector high) {
 
 inline Words extendHigh(Shorts bits) { return extend(bits) << 16; }
 
-// At these ends, a power of two is 0 or infinite.
+// Clamps an exponent to [-127, 128], whose ends give the bit patterns of 0 and of infinity.
 inline Floats boundedPower(Floats x) { return larger(Floats{} - 127, lesser(Floats{} + 128, x)); }
 inline Floats fractionOf(Floats x) { return boundedPower(x) - floor(boundedPower(x)); }
 
+// Adding 2^23 moves the biased exponent into the low bits, from where a shift puts it in place.
 inline Floats timesTwoToFloorOf(Floats x, Floats power) {
   return x * (Floats)((Words)(floor(boundedPower(power)) + (0x1p23f + 127)) << 23);
 }

@@ -1,4 +1,4 @@
-// One hardware vector on AVX2.
+// Operations on one hardware vector, for AVX2.
 #pragma once
 
 #include <immintrin.h>
@@ -42,7 +42,9 @@ inline void stream(void* to, Shorts low, Shorts high) {
 }
 inline void finishStreaming() { _mm_sfence(); }
 
-// `count` may lie outside [0, kWidth]. A memcpy of varying length would spill every vector.
+// Masks for partial loads and stores. `count` may lie outside [0, kWidth]. AVX2 masks only 32-bit
+// lanes, so 16-bit elements go in pairs. A memcpy of varying length would be a call, which spills
+// every vector register.
 inline __m256i firstLanes(int count) { return (__m256i)(Ints{0, 1, 2, 3, 4, 5, 6, 7} < count); }
 inline __m128i firstPairs(int count) { return _mm256_castsi256_si128(firstLanes(count >> 1)); }
 inline bool splitsAPair(int count) { return count > 0 && count < kWidth && count % 2 == 1; }

@@ -1,4 +1,4 @@
-// One hardware vector on AVX-512.
+// Operations on one hardware vector, for AVX-512.
 #pragma once
 
 #include <immintrin.h>
@@ -21,7 +21,7 @@ inline Floats fromHalf(Shorts bits) { return _mm512_cvtph_ps((__m256i)bits); }
 inline Shorts toHalf(Floats x) { return (Shorts)_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT); }
 inline Words extend(Shorts bits) { return (Words)_mm512_cvtepu16_epi32((__m256i)bits); }
 inline Words extend(Bytes bits) { return (Words)_mm512_cvtepu8_epi32((__m128i)bits); }
-// Into the upper half of each word, in one instruction.
+// Moves each element into the upper half of a word, which widens bf16 to float in one instruction.
 inline Words extendHigh(Shorts bits) {
   const Words from = Words{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} << 16;
   return (Words)_mm512_maskz_permutexvar_epi16(0xaaaaaaaa, (__m512i)from,
@@ -45,7 +45,7 @@ inline Floats lookUp(const float (&table)[2 * kWidth], Ints index) {
   return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)index,
                                 _mm512_loadu_ps(table + kWidth));
 }
-// 0 for a power below -126.
+// x * 2^floor(power), or 0 for a power below -126.
 inline Floats timesTwoToFloorOf(Floats x, Floats power) {
   return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(power, _mm512_set1_ps(-126), _CMP_NLT_UQ), x,
                                 power);
@@ -57,12 +57,13 @@ inline Words multiplyEven(Words a, Words b) {
 inline Words reverseFours(Words x) {
   return (Words)_mm512_shuffle_epi32((__m512i)x, _MM_PERM_ABCD);
 }
-// Lanes count through `a` and then `b`.
+// Lane i of the result is lane lanes[i] of `a` followed by `b`.
 inline Floats pick(Floats a, Floats b, Ints lanes) {
   return _mm512_permutex2var_ps(a, (__m512i)lanes, b);
 }
 
-// Intel's processors take longer over this than over two multiply-adds.
+// Only AMD's processors, which SSE4A identifies, use vdpbf16ps. On Intel's it is slower than two
+// multiply-adds.
 #if defined(__AVX512BF16__) && defined(__SSE4A__)
 #define NVFUSER_MULTIPLIES_PAIRS
 // Each lane of `a` and `b` holds two bf16 values.
@@ -77,7 +78,7 @@ inline Floats pairLanes(Floats first, Floats second) {
   return (Floats)_mm512_permutexvar_epi16((__m512i)(lane | (lane + kWidth) << 16),
                                           (__m512i)pairNeighbours(first, second));
 }
-// For values that are bf16 already.
+// pairLanes() for values that are exact in bf16, which need no rounding.
 inline Floats pairExactLanes(Floats first, Floats second) {
   return (Floats)((Words)first >> 16 | (Words)second);
 }
@@ -118,7 +119,7 @@ inline Floats joined(Shorts low, Shorts high) {
   return (Floats)_mm512_inserti64x4(_mm512_castsi256_si512((__m256i)low), (__m256i)high, 1);
 }
 
-// In elements as wide as T.
+// The indices first, first + 1, ..., each as wide as T, for pickElements().
 template <class T>
 Ints countingFrom(int first) {
   const Ints lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

@@ -1,4 +1,4 @@
-// One hardware vector on any other processor.
+// Operations on one hardware vector, for processors with neither AVX2 nor AVX-512.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/narrow_vectors.h"
@@ -37,7 +37,8 @@ inline Floats sqrt(Floats x) {
   return x;
 }
 
-// For magnitudes below 2^22.
+// Adding and subtracting 1.5 * 2^23 rounds to a whole number. It is right for magnitudes below
+// 2^22.
 inline Floats floor(Floats x) {
   const Floats nearest = x + 0x1.8p23f - 0x1.8p23f;
   return nearest > x ? nearest - 1 : nearest;

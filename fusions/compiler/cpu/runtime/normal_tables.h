@@ -1,17 +1,19 @@
-// The normal distribution and GELU's slope as 32 quartic pieces, for processors that look up 32
-// floats in one instruction. The look-ups leave the multipliers free, and nothing divides.
+// The normal CDF and GELU's slope as 32 polynomials of degree 4, for AVX-512, which looks up a
+// table of 32 floats in one instruction. The look-ups leave the multipliers free, and no division
+// is needed.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/value.h"
 
 namespace nvfuser_bench::runtime {
 
-// Phi(x) + kDensities * x * phi(x). The outermost pieces are exactly 0 and 1.
+// Approximates Phi(x) + kDensities * x * phi(x), where Phi is the normal CDF and phi its density.
+// The outermost pieces are exactly 0 and 1.
 template <int kDensities>
 class NormalPieces {
  public:
   constexpr NormalPieces() {
-    constexpr double kNear = 0.293892626;  // Chebyshev's nodes, with 0
+    constexpr double kNear = 0.293892626;  // The five Chebyshev nodes are 0, +-kNear and +-kFar.
     constexpr double kFar = 0.475528258;
     for (int piece = 1; piece < kPieces - 1; ++piece) {
       const auto at = [&](double t) { return exact((piece + t - kMiddle) / kPerUnit); };
@@ -55,7 +57,7 @@ class NormalPieces {
   static constexpr float kPerUnit = 2.75f;
   static constexpr float kMiddle = 15.5f;
 
-  // Two power series whose terms do not alternate.
+  // The exact function, from two power series whose terms do not alternate and so do not cancel.
   static constexpr double exact(double x) {
     double inverseDensity = 0;
     double ratio = kDensities * x;
@@ -73,7 +75,7 @@ class NormalPieces {
   float coefficients_[kDegree + 1][kPieces] = {};
 };
 
-// Templates, so that only a kernel which needs a table waits for the compiler to fill it.
+// These are templates, so that the compiler fills a table only for a kernel that uses it.
 
 template <int kDensities = 0>
 Value normalCdf(Value x) {

@@ -1,4 +1,6 @@
-// The tensors and reductions that generated code names. Sweeps drive them through Operand's hooks.
+// The types of a generated kernel's members: its tensors, kept values and reductions. Generated
+// code loads from them and stores to them, and a sweep moves them along through the hooks of
+// Operand.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/lane_states.h"
@@ -15,7 +17,8 @@ struct Cursor {
   Size serial;  // counts the Values of a sweep, in the same order in every stage
 };
 
-// Unsigned, so that it takes one shift.
+// The number of the Value that holds `column`. The division is unsigned, so that it takes one
+// shift.
 inline Size valueAt(Size column) { return static_cast<unsigned long>(column) / kLanes; }
 
 template <int kStageIndex, bool kIsPartial, int kValueCount = 1>
@@ -31,6 +34,9 @@ struct SliceAt {
   int lanes;
 };
 
+// The hooks that a sweep calls on each operand. They do nothing unless a subclass hides them.
+// open() and close() come before and after a stage's sweep. savePartial() and mergePartials() carry
+// the totals of split slices from one launch to the next.
 struct Operand {
   void open() {}
   // A step starts at `origin` + `here`, and prefetches at `origin` + `ahead`.
@@ -40,7 +46,7 @@ struct Operand {
   void prefetch(At /*at*/) const {}
   template <int kStage>
   void prefetchNextRun() {}
-  // Around each block of Values that shares accumulators.
+  // Called before and after each block of Values that go into the same accumulators.
   void enter(Size /*column*/, Size /*step*/) {}
   void leave(Size /*column*/) {}
   void close() {}
@@ -86,12 +92,12 @@ class ElementTensor : public Operand {
  private:
   Tile& tile_;
   Size runStride_;
-  // By stage, because two stages run at once on different tiles.
+  // Each stage has its own position, because several stages run at once on different tiles.
   T* start_[Tile::Plan::kStages] = {};
   Size lead_[Tile::Plan::kStages] = {};
 };
 
-// One Value after another, in the order of a sweep.
+// A worker's buffer for what one sweep hands to a later one, in the order in which sweeps visit it.
 template <class Tile, class T>
 class HeldValues {
  public:
@@ -119,8 +125,9 @@ class HeldValues {
   Packet<T>* packets_;
 };
 
-// A held input of several runs is copied to a dense buffer as it is first read. In place, they
-// would be far apart and would crowd into a few cache sets.
+// An input that varies within a slice. If it is held, but not in place, its first stage copies it
+// to a dense buffer for the later ones. In place, runs that lie far apart could crowd into a few
+// cache sets.
 template <class Tile, int kTensor, class T, Access kAccess, Reuse kReuse, int kFirstStage>
 class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
  public:
@@ -207,7 +214,9 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
   static constexpr bool kRealigns =
       Tile::Plan::kRealignsStores && kAccess == Access::Contiguous && kHasLineWriter<T>;
 
-  // Narrower vectors stream a line in pieces, which is slow if another line comes between them.
+  // Without AVX-512 a cache line takes several streaming stores, which are slow if a store to
+  // another line comes between them. So such a kernel streams only a single output, written along
+  // its runs.
   static constexpr bool streams(int stage) {
     using Plan = typename Tile::Plan;
     const bool finishesLines =
@@ -218,7 +227,8 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
   LineWriters<Tile, T, kRealigns> writers_;
 };
 
-// Always as floats: packing a narrower type would take longer than moving its bytes.
+// A value that one stage keeps for later ones. It is always kept as float32, since converting to a
+// narrower type would take longer than moving the extra bytes.
 template <class Tile, class T, int kFirstStage>
 class Kept : public Operand {
  public:
@@ -231,6 +241,7 @@ class Kept : public Operand {
   HeldValues<Tile, float> held_;
 };
 
+// A tensor with one element for each slice, such as a batch norm's weight or running mean.
 template <class Tile, int kTensor, class T>
 class SliceTensor {
  public:
@@ -312,7 +323,8 @@ class Totals : public Operand {
   State* partials_;
 };
 
-// Hands a per-slice value to a sweep. Each schedule specialises these two.
+// A Slot hands a per-slice value to a sweep, and a Reduction accumulates over one. Each schedule
+// specialises both.
 template <class Tile>
 class Slot;
 

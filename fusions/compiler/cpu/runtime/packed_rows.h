@@ -1,5 +1,5 @@
-// The CPU schedule for dense rows of 2, 4 or 8 elements. A Value is several whole rows, and goes
-// through every stage in registers. Each lane has its row's per-slice values.
+// The CPU schedule for dense rows of 2, 4 or 8 elements. One Value holds several whole rows, and
+// goes through every stage in registers. A per-slice value is repeated in all lanes of its row.
 #pragma once
 
 #include <utility>
@@ -90,7 +90,8 @@ Value butterflySum(Value x) {
   return butterfly<kFirst, kEnd>(x, [](Value a, Value b) { return a + b; });
 }
 
-// The same in every row.
+// An input that is the same for every row, such as a weight. It is loaded once and repeated across
+// a Value.
 template <class Plan, int kTensor, class T, Access kAccess, int kFirstStage>
 class Input<PackedRows<Plan>, kTensor, T, kAccess, Reuse::Shared, kFirstStage> : public Operand {
  public:

@@ -1,4 +1,4 @@
-// A Value as memory has it, and the ways to load and store one.
+// A Packet is a Value in a tensor's storage type. This file converts, loads and stores them.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/value.h"
@@ -8,8 +8,8 @@ namespace nvfuser_bench::runtime {
 constexpr int kCacheLine = 64;
 constexpr bool kVectorFillsLine = sizeof(Floats) == kCacheLine;
 
-// Into the second level, which takes more misses at once than the first and has more sets.
-// GCC takes a function that only prefetches for one without effect, and drops calls to it.
+// Prefetches into the second-level cache, which can have more misses in flight than the first, and
+// has more sets. The empty asm keeps GCC from dropping calls to a function that only prefetches.
 inline void prefetchLine(const void* address) {
   __builtin_prefetch(address, 0, 2);
   asm volatile("");
@@ -82,7 +82,7 @@ struct Packet {
     return packet;
   }
 
-  // Into the first level.
+  // Prefetches into the first-level cache, `leadBytes` past `address`.
   static void prefetchNear(const void* address, int leadBytes) {
 #pragma GCC unroll 2
     for (unsigned line = 0; line < sizeof(Packet); line += kCacheLine) {

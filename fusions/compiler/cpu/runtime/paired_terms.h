@@ -1,4 +1,5 @@
-// Operands with two bf16 terms of a sum in each word, which doubles the rate of products.
+// Packs two consecutive bf16 terms of a sum into each 32-bit word. vdpbf16ps multiplies and adds
+// both at once, which doubles the rate of matrix products.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/matrix.h"
@@ -40,7 +41,7 @@ struct PairedColumns {
   }
 };
 
-// The same for two neighbours in a column.
+// A matrix of words, each of which holds two neighbours in a column of `terms`.
 struct PairedRows {
   Strided<BFloat16> terms;
   Size depth;
@@ -64,7 +65,7 @@ struct FastestTerms<BFloat16> {
     return native::multiplyAddPairs(a, b, c);
   }
 
-  // For a left operand, in place.
+  // Pairs neighbouring columns of a packed left operand, in place.
   template <Size kRowStride>
   __attribute__((noinline)) static void joinColumns(Panels<kRowStride> matrix, Size rows,
                                                     Size columns) {
@@ -81,7 +82,8 @@ struct FastestTerms<BFloat16> {
     }
   }
 
-  // For a right operand, or a left one that is used transposed. `to` may be `from`.
+  // Pairs neighbouring rows of a right operand, or of a left one that is used transposed. `to` may
+  // be `from`.
   template <Size kRowStride>
   __attribute__((noinline)) static void joinRows(Panels<kRowStride> from, Panels<kRowStride> to,
                                                  Size rows, Size columns) {

@@ -1,5 +1,6 @@
-// A matrix product in the loops of Goto and van de Geijn (2008). Generated code finishes each
-// strip of rows while its sums are still in the core's cache.
+// A matrix product, blocked for the caches as in Goto and van de Geijn (2008). Generated code
+// applies the bias and what follows to each strip of rows while its sums are still in the core's
+// cache.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/paired_terms.h"

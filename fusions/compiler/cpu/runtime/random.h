@@ -1,5 +1,6 @@
-// A random tensor. Four lanes of a hardware vector hold one Philox block, so one vector is a
-// Value's worth of halfwords, already in order.
+// Random numbers for dropout, computed with Philox from each element's index. Four 32-bit lanes
+// hold one Philox block of eight 16-bit numbers. One hardware vector therefore yields a whole
+// Value, already in order.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/operands.h"
@@ -51,15 +52,17 @@ class Random : public Operand {
   static constexpr int kStockedValues = 16;
   static constexpr int kChains = 4;
 
-  // The numbers of the next Values along a run, and of the rows that follow it.
+  // Numbers are made kStockedValues Values at a time, ahead of the sweep. `first` is the index of
+  // the first element in stock.
   struct Stock {
-    Bits64 first = 1ULL << 63;  // far from every element
+    Bits64 first = 1ULL << 63;  // far from any index, so the stock starts empty
   };
 
   const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
   Bits64 key() const { return reinterpret_cast<Bits64>(tensor().data); }
 
-  // The two halves of each block, with `second` growing by `step` from block to block.
+  // A vector with `first` and `second` in the two 64-bit halves of each block. `second` grows by
+  // `step` from block to block.
   static Longs pairs(Bits64 first, Bits64 second, Bits64 step = 0) {
     Longs all{};
 #pragma GCC unroll 8
@@ -69,12 +72,14 @@ class Random : public Operand {
     return all;
   }
 
-  // A round takes the high word of each product and the low word of one from the round before.
-  // Where the two halves of a block change places every second round, those meet without a move.
+  // A Philox round XORs the high word of each product with the low word of a product of the round
+  // before. Swapping the halves of a block in every other pair of rounds puts those words in the
+  // same lane, which saves shuffles.
   static constexpr bool isSwapped(int round) { return round % 4 < 2; }
   static_assert(!isSwapped(kPhiloxRounds - 1) && !isSwapped(kPhiloxRounds));
 
-  // A block's rounds are one long chain, so several run side by side.
+  // Makes kCount vectors of blocks. Each round depends on the last, so several vectors are
+  // interleaved to hide the latency.
   template <int kCount>
   void makeBlocks(Bits64 counter, Words* blocks) const {
     Words state[kCount];
@@ -153,11 +158,12 @@ class Random : public Operand {
         Packet<Half>::load(reinterpret_cast<const Half*>(words) + (index - first)));
   }
 
+  // The numbers of `count` elements that lie `stride` apart.
   Value spaced(Bits64 index, Size stride, int count) const {
     if (stride == 0) {
       return splat(randomElement(key(), index));
     }
-    if (stride <= kElementsPerCounter) {  // every block is needed, so whole vectors pay
+    if (stride <= kElementsPerCounter) {  // Every block is needed, so make whole vectors.
       Half halfwords[(kElementsPerCounter + 1) * kLanes];
       const Size skipped = index % kElementsPerCounter;
       for (Size first = 0; first <= skipped + (count - 1) * stride; first += kLanes) {
@@ -174,7 +180,8 @@ class Random : public Operand {
   }
 
   Tile& tile_;
-  // In the workspace. An array that a loop indexes would take the whole kernel out of registers.
+  // These arrays are in the workspace. If a member were an array that a loop indexes, the compiler
+  // would keep the whole kernel struct in memory instead of in registers.
   Words* roundKeys_;
   Words* stocked_;
   Stock stocks_[Tile::Plan::kStages];

@@ -40,7 +40,8 @@ class Rows : public Worker<Plan> {
     return {parts.begin * tilesPerPart(), smaller(tasks, parts.end * tilesPerPart())};
   }
 
-  // Dividing the number into indices would be much of a short row's time.
+  // Moves to `tile`. Tiles mostly come in order, so the next one's indices are found by counting.
+  // Dividing its number would take much of a short row's time.
   void select(Size tile) {
     this->tileIndex = tile;
     if (Plan::kKeptLoops == 1 || __builtin_expect(tile != followingTile_, false)) {
@@ -91,7 +92,8 @@ class Rows : public Worker<Plan> {
 
   Size stepLength() const { return arguments.tiling.stepLength; }
 
-  // Relative to the tile. Steps past its end lie in the tiles that follow.
+  // Where `step` starts, relative to the tile. Steps past its end lie in the tiles that follow,
+  // which lets prefetching run ahead into them.
   Place placeOf(Size step) const {
     Place place;
     if (steps_ > 0) {
@@ -166,11 +168,12 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
   }
 
  private:
-  // Short runs make many steps, and one long chain of additions would lose a sum's last digits.
+  // A sum has a third level: every kStepsPerStretch steps its total moves to `settled_`. Short runs
+  // make many steps, and one long chain of additions would lose the last digits.
   static constexpr bool kSettles = __is_same(State, Sum) && !Plan::kOneStep;
   static constexpr int kStepsPerStretch = 64;
-  // A step of the widest Values is one such block. Narrower ones would go on too long with a bad
-  // pivot.
+  // With AVX-512 a step has at most this many Values. Narrower Values make longer steps, which are
+  // cut into blocks of this length, so that a variance does not keep a poor pivot for long.
   static constexpr int kValuesPerBlock = 64;
   static constexpr int kWidestLanes = 32;
 
@@ -178,8 +181,8 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
   Accumulator<State> lanes_;
 };
 
-// Sums across slices. A part's slices are added up in a private row, which stays in the cache, and
-// its last slice takes the sums to the part's own row.
+// Column sums across the slices of one part. They are added up in a private row, which stays in the
+// cache. The part's last slice writes them to the part's row of the output.
 template <class Tile, int kTensor>
 class PartialSums : public Operand {
   using Plan = typename Tile::Plan;

@@ -12,7 +12,8 @@ struct Flag {
   static constexpr bool kValue = kIsSet;
 };
 
-// One stage on one tile. A sweep drives one pass, or several in step.
+// A pass is one stage applied to one tile. A sweep drives one pass, or several in lockstep. A pass
+// that is not active has no tile yet, or none any more, and only prefetches.
 template <int kStage, class Plan>
 struct Pass {
   using Place = Position<Plan, Size>;
@@ -91,7 +92,8 @@ void runStages(Tile& tile, Kernel& kernel) {
   }
 }
 
-// Runs the launch's one stage, on the totals that the launches before it left.
+// For split slices, where each launch runs one stage. It first merges the partial totals that the
+// earlier launches left.
 template <int kStage, class Tile, class Kernel>
 void runSplitStage(Tile& tile, Kernel& kernel) {
   constexpr Stage<kStage> kTag;
@@ -104,7 +106,8 @@ void runSplitStage(Tile& tile, Kernel& kernel) {
   }
 }
 
-// A pass prefetches even before it has a tile. It must not take lines from another worker's.
+// Starts at the worker's own first tile. An inactive pass still prefetches, and would otherwise
+// pull in cache lines that another worker is writing.
 template <class Tile>
 void selectFirst(Tile& tile, Share share) {
   if (share.begin < share.end) {
@@ -113,7 +116,8 @@ void selectFirst(Tile& tile, Share share) {
 }
 
 // The first stage mostly reads and the last mostly writes. Run in turn, each would leave half of
-// the memory system idle. So one sweep writes the previous tile while it reads the next.
+// the memory system idle. So one sweep runs the last stage of the previous tile together with the
+// first stage of the next.
 template <class Tile, class Kernel>
 void runOverlapped(Tile& tile, Kernel& kernel) {
   using Plan = typename Tile::Plan;
@@ -138,8 +142,9 @@ void runOverlapped(Tile& tile, Kernel& kernel) {
   }
 }
 
-// One sweep runs all three stages, each on a tile of its own. The middle one then computes while
-// memory is busy, and the serial ends of two stages run side by side.
+// One sweep runs all three stages, each on a tile of its own. The middle stage, such as a softmax's
+// exponentials, then computes while the others wait for memory. The per-slice work that ends two
+// stages overlaps too.
 template <class Tile, class Kernel>
 void runPipelined(Tile& tile, Kernel& kernel) {
   using Plan = typename Tile::Plan;
@@ -164,7 +169,7 @@ void runPipelined(Tile& tile, Kernel& kernel) {
       openStage(tile, kernel, first.kTag);
     }
     tile.sweep(kernel, last, middle, first);
-    handOn(middle, last);  // first, since it may need the totals of its own tile's first stage
+    handOn(middle, last);  // Before the next line replaces the first stage's totals.
     handOn(first, middle);
   }
 }
@@ -193,7 +198,8 @@ void run(Tile& tile, Kernel& kernel) {
 
 }  // namespace nvfuser_bench::runtime
 
-// Flattening turns the operands' members into registers. Returns the size of the workspace.
+// Defines a kernel's entry point, which returns the size of its workspace. Inlining everything lets
+// the compiler keep the operands' members in registers.
 #define NVFUSER_KERNEL(name)                                            \
   extern "C" __attribute__((flatten, visibility("default"))) Size name( \
       const Arguments<Plan>* arguments, Size worker, Size workers) {    \

@@ -1,4 +1,5 @@
-// What products and attention share: a worker's place in a matrix, and the operands there.
+// What the workers of products and attention share: their position in a matrix, their packing
+// buffers, and the types of their operands.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/functions.h"
@@ -7,7 +8,8 @@
 
 namespace nvfuser_bench::runtime {
 
-// A sweep of one stage, as the operands of the other schedules expect.
+// Adds the constants that operands.h expects of a plan, so that tiled kernels can use the same
+// inputs and outputs as the others.
 template <class Generated>
 struct OneSweep : Generated {
   static constexpr int kStages = 1;
@@ -39,7 +41,7 @@ class TileWorker : public Worker<OneSweep<Generated>> {
     this->origin.template locate<0, Generated::kKeptLoops>(this->arguments, batch);
   }
 
-  // With the room that pack needs.
+  // Allocates a packed matrix, rounded up to the whole panels and Values that pack() writes.
   template <Size kRowStride = kPanel>
   Panels<kRowStride> allocatePanels(Size rows, Size columns) {
     const Size height = ceilDiv<Size>(rows, kLanes) * kLanes;
@@ -51,7 +53,7 @@ class TileWorker : public Worker<OneSweep<Generated>> {
     return {this->template allocatePrivate<float>(height * kRowStride)};
   }
 
-  // Generated code then counts rows and columns from here.
+  // Moves the operands to an element, from which generated code then counts its rows and columns.
   template <class Kernel>
   void seek(Kernel& kernel, Size row, Size column) const {
     Place here;
@@ -78,7 +80,7 @@ class Matrix {
  public:
   explicit Matrix(Tile& tile) : tile_(tile) {}
 
-  // The current batch's matrix over two loops, from an element on.
+  // The matrix that two loops span in the current batch, starting at `row` and `column`.
   auto over(int rowLoop, int columnLoop, Size row = 0, Size column = 0) const {
     using T = typename Tile::Plan::Element;
     const auto& tensor = tile_.arguments.tensor[kTensor];
@@ -103,7 +105,7 @@ using TileRandom = Random<Tile, kTensor, kAccess>;
 
 }  // namespace nvfuser_bench::runtime
 
-// Returns the size of the workspace.
+// Defines a tiled kernel's entry point, which returns the size of its workspace.
 #define NVFUSER_TILED_KERNEL(name)                                         \
   extern "C" __attribute__((flatten, visibility("default"))) Size name(    \
       const Arguments<Tile::Plan>* arguments, Size worker, Size workers) { \

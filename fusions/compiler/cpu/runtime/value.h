@@ -13,8 +13,8 @@ namespace nvfuser_bench::runtime {
 
 using native::Floats;
 
-// Two hardware vectors. That hides the latency of an accumulator, and on AVX-512 a Value of a
-// 16-bit type is one cache line.
+// Two hardware vectors of floats. Two independent accumulators hide the latency of an addition, and
+// with AVX-512 a Value of a 16-bit type is exactly one cache line.
 struct Value {
   Floats low;
   Floats high;
@@ -51,7 +51,8 @@ inline Value operator-(Value x) { return {-x.low, -x.high}; }
 inline Value multiplyAdd(Value a, Value b, Value c) { return map(native::multiplyAdd, a, b, c); }
 inline Value sqrt(Value x) { return map(native::sqrt, x); }
 
-// a + b. AMD's adders also convert between types, so its multipliers have more time to spare.
+// Computes a + b, on AMD as a * 1 + b. There the adders also convert between types, so the
+// multipliers have more time to spare. The asm keeps the compiler from folding the 1.
 inline Value addByMultiplier(Value a, Value b) {
 #if defined(__SSE4A__) && defined(__FMA__)
   Floats one = splatFloats(1);
@@ -62,7 +63,7 @@ inline Value addByMultiplier(Value a, Value b) {
 #endif
 }
 
-// A NaN on either side wins.
+// Returns NaN if either operand is NaN, as PyTorch does.
 inline Floats maximumFloats(Floats a, Floats b) {
   return a != a ? a : native::larger(a, b);  // NOLINT(misc-redundant-expression)
 }

@@ -1,4 +1,4 @@
-// One thread's share of a kernel.
+// One thread's share of a kernel, and its part of the workspace.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/packet.h"
@@ -24,7 +24,8 @@ class Worker {
 
   Value count(int index) const { return splat(static_cast<float>(arguments.count[index])); }
 
-  // Without a workspace the kernel only adds up what it would need.
+  // The host first calls a kernel without a workspace. The kernel then only adds up its
+  // allocations.
   bool onlyMeasures() const { return arguments.workspace == nullptr; }
   Size workspaceBytes() const { return used_; }
 
@@ -45,7 +46,7 @@ class Worker {
     return {tasks * worker_ / workers_, tasks * (worker_ + 1) / workers_};
   }
 
-  const Arguments<Plan> arguments;  // a copy, which no store can alias
+  const Arguments<Plan> arguments;  // a copy, so the compiler knows that no store changes it
   Size tileIndex = 0;
   Size split = 0;
   Place origin;  // of the current tile
@@ -53,7 +54,8 @@ class Worker {
  protected:
   Size keptCount() const { return tripCount<0, Plan::kKeptLoops>(arguments); }
 
-  // Steps through the outer loops. Returns true on passing their end.
+  // Moves `place` on by `runs` runs through the outer loops. Returns true if it wraps around their
+  // end.
   bool advanceRun(Place& place, Size runs) const {
     place.index[kRun] += runs;
 #pragma GCC unroll 16
@@ -70,11 +72,11 @@ class Worker {
   }
 
  private:
-  // Or one core's prefetcher runs on into lines that its neighbour writes, which can halve the
-  // speed.
+  // The gap between two workers' private memory. Without it, one core's hardware prefetcher runs on
+  // into lines that its neighbour writes, which can halve the speed.
   static constexpr Size kGapBytes = 4096 + 128;
 
-  // Two cache lines, since prefetchers fetch them in pairs.
+  // Rounds up to two cache lines, since hardware prefetchers fetch lines in pairs.
   static Size padded(Size bytes) { return ceilDiv<Size>(bytes, 128) * 128; }
 
   char* take(Size bytes) {
