@@ -60,7 +60,6 @@ target_sources(nvrtc_tests PRIVATE training/nvrtc_models_test.cpp)
 # One set of tests for every back end, linked twice: a GPU's driver cannot run under ASan.
 add_library(kernel_test_objects OBJECT
   emulator/backend.cpp
-  emulator/emulator_test.cpp
   emulator/fibre.cpp
   emulator/grid.cpp
   emulator/tensor_cores.cpp
@@ -70,12 +69,14 @@ add_library(kernel_test_objects OBJECT
   kernels/batch_norm_test.cpp
   kernels/candidates_test.cpp
   kernels/dropout_test.cpp
+  kernels/emulator_test.cpp
   kernels/graph_test.cpp
   kernels/model_kernels_test.cpp
   kernels/numerics_test.cpp
   kernels/product_test.cpp
   kernels/random_graph_test.cpp
-  kernels/row_families_test.cpp kernels/streaming_test.cpp
+  kernels/row_families_test.cpp
+  kernels/streaming_test.cpp
   kernels/training_test.cpp
   kernels/transformer_test.cpp
   support/interpreter.cpp

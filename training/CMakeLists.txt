@@ -1,27 +1,27 @@
 nvfuser_library(nvfuser_training
-  data.cpp
-  engine_run.cpp
   engines/ahead_of_time.cpp
   engines/engine.cpp
   engines/lazy.cpp
+  engines/precision.cpp
   engines/torch_script.cpp
-  first_step.cpp
-  job.cpp
-  job_limits.cpp
-  job_runner.cpp
+  jobs/job.cpp
+  jobs/job_limits.cpp
+  jobs/planning.cpp
+  measure/engine_run.cpp
+  measure/job_runner.cpp
+  measure/summary.cpp
   models/bert.cpp
   models/catalogue.cpp
   models/model.cpp
   models/simple.cpp
   models/transformer.cpp
   optimizers/fused.cpp
-  optimizers/library.cpp
+  optimizers/libtorch.cpp
   optimizers/loss_scaler.cpp
   optimizers/primitive.cpp
-  planning.cpp
-  precision.cpp
-  summary.cpp
-  trainer.cpp
+  step/data.cpp
+  step/first_step_check.cpp
+  step/trainer.cpp
   workload.cpp)
 target_link_libraries(nvfuser_training PUBLIC nvfuser_fusions nvfuser_baselines nvfuser_harness)
 nvfuser_precompile(nvfuser_training)

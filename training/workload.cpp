@@ -1,10 +1,10 @@
 #include "training/workload.h"
 
 #include "base/errors.h"
-#include "training/job_limits.h"
-#include "training/job_runner.h"
-#include "training/planning.h"
-#include "training/summary.h"
+#include "training/jobs/job_limits.h"
+#include "training/jobs/planning.h"
+#include "training/measure/job_runner.h"
+#include "training/measure/summary.h"
 
 namespace nvfuser_bench::training {
 

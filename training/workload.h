@@ -1,6 +1,6 @@
 #pragma once
 
-#include "utils/workload.h"
+#include "utils/workloads/workload.h"
 
 namespace nvfuser_bench::training {
 

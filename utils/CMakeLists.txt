@@ -1,14 +1,7 @@
 nvfuser_library(nvfuser_harness
-  attempts.cpp
-  case_run.cpp
-  cases/binding.cpp
   cases/case.cpp
   cases/filter.cpp
-  cases/input_layout.cpp
-  cases/input_pool.cpp
-  cases/kernel_dump.cpp
   cases/limits.cpp
-  cases/operation.cpp
   cases/probes.cpp
   cases/selection.cpp
   cases/shards.cpp
@@ -19,44 +12,50 @@ nvfuser_library(nvfuser_harness
   check/masks.cpp
   devices/arena.cpp
   devices/block_pool.cpp
-  devices/choice.cpp
   devices/cpu_device.cpp
+  devices/gpu_choice.cpp
   devices/host_memory.cpp
   devices/nvml.cpp
-  interrupt.cpp
-  operator_workload.cpp
+  measure/case_run.cpp
+  measure/case_runner.cpp
+  measure/compile_timer.cpp
+  measure/profiler.cpp
+  measure/roofline.cpp
+  measure/row_error_handler.cpp
+  operation/binding.cpp
+  operation/input_layout.cpp
+  operation/input_pool.cpp
+  operation/operation.cpp
   options/flags.cpp
   options/model_flags.cpp
   options/options.cpp
   options/profile_flags.cpp
   options/values.cpp
-  overhead_workload.cpp
   profile/chrome_trace.cpp
   profile/kineto.cpp
   profile/nvtx.cpp
   profile/profile.cpp
-  profile/profiler.cpp
   profile/self_times.cpp
-  program.cpp
+  program/program.cpp
+  program/provenance.cpp
   registry/family.cpp
   registry/registry.cpp
   registry/shape_table.cpp
-  report/earlier_run.cpp
-  report/json_parts.cpp
-  report/json_reporter.cpp
-  report/library.cpp
-  report/operator_rows.cpp
+  report/kernel_dump.cpp
   report/progress.cpp
-  report/provenance.cpp
-  report/result_file.cpp
   report/summary.cpp
   report/table.cpp
-  runner.cpp
-  timing/compile_timer.cpp
+  results/earlier_run.cpp
+  results/google_benchmark.cpp
+  results/json_parts.cpp
+  results/json_reporter.cpp
+  results/profile_rows.cpp
+  results/result_file.cpp
   timing/event_timer.cpp
-  timing/roofline.cpp
   timing/sampler.cpp
-  timing/statistics.cpp)
+  timing/statistics.cpp
+  workloads/operators.cpp
+  workloads/overheads.cpp)
 target_link_libraries(nvfuser_harness PUBLIC nvfuser_executor benchmark::benchmark)
 nvfuser_precompile(nvfuser_harness)
 nvfuser_unite_folders(nvfuser_harness)
@@ -80,5 +79,5 @@ add_custom_target(nvfuser_commit
     -P ${PROJECT_SOURCE_DIR}/cmake/WriteCommit.cmake
   BYPRODUCTS ${commit_file} COMMENT "Reading the commit" VERBATIM)
 add_dependencies(nvfuser_harness nvfuser_commit)
-set_source_files_properties(report/provenance.cpp PROPERTIES
+set_source_files_properties(program/provenance.cpp PROPERTIES
   COMPILE_DEFINITIONS NVFUSER_BENCH_VERSION="${PROJECT_VERSION}")

@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "utils/cases/kernel_dump.h"
 #include "utils/cases/selection.h"
+#include "utils/report/kernel_dump.h"
 
 namespace nvfuser_bench::compiler {
 namespace {

@@ -9,9 +9,9 @@
 #include "base/algorithms.h"
 #include "base/process.h"
 #include "fusions/compiler/codegen/anonymous_source.h"
-#include "utils/cases/kernel_dump.h"
 #include "utils/cases/selection.h"
 #include "utils/devices/kernel_sources.h"
+#include "utils/report/kernel_dump.h"
 
 namespace nvfuser_bench::compiler {
 namespace {

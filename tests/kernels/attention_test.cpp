@@ -4,8 +4,8 @@
 
 #include "baselines/attention.h"
 #include "tests/support/kernel_test.h"
-#include "utils/cases/binding.h"
-#include "utils/cases/kernel_dump.h"
+#include "utils/operation/binding.h"
+#include "utils/report/kernel_dump.h"
 
 namespace nvfuser_bench {
 namespace {

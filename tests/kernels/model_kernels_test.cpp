@@ -3,11 +3,11 @@
 
 #include "base/process.h"
 #include "tests/support/kernel_test.h"
-#include "training/data.h"
-#include "training/first_step.h"
 #include "training/models/bert.h"
 #include "training/models/simple.h"
 #include "training/models/transformer.h"
+#include "training/step/data.h"
+#include "training/step/first_step_check.h"
 
 namespace nvfuser_bench::training {
 namespace {

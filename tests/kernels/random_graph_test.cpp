@@ -8,8 +8,8 @@
 #include "fusions/compiler/ir/printer.h"
 #include "tests/support/interpreter.h"
 #include "tests/support/kernel_test.h"
-#include "utils/cases/binding.h"
 #include "utils/check/comparison.h"
+#include "utils/operation/binding.h"
 
 namespace nvfuser_bench {
 namespace {

@@ -7,7 +7,7 @@
 #include "fusions/layer_norm.h"
 #include "fusions/softmax.h"
 #include "tests/support/kernel_test.h"
-#include "utils/cases/binding.h"
+#include "utils/operation/binding.h"
 
 namespace nvfuser_bench {
 namespace {

@@ -4,12 +4,12 @@
 #include "base/process.h"
 #include "fusions/compiler/executor/torch_types.h"
 #include "tests/support/kernel_test.h"
-#include "training/data.h"
-#include "training/first_step.h"
 #include "training/models/bert.h"
 #include "training/models/simple.h"
 #include "training/models/transformer.h"
-#include "training/trainer.h"
+#include "training/step/data.h"
+#include "training/step/first_step_check.h"
+#include "training/step/trainer.h"
 
 namespace nvfuser_bench::training {
 namespace {

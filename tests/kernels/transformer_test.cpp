@@ -5,8 +5,8 @@
 #include "base/process.h"
 #include "fusions/compiler/executor/torch_types.h"
 #include "tests/support/kernel_test.h"
-#include "utils/cases/input_pool.h"
 #include "utils/cases/selection.h"
+#include "utils/operation/input_pool.h"
 
 namespace nvfuser_bench {
 namespace {

@@ -11,9 +11,9 @@
 #include "fusions/compiler/executor/executor.h"
 #include "fusions/compiler/executor/torch_types.h"
 #include "tests/support/interpreter.h"
-#include "utils/cases/binding.h"
 #include "utils/check/checker.h"
 #include "utils/devices/device.h"
+#include "utils/operation/binding.h"
 
 namespace nvfuser_bench {
 

@@ -6,7 +6,7 @@
 #include "tests/emulator/backend.h"
 #include "tests/support/graphs.h"
 #include "tests/support/refusal.h"
-#include "utils/cases/operation.h"
+#include "utils/operation/operation.h"
 
 namespace nvfuser_bench {
 

@@ -4,9 +4,9 @@
 #include "tests/support/fake_clock.h"
 #include "tests/support/fake_device.h"
 #include "tests/support/refusal.h"
-#include "training/data.h"
-#include "training/job_limits.h"
-#include "training/job_runner.h"
+#include "training/jobs/job_limits.h"
+#include "training/measure/job_runner.h"
+#include "training/step/data.h"
 
 namespace nvfuser_bench::training {
 namespace {

@@ -14,11 +14,11 @@
 #include <utility>
 
 #include "fusions/compiler/executor/cpu_backend.h"
-#include "training/data.h"
-#include "training/first_step.h"
 #include "training/models/bert.h"
 #include "training/models/simple.h"
 #include "training/models/transformer.h"
+#include "training/step/data.h"
+#include "training/step/first_step_check.h"
 
 // Its header brings all of NNC, which takes long to compile.
 namespace torch::jit::tensorexpr {

@@ -7,8 +7,8 @@
 #include "base/process.h"
 #include "fusions/compiler/codegen/anonymous_source.h"
 #include "fusions/compiler/cuda/nvrtc.h"
-#include "training/data.h"
-#include "training/planning.h"
+#include "training/jobs/planning.h"
+#include "training/step/data.h"
 
 namespace nvfuser_bench::training {
 namespace {

@@ -5,9 +5,9 @@
 #include "fusions/batch_norm.h"
 #include "tests/support/graphs.h"
 #include "tests/support/refusal.h"
-#include "utils/cases/input_pool.h"
 #include "utils/check/checker.h"
 #include "utils/check/comparison.h"
+#include "utils/operation/input_pool.h"
 
 namespace nvfuser_bench {
 namespace {

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "tests/support/refusal.h"
 #include "utils/devices/block_pool.h"
-#include "utils/devices/choice.h"
+#include "utils/devices/gpu_choice.h"
 #include "utils/devices/host_memory.h"
 #include "utils/devices/nvml.h"
 

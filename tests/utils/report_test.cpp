@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "tests/support/fake_clock.h"
 #include "utils/report/progress.h"
-#include "utils/report/result_file.h"
 #include "utils/report/summary.h"
+#include "utils/results/result_file.h"
 
 namespace nvfuser_bench {
 namespace {

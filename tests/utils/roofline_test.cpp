@@ -1,4 +1,4 @@
-#include "utils/timing/roofline.h"
+#include "utils/measure/roofline.h"
 
 #include <gtest/gtest.h>
 

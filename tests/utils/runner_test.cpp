@@ -1,4 +1,4 @@
-#include "utils/runner.h"
+#include "utils/measure/case_runner.h"
 
 #include <ATen/core/Tensor.h>
 #include <gmock/gmock.h>

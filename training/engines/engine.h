@@ -1,8 +1,8 @@
 #pragma once
 
+#include "training/engines/precision.h"
 #include "training/models/model.h"
 #include "training/optimizers/optimizer.h"
-#include "training/precision.h"
 
 namespace nvfuser_bench::training {
 

@@ -1,7 +1,7 @@
 #include "utils/cases/case.h"
 
 #include "base/text.h"
-#include "utils/cases/input_layout.h"
+#include "utils/operation/input_layout.h"
 
 namespace nvfuser_bench {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "utils/cases/operation.h"
+#include "utils/operation/operation.h"
 #include "utils/registry/registry.h"
-#include "utils/report/listed_row.h"
+#include "utils/results/listed_row.h"
 
 namespace nvfuser_bench {
 

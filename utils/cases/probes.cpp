@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "utils/cases/input_layout.h"
+#include "utils/operation/input_layout.h"
 
 namespace nvfuser_bench {
 

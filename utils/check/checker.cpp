@@ -7,11 +7,11 @@
 
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "base/interrupt.h"
 #include "fusions/compiler/executor/torch_types.h"
-#include "utils/cases/binding.h"
 #include "utils/check/comparison.h"
 #include "utils/check/masks.h"
-#include "utils/interrupt.h"
+#include "utils/operation/binding.h"
 
 namespace nvfuser_bench {
 

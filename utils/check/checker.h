@@ -5,9 +5,9 @@
 #include <span>
 
 #include "nvfuser_bench/benchmark.h"
-#include "utils/cases/operation.h"
 #include "utils/check/chunking.h"
 #include "utils/check/verdict.h"
+#include "utils/operation/operation.h"
 
 namespace nvfuser_bench {
 

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/text.h"
-#include "utils/report/json_parts.h"
 #include "utils/report/table.h"
+#include "utils/results/json_parts.h"
 
 namespace nvfuser_bench {
 

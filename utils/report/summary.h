@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "utils/cases/case.h"
-#include "utils/report/ledger.h"
+#include "utils/results/ledger.h"
 
 namespace nvfuser_bench {
 

@@ -1,6 +1,6 @@
 #include "utils/timing/sampler.h"
 
-#include "utils/interrupt.h"
+#include "base/interrupt.h"
 
 namespace nvfuser_bench {
 

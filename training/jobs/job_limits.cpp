@@ -1,0 +1,84 @@
+#include "training/jobs/job_limits.h"
+
+#include "base/algorithms.h"
+#include "base/text.h"
+#include "fusions/compiler/ir/data_type.h"
+#include "training/step/data.h"
+#include "utils/options/values.h"
+
+namespace nvfuser_bench::training {
+
+namespace {
+
+// For the allocator's rounding and gaps, and for the program itself.
+constexpr double kSlack = 1.2;
+constexpr double kFixedBytes = 0.75 * kGiB;
+
+// Halves the batch, and then the layers or else the length, until the job fits.
+std::string settingThatFits(Job job, const std::function<bool(const Job&)>& fits) {
+  std::string setting;
+  for (const std::string axis : {"batch", "layers", "seq"}) {
+    int64_t& size = sizeNamed(job.sizes, axis);
+    const int64_t asked = size;
+    const int64_t granule = axis == "seq" && job.entry->isDynamic ? kLengthStep : 1;
+    while (contains(job.entry->axes, axis) && size > granule && !fits(job)) {
+      size = roundUp(size / 2, granule);
+    }
+    setting += size < asked ? concat("--axis=", axis, '=', size, ' ') : "";
+  }
+  return fits(job) ? setting + "would fit" : "no size of this model would fit";
+}
+
+}  // namespace
+
+double bytesNeeded(const Job& job, bool onCuda, bool verifies) {
+  const Model model = job.model();
+  double parameters = 0;
+  double largest = 0;
+  for (const Parameter& parameter : model.parameters) {
+    parameters += parameter.elements();
+    largest = std::max(largest, parameter.elements());
+  }
+  const double activations = model.demand(job.sizes.seq).activations;
+  const Precision& precision = job.precision;
+  const int stored = compiler::info(precision.model).bytes;
+  const int updated = precision.keepsMasterWeights() ? 4 : stored;
+  const OptimizerKind optimizer = job.entry->optimizer;
+  const bool hasMoments = optimizer == OptimizerKind::AdamW || optimizer == OptimizerKind::Lamb;
+
+  // In bytes for each parameter: itself and its gradient, rounded or wide copies, and the moments.
+  double state = 2 * stored + (precision.autocasts() ? 2 : 0) + (updated > stored ? 8 : 0) +
+                 (hasMoments ? 2 * updated : 0) +
+                 (optimizer == OptimizerKind::Lamb && onCuda ? updated : 0);
+  double perActivation = precision.autocasts() ? 3 : stored;
+  if (anyOf(job.rows, [](const EngineRow& row) { return row.engine.is(makeLazy); })) {
+    state *= 2.25;
+    perActivation *= 2;
+  }
+  const double training = state * parameters + perActivation * activations;
+  const double checking = verifies ? 8 * parameters + 4 * activations : 0;
+  const double kept = parameters * ((onCuda ? 0 : stored) + (verifies ? 4 : 0));
+  return kFixedBytes + kSlack * (kept + std::max(training, checking) + 8 * largest);
+}
+
+std::optional<std::string> reasonToLeaveOut(const Job& job, const Options& options, bool onCuda,
+                                            int64_t freeBytes) {
+  const auto fits = [&](const Job& other) {
+    return bytesNeeded(other, onCuda, options.verify) <= static_cast<double>(freeBytes);
+  };
+  if (!fits(job)) {
+    const double needed = std::min(bytesNeeded(job, onCuda, options.verify), 0x1p62);
+    return concat(needed < 0x1p62 ? "needs about " : "needs over ",
+                  spellBytes(static_cast<int64_t>(needed)), " of memory, and ",
+                  spellBytes(freeBytes), " is free; ", settingThatFits(job, fits));
+  }
+  if (options.maxBytes && job.bytes() > static_cast<double>(*options.maxBytes)) {
+    return concat("moves more than --max_bytes=", spellBytes(*options.maxBytes));
+  }
+  if (options.maxGflop && job.flops() > 1e9 * static_cast<double>(*options.maxGflop)) {
+    return concat("computes more than --max_gflop=", *options.maxGflop);
+  }
+  return std::nullopt;
+}
+
+}  // namespace nvfuser_bench::training

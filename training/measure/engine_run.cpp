@@ -1,0 +1,149 @@
+#include "training/measure/engine_run.h"
+
+#include <ATen/Context.h>
+#include <ATen/record_function.h>
+
+#include "base/interrupt.h"
+#include "training/step/data.h"
+
+namespace nvfuser_bench::training {
+
+namespace {
+
+// Of each length. Steps take them in turn.
+constexpr int kBatches = 2;
+
+}  // namespace
+
+EngineRun::EngineRun(const Job& job, std::unique_ptr<Engine> engine, const Tensors& weights,
+                     Device& device, const Options& options, Clock& clock)
+    : job_(job),
+      device_(device),
+      options_(options),
+      clock_(clock),
+      bytesBefore_(device.liveBytes()),
+      engine_(std::move(engine)),
+      trainer_(*engine_, weights, job.entry->optimizer, job.accumulationSteps) {
+  at::manual_seed(job.seed);
+  warmUp();
+}
+
+const Batch& EngineRun::batchAt(int64_t length, int64_t step) {
+  const int number = static_cast<int>(step % kBatches);
+  const auto [entry, isNew] = batches_.try_emplace({length, number});
+  if (isNew) {
+    entry->second = placeBatch(*engine_, job_.precision.input, job_.seed, length, number);
+    engine_->endStep();
+  }
+  return entry->second;
+}
+
+void EngineRun::untimed(const Batch& batch, bool updates) {
+  stopIfInterrupted();
+  const int64_t compilations = engine_->compilations();
+  const double start = clock_.now();
+  trainer_.step(batch, updates);
+  device_.synchronise();
+  const double seconds = clock_.now() - start;
+  if (engine_->compilations() > compilations) {
+    compileSeconds_ += seconds;
+  } else {
+    warmupSeconds_ += seconds;
+    warmStepSeconds_ = seconds;
+  }
+}
+
+void EngineRun::warmUp() {
+  RECORD_USER_SCOPE("harness::warm_up");
+  const Shape possible = possibleLengths(job_.sizes.seq, job_.entry->isDynamic);
+  const Shape lengths = drawLengths(possible, job_.warmupSteps, job_.seed + 1);
+  // Libraries build kernels for each new length too, where no engine could count it.
+  for (const int64_t length : job_.entry->isDynamic ? unionOf({}, job_.lengths()) : Shape()) {
+    if (!contains(lengths, length)) {
+      untimed(batchAt(length, 0), /*updates=*/false);
+      trainer_.dropGradients();
+    }
+  }
+  // The last step updates in any case, so that the optimizer is warm too.
+  for (int64_t step = 0; step < job_.warmupSteps; ++step) {
+    untimed(batchAt(lengths[step], step),
+            (step + 1) % job_.accumulationSteps == 0 || step + 1 == job_.warmupSteps);
+  }
+  while (warmupSeconds_ < options_.warmupSeconds) {
+    untimed(batchAt(possible[0], 0), /*updates=*/true);
+  }
+}
+
+std::vector<Call> EngineRun::prepareSteps(int64_t count) {
+  RECORD_USER_SCOPE("harness::prepare");
+  trainer_.dropGradients();
+  const Shape lengths = job_.lengths();
+  std::vector<Call> steps(count);
+  for (int64_t step = 0; step < count; ++step) {
+    steps[step] = [this, &batch = batchAt(lengths[step % job_.steps], step),
+                   updates = (step + 1) % job_.accumulationSteps == 0] {
+      trainer_.step(batch, updates);
+    };
+  }
+  return steps;
+}
+
+// The samples add up to the wall time. Only the last waits for the device.
+std::vector<Sample> EngineRun::takeSteps(const std::vector<Call>& steps) {
+  std::vector<Sample> samples(steps.size());
+  device_.synchronise();
+  double last = clock_.now();
+  for (size_t step = 0; step < steps.size(); ++step) {
+    stopIfInterrupted();
+    steps[step]();
+    const double now = clock_.now();
+    samples[step] = {.seconds = now - last, .hostSeconds = now - last};
+    last = now;
+  }
+  device_.synchronise();
+  samples.back().seconds += clock_.now() - last;
+  return samples;
+}
+
+std::pair<double, int64_t> EngineRun::readScaler() const {
+  RECORD_USER_SCOPE("harness::prepare");
+  const std::optional<LossScaler>& scaler = trainer_.scaler();
+  return {scaler ? scaler->scale().item<double>() : 1, scaler ? scaler->overflows() : 0};
+}
+
+void EngineRun::profile(const std::string& row, Profiler& profiler) {
+  const std::vector<Call> steps =
+      prepareSteps(roundUp(profiler.callCount(), std::min(job_.accumulationSteps, job_.steps)));
+  profiler.profile(row, steps, /*coldCache=*/false, bytesBefore_);
+}
+
+Measurement EngineRun::measure(const std::string& row, Profiler& profiler) {
+  const auto steps = mapped(prepareSteps(job_.steps),
+                            [&](const Call& step) { return profiler.asIteration(step); });
+  const int64_t compilations = engine_->compilations();
+  const int64_t overflowsBefore = readScaler().second;
+  const int64_t heldBytes = device_.liveBytes() - bytesBefore_;
+  std::vector<Sample> samples;
+  const int64_t peakBytes =
+      device_.peakBytes([&] { profiler.capture(row, [&] { samples = takeSteps(steps); }); });
+
+  Statistics time = summarise(samples);
+  time.seconds = distributionOf(time.times).mean;
+  time.hostSeconds = distributionOf(mapped(samples, std::mem_fn(&Sample::hostSeconds))).mean;
+  const auto [lossScale, overflows] = readScaler();
+  const bool optimizes = job_.entry->optimizer != OptimizerKind::None;
+  return {.time = std::move(time),
+          .label = engine_->label(),
+          .peakBytes = heldBytes + peakBytes,
+          .furtherCounters = {
+              {"compile_seconds", compileSeconds_},
+              {"warmup_seconds", warmupSeconds_},
+              {"warmup_steps", job_.warmupSteps},
+              {"late_compilations", engine_->compilations() - compilations},
+              {"updates", optimizes ? job_.steps / job_.accumulationSteps : 0},
+              {"overflows", overflows - overflowsBefore},
+              {"loss_scale", lossScale},
+          }};
+}
+
+}  // namespace nvfuser_bench::training

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "training/jobs/job.h"
+#include "utils/results/ledger.h"
+
+namespace nvfuser_bench::training {
+
+// A table of the job's engines, and then the line that starts with ">>>".
+void printSummary(const Job& job, const Ledger& ledger, std::ostream& out);
+
+}  // namespace nvfuser_bench::training

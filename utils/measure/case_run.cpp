@@ -1,0 +1,255 @@
+#include "utils/measure/case_run.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/record_function.h>
+
+#include <cmath>
+
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "base/interrupt.h"
+#include "utils/cases/probes.h"
+#include "utils/check/checker.h"
+#include "utils/check/chunking.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+// A probe that takes this long runs at about the whole case's rate.
+constexpr double kTellingSeconds = 0.05;
+// Small products can be this much faster than large ones, whose operands leave the caches.
+constexpr double kProbeMargin = 4;
+constexpr double kLongCallSeconds = 0.1;
+
+void allowCudnn(bool allowed) {
+  at::globalContext().setUserEnabledCuDNN(allowed);
+  at::globalContext().setSDPUseCuDNN(allowed);
+}
+
+}  // namespace
+
+CaseRun::CaseRun(const Case& selected, Bench& bench, Findings& findings)
+    : case_(selected),
+      bench_(bench),
+      findings_(findings),
+      fused_(*selected.operation, bench.device.backend()) {
+  if (!findings_.complete) {
+    probeCallTime();
+  }
+  if (hasLiveRows()) {
+    inputs_ = bench_.inputPool.make(*case_.operation, case_.inputs());
+  }
+  if (hasLiveRows() && !findings_.complete && bench_.options.verify) {
+    check(/*withoutDropout=*/false);
+    if (case_.withoutDropout) {
+      check(/*withoutDropout=*/true);
+    }
+  }
+  warmUp();
+  if (hasLiveRows() && !findings_.complete) {
+    SamplingRule rule = bench_.device.samplingRule();
+    if (bench_.options.dryRun) {
+      rule = SamplingRule::exactly(1);
+    }
+    findings_.floorSeconds = bench_.roofline.floorSeconds(case_.cost(), case_.definition->dtype,
+                                                          findings_.protocol, rule);
+  }
+  findings_.complete = true;
+}
+
+Binding CaseRun::bind(const Row& row, const Tensors& inputs) {
+  if (row.kind == Row::Kind::Fused) {
+    return fused_.bind(inputs);
+  }
+  allowCudnn(row.allowsCudnn);
+  return bindLibTorch(*case_.operation, row.implementation, inputs);
+}
+
+Call CaseRun::timedCall(const Row& row) {
+  if (!bindings_.contains(row.name)) {
+    bindings_[row.name] = bind(row, inputs_);
+  }
+  allowCudnn(row.allowsCudnn);
+  return [&binding = bindings_[row.name]] { binding.call(); };
+}
+
+bool CaseRun::hasLiveRows() const {
+  return anyOf(case_.rows, [&](const Row& row) { return !bench_.ledger.isDropped(row.name); });
+}
+
+void CaseRun::forLiveRows(const std::function<void(const Row&)>& work) {
+  for (const Row& row : case_.rows) {
+    if (!bench_.ledger.isDropped(row.name)) {
+      bench_.attempts.run({row.name}, [&] { work(row); });
+    }
+  }
+}
+
+void CaseRun::leaveOutIfSlow(double secondsPerCall) {
+  if (const auto reason = bench_.limits.reasonToLeaveOut(case_, secondsPerCall)) {
+    for (const Row& row : case_.rows) {
+      bench_.ledger.skip(row.name, *reason);
+    }
+  }
+}
+
+// Times the baselines on parts of the case, since one whole call could take hours. On a GPU it
+// cannot, and each part would cost a cuDNN plan of its own, so there the warm-up alone decides.
+void CaseRun::probeCallTime() {
+  if (bench_.device.isCuda()) {
+    return;
+  }
+  const double limit = bench_.limits.callSeconds(case_);
+  const std::vector<Probe> probes =
+      std::isinf(limit) ? std::vector<Probe>() : probesOf(case_, at::get_num_threads());
+  forLiveRows([&](const Row& row) {
+    for (size_t i = 0; row.kind == Row::Kind::Baseline && i < probes.size(); ++i) {
+      const Binding binding = bind(row, bench_.inputPool.make(*case_.operation, probes[i].inputs));
+      // The best of three: the first call loads and tunes, and a stall must not cost a case.
+      double seconds = INFINITY;
+      for (int tries = 0; tries < 3 && seconds * probes[i].parts > limit; ++tries) {
+        seconds = std::min(
+            seconds, bench_.device.time([&] { binding.call(); }, {.coldCache = false}).seconds);
+      }
+      const double estimate = seconds * probes[i].parts;
+      if (seconds > kTellingSeconds || i + 1 == probes.size() || kProbeMargin * estimate < limit) {
+        return leaveOutIfSlow(estimate);
+      }
+    }
+  });
+}
+
+// Checks the rows that hide a mask, or else the others.
+void CaseRun::check(bool withoutDropout) {
+  RECORD_USER_SCOPE("harness::check");
+  const Operation& operation = withoutDropout ? *case_.withoutDropout : *case_.operation;
+  const Checker checker(operation, inputs_);
+  std::vector<const Row*> rows;
+  std::vector<Tensors> results;
+  forLiveRows([&](const Row& row) {
+    if (static_cast<bool>(row.withoutDropout) != withoutDropout) {
+      return;
+    }
+    const auto restoreInputs = [&] {
+      inputs_ = bench_.inputPool.make(*case_.operation, case_.inputs());
+    };
+    Tensors got;
+    try {
+      bench_.device.runPoisoned([&] {
+        got = checker.resultsOf([&](const Tensors& inputs) {
+          allowCudnn(row.allowsCudnn);
+          return (withoutDropout ? bindLibTorch(operation, row.withoutDropout, inputs)
+                                 : bind(row, inputs))
+              .callWithMasks();
+        });
+      });
+      if (!checker.inputsAreIntact()) {
+        refuse("it wrote to an input that the fusion only reads");
+      }
+    } catch (...) {
+      restoreInputs();
+      throw;
+    }
+    rows.push_back(&row);
+    results.push_back(got);
+  });
+
+  const FamilyDescription& own = case_.definition->family.description();
+  const FamilyDescription& family = withoutDropout ? own.withoutDropout->description() : own;
+  const std::vector<Verdict> verdicts =
+      checker.judge(std::move(results), family.reference ? family.reference : family.baseline,
+                    checkedElements(bench_.device.isCuda()));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const bool excused =
+        rows[i]->kind == Row::Kind::Baseline && std::isfinite(verdicts[i].maxError);
+    if (!verdicts[i].isAccurate() && !excused) {
+      bench_.ledger.fail(rows[i]->name, "wrong result: " + verdicts[i].mismatch);
+    }
+    findings_.verdicts[rows[i]->name] = verdicts[i];
+  }
+}
+
+void CaseRun::warmUp() {
+  RECORD_USER_SCOPE("harness::warm_up");
+  Clock clock;
+  bool gated = bench_.device.isCuda() && case_.allowsGate && !bench_.options.profile.once;
+  forLiveRows([&](const Row& row) {
+    const Call work = timedCall(row);
+    if (!bench_.options.verify || findings_.complete) {
+      work();  // the check was the first call otherwise: it compiles, loads and tunes
+    }
+    const double start = clock.now();
+    const int64_t peakBytes = bench_.device.peakBytes(work);
+    const double seconds = clock.now() - start;
+    warmCalls_[row.name] = {peakBytes, seconds};
+    if (!findings_.complete && seconds > bench_.limits.callSeconds(case_)) {
+      leaveOutIfSlow(bench_.device.time(work, {.coldCache = false}).seconds);
+    }
+    gated = gated && !findings_.complete && bench_.device.canGate(work);
+  });
+  if (!findings_.complete) {
+    findings_.protocol = {bench_.options.coldCache, gated};
+  }
+}
+
+SamplingRule CaseRun::samplingRule(const Row& row) const {
+  // Google Benchmark's statistics need every repetition to have as many iterations as the first.
+  if (const auto* earlier = bench_.ledger.measurements(row.name)) {
+    return SamplingRule::exactly(earlier->front().time.samples);
+  }
+  if (const auto count = bench_.options.sampleCount) {
+    return SamplingRule::exactly(*count);
+  }
+  const SamplingRule rule = bench_.device.samplingRule();
+  return bench_.options.sampleSeconds ? rule.lasting(*bench_.options.sampleSeconds) : rule;
+}
+
+Measurement CaseRun::measure(const Row& row) {
+  const Call work = timedCall(row);
+  Clock clock;
+  const double warmUntil = clock.now() + bench_.options.warmupSeconds;
+  // The roofline's copy has had the allocator's blocks meanwhile, which only a short call feels.
+  const WarmCall& warm = warmCalls_.at(row.name);
+  for (bool isDue = warm.seconds < kLongCallSeconds; isDue || clock.now() < warmUntil;
+       isDue = false) {
+    RECORD_USER_SCOPE("harness::warm_up");
+    stopIfInterrupted();
+    bench_.device.time(work, {.coldCache = false});
+  }
+
+  const Call iteration = bench_.profiler.asIteration(work);
+  Statistics time;
+  bench_.profiler.capture(row.name, [&] {
+    time = sampleByRule([&] { return bench_.device.time(iteration, findings_.protocol); },
+                        samplingRule(row), clock);
+  });
+  const Verdict& verdict = findings_.verdicts[row.name];
+  const std::string label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
+  const compiler::Cost cost = case_.cost();
+  Measurement result{.time = std::move(time),
+                     .label = label + (verdict.isAccurate() ? "" : " (inaccurate)"),
+                     .bytes = cost.bytes(),
+                     .flops = cost.flops,
+                     .floorSeconds = findings_.floorSeconds,
+                     .maxError = verdict.maxError,
+                     .peakBytes = warm.peakBytes,
+                     .gated = findings_.protocol.gated};
+  if (row.kind == Row::Kind::Fused && fused_.tuning()) {
+    result.tunings = {*fused_.tuning()};
+  }
+  if (bench_.options.autotune) {  // on every row, since CSV needs the same columns in all
+    result.furtherCounters["tuning_gain"] = result.tunings.empty() ? 0 : result.tunings[0].gain;
+  }
+  return result;
+}
+
+void CaseRun::profileIfDue(const Row& row) {
+  if (Profiler& profiler = bench_.profiler; profiler.isDue(row.name)) {
+    profiler.profile(row.name, std::vector(profiler.callCount(), timedCall(row)),
+                     findings_.protocol.coldCache);
+  }
+}
+
+}  // namespace nvfuser_bench

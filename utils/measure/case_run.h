@@ -1,0 +1,68 @@
+#pragma once
+
+#include "utils/cases/limits.h"
+#include "utils/check/verdict.h"
+#include "utils/measure/profiler.h"
+#include "utils/measure/roofline.h"
+#include "utils/measure/row_error_handler.h"
+#include "utils/operation/binding.h"
+#include "utils/operation/input_pool.h"
+
+namespace nvfuser_bench {
+
+// What all cases of a run share.
+struct Bench {
+  Device& device;
+  const Options& options;
+  const Limits& limits;
+  Ledger& ledger;
+  Profiler& profiler;
+  InputPool inputPool;
+  Roofline roofline;
+  Attempts attempts{device, ledger};
+};
+
+// What is learnt of a case once, however often random interleaving comes back to it.
+struct Findings {
+  bool complete = false;
+  std::map<std::string, Verdict> verdicts;
+  Protocol protocol;
+  double floorSeconds = 0;
+};
+
+// One case with its inputs in memory. Rows that turn out wrong or too slow go to the ledger.
+class CaseRun {
+ public:
+  CaseRun(const Case& selected, Bench& bench, Findings& findings);
+
+  const Case& selected() const { return case_; }
+  Measurement measure(const Row& row);
+  void profileIfDue(const Row& row);
+
+ private:
+  struct WarmCall {
+    int64_t peakBytes;
+    double seconds;
+  };
+
+  Binding bind(const Row& row, const Tensors& inputs);
+  Call timedCall(const Row& row);
+  void forLiveRows(const std::function<void(const Row&)>& work);
+  bool hasLiveRows() const;
+
+  void leaveOutIfSlow(double secondsPerCall);
+  void probeCallTime();
+  void check(bool withoutDropout);
+  void warmUp();
+  SamplingRule samplingRule(const Row& row) const;
+
+  const Case& case_;
+  Bench& bench_;
+  Findings& findings_;
+  FusedVariant fused_;
+  Tensors inputs_;
+  std::map<std::string, Binding> bindings_;
+  std::map<std::string, WarmCall> warmCalls_;
+};
+
+}  // namespace nvfuser_bench

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "utils/cases/limits.h"
+#include "utils/devices/device.h"
+#include "utils/measure/profiler.h"
+
+namespace nvfuser_bench {
+
+// Takes rows through the measuring protocol, in any order, and holds one case's memory at a time.
+class Runner {
+ public:
+  Runner(Device& device, const Options& options, const Limits& limits, Ledger& ledger,
+         Profiler& profiler);
+  ~Runner();
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+
+  // Enters one repetition of the row in the ledger, or the reason why it has none.
+  void measure(const Case& selected, const Row& row);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+// Sets LibTorch up alike for every variant, and returns the settings for the results.
+Context configureLibTorch(const Options& options);
+
+}  // namespace nvfuser_bench

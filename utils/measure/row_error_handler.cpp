@@ -1,0 +1,39 @@
+#include "utils/measure/row_error_handler.h"
+
+#include <c10/util/Exception.h>
+
+#include "base/interrupt.h"
+
+namespace nvfuser_bench {
+
+void Attempts::run(const std::vector<std::string>& rows, const std::function<void()>& work) {
+  std::string reason;
+  bool outOfMemory = false;
+  try {
+    stopIfInterrupted();
+    if (!deviceIsLost_) {
+      return work();
+    }
+  } catch (const c10::OutOfMemoryError&) {
+    outOfMemory = true;
+  } catch (const std::bad_alloc&) {
+    outOfMemory = true;
+  } catch (const c10::Error& error) {
+    reason = error.what_without_backtrace();
+  } catch (const std::exception& error) {
+    reason = error.what();
+  }
+  const bool interrupted = caughtSignal() != 0 || deviceIsLost_;
+  deviceIsLost_ = deviceIsLost_ || device_.isLost();
+  for (const std::string& row : rows) {
+    if (interrupted) {
+      ledger_.skip(row, kInterrupted);
+    } else if (outOfMemory) {
+      ledger_.skip(row, "ran out of memory; --shapes or --axis can choose a smaller shape");
+    } else {
+      ledger_.fail(row, reason);
+    }
+  }
+}
+
+}  // namespace nvfuser_bench

@@ -1,0 +1,88 @@
+#include "utils/operation/input_pool.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/empty.h>
+#include <c10/util/accumulate.h>
+
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "fusions/compiler/executor/torch_types.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+// A prime, so that no row or plane repeats another.
+constexpr int64_t kPeriod = 1'048'573;
+// Where each input starts reading, so that two inputs differ.
+constexpr int64_t kInputDistance = 104'729;
+
+// The first `count` values of the pool from `start` on, at most one period of them.
+at::Tensor stretch(const at::Tensor& pool, int64_t start, int64_t count) {
+  return pool.narrow(0, start % kPeriod, std::min(count, kPeriod));
+}
+
+at::Tensor repeated(const at::Tensor& values, int64_t count) {
+  // Whole 8-byte words, which lets the check sum the storage quickly.
+  at::Tensor all = at::empty({roundUp(count, 8)}, values.options());
+  all.slice(0, count).zero_();
+  const int64_t period = std::max<int64_t>(values.numel(), 1);
+  const int64_t whole = count / period * period;
+  all.narrow(0, 0, whole).view({whole / period, period}).copy_(values);
+  all.narrow(0, whole, count - whole).copy_(values.narrow(0, 0, count - whole));
+  return all.narrow(0, 0, count);
+}
+
+}  // namespace
+
+InputPool::InputPool(c10::Device device) {
+  const at::Generator generator = at::detail::createCPUGenerator(/*seed_val=*/1);
+  normal_ = at::empty({kPeriod}).normal_(0, 1, generator).to(device).repeat({2});
+  uniform_ = at::empty({kPeriod}).uniform_(0, 1, generator).to(device).repeat({2});
+}
+
+at::Tensor InputPool::make(const Input& input, c10::ScalarType type, int64_t position,
+                           bool isGradient) const {
+  const int64_t count = c10::multiply_integers(input.sizes);
+  const int64_t start = position * kInputDistance;
+  const bool isNormal = input.distribution == Input::Distribution::Normal;
+  at::Tensor values = stretch(isNormal ? normal_ : uniform_, start, count).mul(input.scale);
+  values.add_(input.offset);
+  if (isGradient) {
+    // It follows the first input and has a mean. Otherwise the terms that a norm's statistics add
+    // to its gradient would average out, and a kernel could leave them out unnoticed.
+    values.mul_(0.8).add_(stretch(normal_, 0, count), 0.6);
+  }
+  at::Tensor tensor = repeated(type == c10::kBool ? values.gt(0) : values.to(type), count);
+  tensor = tensor.as_strided(input.sizes, layoutOf(input).strides);
+
+  if (input.varyingDimension) {
+    const int dimension = *input.varyingDimension;
+    if (dimension < 0 || dimension >= tensor.dim() || type == c10::kBool) {
+      refuse("input ", position, " cannot vary along dimension ", dimension);
+    }
+    Shape along(input.sizes.size(), 1);
+    along[dimension] = input.sizes[dimension];
+    const auto between = [&](double low, double high, int64_t from) {
+      const at::Tensor shares = stretch(uniform_, from, along[dimension]);
+      return repeated(shares.mul(high - low).add_(low).to(type), along[dimension]).view(along);
+    };
+    // A gradient changes its sign, so that sums over a million rows stay within fp16.
+    const double offset = isGradient ? 0.5 : 2;
+    tensor.mul_(between(isGradient ? -2 : 0.5, 2, start + kPeriod / 3))
+        .add_(between(-offset, offset, start + kPeriod / 2));
+  }
+  return tensor;
+}
+
+Tensors InputPool::make(const Operation& operation, const std::vector<Input>& inputs) const {
+  const std::vector<TensorForm> forms = operation.inputs();
+  Tensors tensors;
+  for (const Input& input : withGradients(operation, inputs)) {
+    const c10::ScalarType type = compiler::scalarType(forms[tensors.size()].dtype);
+    tensors.push_back(make(input, type, std::ssize(tensors), tensors.size() >= inputs.size()));
+  }
+  return tensors;
+}
+
+}  // namespace nvfuser_bench

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "utils/operation/input_layout.h"
+
+namespace nvfuser_bench {
+
+// Makes seeded inputs by repeating one stretch of random numbers, which is many times faster than
+// drawing each. A case gets the same values on every device, whatever ran before it.
+class InputPool {
+ public:
+  explicit InputPool(c10::Device device);
+
+  // All of Operation::inputs(), from a description of the fusion's.
+  Tensors make(const Operation& operation, const std::vector<Input>& inputs) const;
+
+ private:
+  at::Tensor make(const Input& input, c10::ScalarType type, int64_t position,
+                  bool isGradient) const;
+
+  at::Tensor normal_;
+  at::Tensor uniform_;
+};
+
+}  // namespace nvfuser_bench

@@ -1,0 +1,183 @@
+// The program from its flags to its exit status. All that can be refused comes before any work.
+#include <iostream>
+
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "base/interrupt.h"
+#include "fusions/compiler/cuda/nvrtc.h"
+#include "utils/devices/empty_kernel.h"
+#include "utils/devices/gpu_choice.h"
+#include "utils/measure/case_runner.h"
+#include "utils/program/provenance.h"
+#include "utils/report/progress.h"
+#include "utils/report/summary.h"
+#include "utils/results/google_benchmark.h"
+#include "utils/results/result_file.h"
+#include "utils/workloads/workload.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+enum ExitStatus { kSuccess = 0, kRowFailed = 1, kRefused = 2, kSignalBase = 128 };
+
+[[noreturn]] void refuseEmptyRun(const Ledger& ledger) {
+  const Absence& first = ledger.skipped().front();
+  refuse("nothing to run: every selected row is left out. The first is ", first.name, ": ",
+         first.reason);
+}
+
+Progress makeProgress(const Workload& workload, size_t rows, int repetitions, Clock& clock) {
+  double weight = 0;
+  for (size_t row = 0; row < rows; ++row) {
+    weight += repetitions * workload.weightOf(row);
+  }
+  const int columns = terminalColumns();
+  return {columns > 0 ? &std::cerr : nullptr, clock, repetitions * static_cast<int>(rows), weight,
+          columns};
+}
+
+int compileForTarget(Workload& workload, const Options& options) {
+  const compiler::GpuDescription gpu = compiler::describeArchitecture(options.target);
+  compiler::describeNvrtc();  // refuses a build without it
+  Ledger ledger(1);
+  workload.admit(INT64_MAX, ledger);
+  if (workload.rows().empty() && !options.shard) {
+    refuseEmptyRun(ledger);
+  }
+  const std::vector<PlannedFusion> fusions = workload.plan(gpu);
+  dumpKernels(fusions, gpu, options.dumpDirectory);
+  printGpuResources(fusions, gpu, std::cout);
+  printAbsences(ledger, std::cout);
+  return kSuccess;
+}
+
+// Without the gate, which a first call cannot have.
+void enableTuning(Device& device, const Options& options) {
+  const auto seconds = [&](const Call& call) {
+    return device.time(call, {options.coldCache}).seconds;
+  };
+  const std::string conditions =
+      join(device.describe(), " ", [](const auto& x) { return x.second; });
+  device.backend().tuner = std::make_unique<compiler::Tuner>(
+      seconds, concat(conditions, options.coldCache), compiler::KernelCache::standard());
+}
+
+EarlierRun resume(const Options& options, const Context& context) {
+  EarlierRun earlier = options.resume ? readEarlierRun(options.out, context) : EarlierRun();
+  if (!earlier.finished.empty()) {
+    std::cerr << "nvfuser_bench: keeping " << earlier.finished.size() << " rows of " << options.out
+              << ", of which " << earlier.failures.size() << " failed\n";
+  }
+  return earlier;
+}
+
+int measureAll(const std::string& programName, Workload& workload, const Options& options,
+               std::optional<int> gpu) {
+  Clock clock;
+  std::optional<ResultFile> resultFile;
+  if (!options.out.empty()) {
+    resultFile.emplace("--benchmark_out", options.out, options.resume, clock);
+  }
+  const Context libTorch = configureLibTorch(options);
+  const std::unique_ptr<Device> device =
+      gpu ? makeCudaDevice(*gpu, options.profile.once) : makeCpuDevice();
+  const Context context =
+      unionOf(describeRun(options, libTorch, device->describe()), workload.context());
+  if (options.autotune) {
+    enableTuning(*device, options);
+  }
+  EarlierRun earlier = resume(options, context);
+  for (const ListedRow& row : workload.rows()) {
+    earlier.skipped.erase(row.name);  // it gets a new verdict
+  }
+
+  Ledger ledger(options.repetitions, options.statistics);
+  Profiler profiler(options, *device, ledger);
+  workload.dropFinished(earlier);
+  workload.admit(device->freeBytes(), ledger);
+  const std::vector<ListedRow> rows = workload.rows();
+  const bool mayTimeNothing = options.shard || !earlier.finished.empty();
+  if (rows.empty() && !mayTimeNothing) {
+    refuseEmptyRun(ledger);
+  }
+  if (!options.dumpDirectory.empty()) {
+    const compiler::Target target = device->backend().target();
+    dumpKernels(workload.plan(target), target, options.dumpDirectory);
+  }
+
+  const auto measureRow = workload.start(*device, ledger, profiler);
+  Progress progress = makeProgress(workload, rows.size(), options.repetitions, clock);
+  const auto measure = [&](size_t row) {
+    progress.begin(rows[row].name);
+    measureRow(row);
+    progress.end(workload.weightOf(row));
+  };
+  const auto checkpoint = [&](const std::function<std::string()>& content) {
+    if (resultFile) {
+      resultFile->checkpoint(content);
+    }
+  };
+  // Apart from `context`, which --resume compares: a measured value differs in every run.
+  const Context reported = unionOf(
+      context, timeEmptyKernel(*device, {options.coldCache, /*gated=*/!options.profile.once}));
+  catchInterrupts();
+  const std::string results = runWithLibrary(rows, {programName, options, reported, gpu.has_value(),
+                                                    ledger, earlier, measure, checkpoint});
+
+  std::ostream& out = options.format == "console" ? std::cout : std::cerr;
+  profiler.printProfiles(out);
+  printTunings(ledger, out);
+  workload.printSummary(ledger, out);
+  printAbsences(ledger, out);
+  out.flush();
+  const bool ranNothing = !ledger.hasAnyTime() && ledger.failures().empty();
+  if (ranNothing && !mayTimeNothing && caughtSignal() == 0) {
+    refuse("nothing was timed: every selected row is left out");
+  }
+  if (resultFile) {
+    resultFile->save(results, /*isWhole=*/!ledger.wasInterrupted());
+  }
+  profiler.finish();
+  if (caughtSignal() != 0) {
+    return kSignalBase + caughtSignal();
+  }
+  const bool failed = !ledger.failures().empty() || !earlier.failures.empty();
+  return failed || ledger.wasInterrupted() ? kRowFailed : kSuccess;
+}
+
+int run(const std::string& programName, const Options& options) {
+  if (options.help) {
+    std::cout << helpText();
+    return kSuccess;
+  }
+  SelectWorkload* const select = !options.training.models.empty() ? selectModels
+                                 : options.overheads              ? selectOverheads
+                                                                  : selectOperators;
+  if (select == nullptr) {
+    refuse("--model: this program has no models; link it with nvfuser_bench::families");
+  }
+  const std::optional<int> gpu = options.target.empty() ? chooseGpu(options.device) : 0;
+  const std::unique_ptr<Workload> workload = select(options, gpu.has_value());
+  if (!options.listOnly) {
+    return options.target.empty() ? measureAll(programName, *workload, options, gpu)
+                                  : compileForTarget(*workload, options);
+  }
+  for (const ListedRow& row : workload->rows()) {
+    std::cout << row.name << '\n';
+  }
+  return kSuccess;
+}
+
+}  // namespace
+
+int runBenchmarks(int argc, char** argv) {
+  try {
+    return run(argv[0], parseOptions({argv + 1, argv + argc}));
+  } catch (const std::exception& error) {
+    std::cerr << "nvfuser_bench: " << error.what() << '\n';
+    return kRefused;
+  }
+}
+
+}  // namespace nvfuser_bench

@@ -1,0 +1,221 @@
+#include "utils/results/google_benchmark.h"
+
+#include <cmath>
+
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "utils/results/json_reporter.h"
+#include "utils/results/profile_rows.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+using benchmark::BenchmarkReporter;
+
+// The library's own CPU time would cover the whole sampling loop. Ours travels as a counter, so
+// that the library computes its statistics too, and then takes that field's place.
+constexpr const char* kHostSeconds = "host_seconds";
+
+// Passes on only the rows that have a time, and makes them valid JSON.
+class CleaningReporter final : public BenchmarkReporter {
+ public:
+  CleaningReporter(BenchmarkReporter& next, const std::string& format, const LibraryRun& run,
+                   const std::vector<int64_t>& rowIndices, std::function<void()> afterRow = nullptr)
+      : next_(next),
+        addsOperators_(run.options.profile.operators && format != "console"),
+        ledger_(run.ledger),
+        rowIndices_(rowIndices),
+        afterRow_(std::move(afterRow)) {}
+
+  bool ReportContext(const Context& context) override { return next_.ReportContext(context); }
+  void Finalize() override {
+    next_.Finalize();
+    next_.GetOutputStream().flush();
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    if (runs.empty() || ledger_.isDropped(runs[0].run_name.str())) {
+      return;
+    }
+    const Profile* profile = ledger_.profile(runs[0].run_name.str());
+    std::vector<Run> cleaned = runs;
+    for (Run& run : cleaned) {
+      for (auto& [name, counter] : run.counters) {
+        counter.value = std::isfinite(counter.value) ? counter.value : 0;  // the cv of zeros
+      }
+      const bool isRatio = run.aggregate_unit == benchmark::kPercentage;
+      run.cpu_accumulated_time =
+          run.counters.at(kHostSeconds) * (isRatio ? 1 : static_cast<double>(run.iterations));
+      run.counters.erase(kHostSeconds);
+      run.family_index = rowIndices_.at(run.family_index);
+      if (addsOperators_) {  // on every row, since CSV fixes its columns at the first
+        const bool isSpread = run.aggregate_name == "stddev" || isRatio;
+        run.counters.merge(profileCounters(isSpread ? nullptr : profile));
+      }
+    }
+    next_.ReportRuns(cleaned);
+    const bool isLast = runs[0].repetitions == 1 || runs[0].run_type == Run::RT_Aggregate;
+    if (isLast && addsOperators_ && profile != nullptr && !profile->operators.empty()) {
+      next_.ReportRuns(operatorRows(cleaned[0], *profile));
+    }
+    if (isLast && afterRow_) {
+      afterRow_();
+    }
+  }
+
+ private:
+  BenchmarkReporter& next_;
+  bool addsOperators_;
+  const Ledger& ledger_;
+  const std::vector<int64_t>& rowIndices_;
+  std::function<void()> afterRow_;
+};
+
+std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format,
+                                                const std::vector<ListedRow>& rows,
+                                                const LibraryRun& run) {
+  if (format == "json") {
+    return std::make_unique<JsonReporter>(rows, run.ledger, run.earlier);
+  }
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  if (format == "csv") {
+    // NOLINTNEXTLINE(modernize-make-unique): the warning would then arise in a system header
+    return std::unique_ptr<BenchmarkReporter>(new benchmark::CSVReporter());
+  }
+#pragma GCC diagnostic pop
+  return std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
+}
+
+// From 1.8, which also brought SkipWithMessage, a time needs its unit. Before, it must have none.
+template <class State = benchmark::State>
+const char* noMinimumTime() {
+  if constexpr (requires(State & state) { state.SkipWithMessage(""); }) {
+    return "--benchmark_min_time=0s";
+  } else {
+    return "--benchmark_min_time=0";
+  }
+}
+
+void initialise(const LibraryRun& run) {
+  // The sampler has a wall-clock budget and the library has none, so it makes one call per
+  // repetition. It opens its file before the first row, so it never gets the user's.
+  std::vector<std::string> flags{run.programName,
+                                 "--benchmark_filter=.",
+                                 "--benchmark_list_tests=false",
+                                 noMinimumTime(),
+                                 "--benchmark_min_warmup_time=0",
+                                 "--benchmark_out=/dev/null",
+                                 "--benchmark_format=console",
+                                 concat("--benchmark_repetitions=", run.options.repetitions)};
+  flags.insert(flags.end(), run.options.libraryFlags.begin(), run.options.libraryFlags.end());
+  // The library keeps a pointer to the program's name.
+  std::vector<char*> pointers{const_cast<char*>(run.programName.c_str())};
+  for (size_t i = 1; i < flags.size(); ++i) {
+    pointers.push_back(flags[i].data());
+  }
+  int count = static_cast<int>(pointers.size());
+  benchmark::SetDefaultTimeUnit(benchmark::kMicrosecond);
+  for (const auto& [key, value] : run.context) {
+    benchmark::AddCustomContext(key, value);
+  }
+  benchmark::Initialize(&count, pointers.data());
+  internalCheck(count == 1, "Google Benchmark does not know one of its flags");
+}
+
+void setCounters(benchmark::State& state, const Measurement& result, bool onCuda) {
+  using benchmark::Counter;
+  const auto bytes = static_cast<double>(result.bytes);
+  state.counters = {
+      {"bytes_per_second", Counter(bytes, Counter::kIsIterationInvariantRate, Counter::kIs1024)},
+      {"bytes", Counter(bytes, Counter::kDefaults, Counter::kIs1024)},
+      {"flops", result.flops},
+      {"tflops", result.flops / result.time.seconds / 1e12},
+      {"roofline", result.floorSeconds / result.time.seconds},
+      {"noise", result.time.noise},
+      {"max_error", result.maxError},
+      {"peak_bytes",
+       Counter(static_cast<double>(result.peakBytes), Counter::kDefaults, Counter::kIs1024)},
+      {kHostSeconds, result.time.hostSeconds},
+  };
+  if (!result.time.times.empty()) {
+    const Distribution times = distributionOf(result.time.times);
+    state.counters["min_us"] = times.least * 1e6;
+    state.counters["mean_us"] = times.mean * 1e6;
+    state.counters["median_us"] = median(result.time.times) * 1e6;
+    state.counters["stddev_us"] = times.deviation * 1e6;
+    state.counters["max_us"] = times.most * 1e6;
+  }
+  if (onCuda) {
+    state.counters["gated"] = result.gated ? 1 : 0;
+    state.counters["throttled"] = result.time.throttled ? 1 : 0;
+    state.counters["sm_clock"] = result.time.clockMHz;
+  }
+  state.counters.insert(result.furtherCounters.begin(), result.furtherCounters.end());
+  state.SetLabel(result.label);
+}
+
+// A row without a time still runs its loop, with the count of its earlier repetitions, and is
+// dropped by the reporter. An error in one repetition would crash the library's statistics.
+void registerRow(const ListedRow& row, size_t number, const LibraryRun& run) {
+  const auto repetition = [&, number,
+                           samples = std::make_shared<int64_t>(1)](benchmark::State& state) {
+    run.measure(number);
+    double seconds = 1;
+    if (const auto* measurements = run.ledger.measurements(row.name)) {
+      setCounters(state, measurements->back(), run.onCuda);
+      *samples = measurements->back().time.samples;
+      seconds = measurements->back().time.seconds;
+    }
+    while (state.KeepRunningBatch(*samples)) {
+      state.SetIterationTime(seconds * static_cast<double>(*samples));
+    }
+  };
+  const std::string name = row.name.substr(0, row.name.size() - kManualTime.size());
+  auto* registered = benchmark::RegisterBenchmark(name.c_str(), repetition)->UseManualTime();
+  if (row.unit && row.unit != benchmark::kMicrosecond) {
+    registered->Unit(*row.unit);
+  }
+}
+
+}  // namespace
+
+std::string runWithLibrary(const std::vector<ListedRow>& rows, const LibraryRun& run) {
+  initialise(run);
+  // Plain BENCHMARK()s would get one iteration each under these settings.
+  benchmark::ClearRegisteredBenchmarks();
+  for (size_t number = 0; number < rows.size(); ++number) {
+    registerRow(rows[number], number, run);
+  }
+  const auto rowIndices = mapped(rows, [](const ListedRow& row) { return row.index; });
+  // The library's own console reporter knows its flags for colour and columns.
+  const auto forDisplay = makeReporter(run.options.format, rows, run);
+  CleaningReporter display(
+      run.options.format == "console" ? *benchmark::CreateDefaultDisplayReporter() : *forDisplay,
+      run.options.format, run, rowIndices);
+
+  std::ostringstream text;
+  const auto forFile = makeReporter(run.options.outFormat, rows, run);
+  forFile->SetOutputStream(&text);
+  forFile->SetErrorStream(&text);
+  CleaningReporter file(*forFile, run.options.outFormat, run, rowIndices, [&] {
+    const auto* json = dynamic_cast<const JsonReporter*>(forFile.get());
+    run.checkpoint([&] { return text.str() + (json != nullptr ? json->ending() : ""); });
+  });
+
+  if (rows.empty()) {  // the library would write nothing, and an empty shard needs its file
+    BenchmarkReporter::Context context;
+    context.name_field_width = 0;
+    for (CleaningReporter* reporter : {&display, &file}) {
+      reporter->ReportContext(context);
+      reporter->Finalize();
+    }
+  } else {
+    benchmark::RunSpecifiedBenchmarks(&display, &file);
+  }
+  benchmark::ClearRegisteredBenchmarks();
+  return text.str();
+}
+
+}  // namespace nvfuser_bench

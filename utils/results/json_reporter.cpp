@@ -1,0 +1,73 @@
+#include "utils/results/json_reporter.h"
+
+#include <iomanip>
+
+#include "base/text.h"
+#include "utils/results/json_parts.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+std::string jsonAbsence(const Absence& row) {
+  return concat("{\"name\": ", jsonString(row.name), ", \"reason\": ", jsonString(row.reason), '}');
+}
+
+std::string jsonSamples(const std::string& name, size_t repetition,
+                        const std::vector<double>& times) {
+  const auto microseconds = [](double seconds) {
+    return concat(std::setprecision(10), seconds * 1e6);
+  };
+  return concat("{\"name\": ", jsonString(name), ", \"repetition_index\": ", repetition,
+                ", \"times_us\": [", join(times, ", ", microseconds), "]}");
+}
+
+std::string section(const char* key, const char* brackets, const std::vector<std::string>& lines) {
+  return concat(",\n  \"", key, "\": ", brackets[0], lines.empty() ? "" : "\n    ",
+                join(lines, ",\n    "), lines.empty() ? "" : "\n  ", brackets[1]);
+}
+
+}  // namespace
+
+bool JsonReporter::ReportContext(const Context& context) {
+  const bool goesOn = JSONReporter::ReportContext(context);
+  GetOutputStream() << join(earlier_.benchmarks, ",\n",
+                            [](const std::string& entry) { return "    " + entry; });
+  return goesOn;
+}
+
+void JsonReporter::ReportRuns(const std::vector<Run>& runs) {
+  if (reported_.empty() && !earlier_.benchmarks.empty()) {
+    GetOutputStream() << ",\n";
+  }
+  JSONReporter::ReportRuns(runs);
+  const std::string name = runs.at(0).run_name.str();
+  if (reported_.insert(name).second && ledger_.measurements(name) != nullptr) {
+    const std::vector<Measurement>& repetitions = ledger_.measured().at(name);
+    for (size_t i = 0; i < repetitions.size() && !repetitions[i].time.times.empty(); ++i) {
+      samples_.push_back(jsonSamples(name, i, repetitions[i].time.times));
+    }
+  }
+}
+
+std::string JsonReporter::ending() const {
+  std::vector<std::string> failures = earlier_.failures;
+  std::ranges::transform(ledger_.failures(), std::back_inserter(failures), jsonAbsence);
+  auto skipped = mapped(earlier_.skipped, [](const auto& entry) { return entry.second; });
+  std::ranges::transform(ledger_.skipped(), std::back_inserter(skipped), jsonAbsence);
+  std::map<std::string, std::string> axes = earlier_.axes;
+  for (const ListedRow& row : rows_) {
+    if (!reported_.contains(row.name) && !ledger_.isDropped(row.name)) {
+      skipped.push_back(jsonAbsence({row.name, kInterrupted}));
+    }
+    if (!axes.contains(row.family)) {
+      axes[row.family] = concat('[', join(row.axes, ", ", jsonString), ']');
+    }
+  }
+  const auto member = [](const auto& each) { return jsonString(each.first) + ": " + each.second; };
+  return concat("\n  ]", section("failures", "[]", failures), section("skipped", "[]", skipped),
+                section("axes", "{}", mapped(axes, member)),
+                samples_.empty() ? "" : section("samples", "[]", samples_), "\n}\n");
+}
+
+}  // namespace nvfuser_bench

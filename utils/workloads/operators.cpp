@@ -1,0 +1,113 @@
+// The registered families, case by case.
+#include "base/errors.h"
+#include "utils/cases/selection.h"
+#include "utils/cases/shards.h"
+#include "utils/measure/case_runner.h"
+#include "utils/report/summary.h"
+#include "utils/workloads/workload.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+class OperatorWorkload final : public Workload {
+ public:
+  OperatorWorkload(const Options& options, bool onCuda)
+      : options_(options),
+        onCuda_(onCuda),
+        shard_(takeShard(selectCases(definitions_, options, onCuda), options, onCuda)) {
+    numberRows();
+  }
+
+  std::vector<ListedRow> rows() const override {
+    return mapped(places_, [](const Place& place) {
+      const Definition& definition = *place.selected->definition;
+      return ListedRow{place.row->name, place.row->index, definition.name(),
+                       definition.family.description().axes, definition.unit};
+    });
+  }
+
+  Context context() const override { return shard_.context; }
+
+  void dropFinished(const EarlierRun& earlier) override {
+    for (Case& selected : shard_.cases) {
+      selected.allowsGate =
+          !anyOf(selected.rows, [&](const Row& row) { return earlier.ungated.contains(row.name); });
+      std::erase_if(selected.rows,
+                    [&](const Row& row) { return earlier.finished.contains(row.name); });
+    }
+    std::erase_if(shard_.cases, [](const Case& selected) { return selected.rows.empty(); });
+    numberRows();
+  }
+
+  void admit(int64_t freeBytes, Ledger& ledger) override {
+    limits_.emplace(options_, onCuda_, freeBytes);
+    std::erase_if(shard_.cases, [&](const Case& selected) {
+      const std::optional<std::string> reason = limits_->reasonToLeaveOut(selected);
+      for (size_t i = 0; reason && i < selected.rows.size(); ++i) {
+        ledger.skip(selected.rows[i].name, *reason);
+      }
+      return reason.has_value();
+    });
+    numberRows();
+  }
+
+  std::vector<PlannedFusion> plan(const compiler::Target& target) const override {
+    std::vector<PlannedFusion> planned;
+    for (const auto& [selected, row] : places_) {
+      if (row->kind == Row::Kind::Fused) {
+        planned.push_back({row->name, selected->definition->name(), selected->shape,
+                           planCase(*selected, target)});
+      }
+    }
+    if (planned.empty()) {
+      refuse("--dump_kernels: no NvFuserScheduler row is selected");
+    }
+    return planned;
+  }
+
+  double weightOf(size_t row) const override {
+    return expectedSeconds(*places_[row].selected, onCuda_);
+  }
+
+  std::function<void(size_t)> start(Device& device, Ledger& ledger, Profiler& profiler) override {
+    const auto runner =
+        std::make_shared<Runner>(device, options_, limits_.value(), ledger, profiler);
+    return
+        [this, runner](size_t row) { runner->measure(*places_[row].selected, *places_[row].row); };
+  }
+
+  void printSummary(const Ledger& ledger, std::ostream& out) const override {
+    printSpeedups(shard_.cases, ledger, out);
+  }
+
+ private:
+  struct Place {
+    const Case* selected;
+    const Row* row;
+  };
+
+  void numberRows() {
+    places_.clear();
+    for (const Case& selected : shard_.cases) {
+      for (const Row& row : selected.rows) {
+        places_.push_back({&selected, &row});
+      }
+    }
+  }
+
+  const Options& options_;
+  bool onCuda_;
+  std::vector<Definition> definitions_ = Registry::global().resolve();
+  Shard shard_;
+  std::vector<Place> places_;
+  std::optional<Limits> limits_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> selectOperators(const Options& options, bool onCuda) {
+  return std::make_unique<OperatorWorkload>(options, onCuda);
+}
+
+}  // namespace nvfuser_bench

@@ -1,0 +1,45 @@
+// What a run measures: the rows of operators, their overheads, or whole training steps.
+#pragma once
+
+#include "utils/devices/device.h"
+#include "utils/measure/profiler.h"
+#include "utils/options/options.h"
+#include "utils/report/kernel_dump.h"
+#include "utils/results/earlier_run.h"
+#include "utils/results/ledger.h"
+
+namespace nvfuser_bench {
+
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  // Those still to run. The methods below number them in this order.
+  virtual std::vector<ListedRow> rows() const = 0;
+  virtual Context context() const { return {}; }
+
+  virtual void dropFinished(const EarlierRun& earlier) = 0;
+  // Drops what cannot run, and enters the reason in the ledger.
+  virtual void admit(int64_t freeBytes, Ledger& ledger) = 0;
+
+  // What this project's compiler would run on `target`.
+  virtual std::vector<PlannedFusion> plan(const compiler::Target& /*target*/) const { return {}; }
+
+  // Any measure of how long the row takes.
+  virtual double weightOf(size_t row) const = 0;
+  // The function enters one repetition of a row in the ledger, or the reason why it has none.
+  virtual std::function<void(size_t row)> start(Device& device, Ledger& ledger,
+                                                Profiler& profiler) = 0;
+
+  virtual void printSummary(const Ledger& /*ledger*/, std::ostream& /*out*/) const {}
+};
+
+// These refuse a selection without rows. `options` must outlive the result.
+using SelectWorkload = std::unique_ptr<Workload>(const Options& options, bool onCuda);
+SelectWorkload selectOperators;
+SelectWorkload selectOverheads;
+
+// Null in a program that is linked without the suite's models.
+inline SelectWorkload* selectModels = nullptr;
+
+}  // namespace nvfuser_bench
