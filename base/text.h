@@ -28,4 +28,12 @@ std::string join(const Range& items, const std::string& separator) {
   return join(items, separator, [](const auto& item) { return item; });
 }
 
+// Formats a number with that many digits after the point.
+inline std::string fixed(double value, int decimals) {
+  std::ostringstream text;
+  text.precision(decimals);
+  text << std::fixed << value;
+  return text.str();
+}
+
 }  // namespace nvfuser_bench

@@ -36,6 +36,7 @@ nvfuser_library(nvfuser_harness
   profile/nvtx.cpp
   profile/profile.cpp
   profile/self_times.cpp
+  program/libtorch_settings.cpp
   program/program.cpp
   program/provenance.cpp
   registry/family.cpp

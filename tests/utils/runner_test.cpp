@@ -32,25 +32,25 @@ Ledger runPastAnError(bool isFatal) {
   const Limits limits(options, /*onCuda=*/false, INT64_MAX);
   Ledger ledger(1);
   Profiler profiler(options, device, ledger);
-  Runner runner(device, options, limits, ledger, profiler);
+  CaseRunner runner(device, options, limits, ledger, profiler);
   for (const Case& selected : cases) {
     runner.measure(selected, selected.rows[0]);
   }
   return ledger;
 }
 
-TEST(Runner, GoesOnAfterAnError) {
+TEST(CaseRunner, GoesOnAfterAnError) {
   const Ledger ledger = runPastAnError(/*isFatal=*/false);
   EXPECT_EQ(ledger.measured().size(), 2);
   EXPECT_EQ(ledger.failures().size(), 1);
   EXPECT_FALSE(ledger.wasInterrupted());
 }
 
-TEST(Runner, ALostDeviceFailsOneRowAndLeavesTheRestToResume) {
+TEST(CaseRunner, ALostDeviceFailsOneRowAndLeavesTheRestToResume) {
   const Ledger ledger = runPastAnError(/*isFatal=*/true);
   EXPECT_EQ(ledger.measured().size(), 1);
   EXPECT_THAT(ledger.failures(),
-              testing::ElementsAre(Field(&Absence::name, "Baseline_Double_fp32/2/manual_time")));
+              testing::ElementsAre(Field(&UntimedRow::name, "Baseline_Double_fp32/2/manual_time")));
   EXPECT_TRUE(ledger.wasInterrupted());
 }
 
@@ -60,7 +60,7 @@ TEST(Profiler, ReportsAFailureBesideTheRowsTime) {
   Ledger ledger(1);
   ledger.record("row", {});
   Profiler(options, device, ledger).profile("row", {[] { throw Error("gone"); }}, false);
-  EXPECT_THAT(ledger.failures(), testing::ElementsAre(Field(&Absence::name, "row/profile")));
+  EXPECT_THAT(ledger.failures(), testing::ElementsAre(Field(&UntimedRow::name, "row/profile")));
   EXPECT_NE(ledger.measurements("row"), nullptr);
 }
 

@@ -22,7 +22,7 @@ at::Tensor Engine::forward(const Tensors& parameters, const Tensors& inputs) {
 }
 
 std::unique_ptr<Optimizer> Engine::makeOptimizer(OptimizerKind kind, const Tensors& parameters) {
-  return makeLibraryOptimizer(kind, parameters);
+  return makeLibTorchOptimizer(kind, parameters);
 }
 
 at::Tensor Engine::unscale(const Tensors& gradients, const at::Tensor& scale) {

@@ -9,7 +9,7 @@
 
 namespace nvfuser_bench::training {
 
-void JobRunner::takeUp(const Job& job) {
+void JobRunner::prepareJob(const Job& job) {
   shared_.reset();
   device_.releaseCachedMemory();
   auto shared = std::make_unique<Shared>(Shared{&job, job.model()});
@@ -37,7 +37,7 @@ void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
     running_ = nullptr;
     run_.reset();
     if (!shared_ || shared_->job != &job) {
-      takeUp(job);
+      prepareJob(job);
     }
     if (!checked_.contains(&row)) {
       check(row);
@@ -70,7 +70,7 @@ void JobRunner::checkAndTime(const Job& job, const EngineRow& row) {
 
 void JobRunner::measure(const Job& job, const EngineRow& row) {
   if (!ledger_.isDropped(row.listed.name)) {
-    attempts_.run({row.listed.name}, [&] { checkAndTime(job, row); });
+    errorHandler_.run({row.listed.name}, [&] { checkAndTime(job, row); });
   }
 }
 

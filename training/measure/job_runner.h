@@ -31,7 +31,7 @@ class JobRunner {
     double compileSeconds;
   };
 
-  void takeUp(const Job& job);
+  void prepareJob(const Job& job);
   void check(const EngineRow& row);
   void checkAndTime(const Job& job, const EngineRow& row);
 
@@ -40,7 +40,7 @@ class JobRunner {
   Ledger& ledger_;
   Profiler& profiler_;
   Clock clock_;
-  Attempts attempts_{device_, ledger_};
+  RowErrorHandler errorHandler_{device_, ledger_};
   Roofline roofline_{device_};
   std::map<const EngineRow*, Checked> checked_;
   std::unique_ptr<Shared> shared_;

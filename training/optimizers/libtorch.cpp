@@ -108,7 +108,7 @@ class Lamb final : public Adam {
 
 }  // namespace
 
-std::unique_ptr<Optimizer> makeLibraryOptimizer(OptimizerKind kind, const Tensors& parameters) {
+std::unique_ptr<Optimizer> makeLibTorchOptimizer(OptimizerKind kind, const Tensors& parameters) {
   if (kind == OptimizerKind::Sgd) {
     return std::make_unique<Sgd>(parameters);
   }

@@ -25,7 +25,7 @@ class Optimizer {
 };
 
 // LibTorch's fused and foreach operators.
-std::unique_ptr<Optimizer> makeLibraryOptimizer(OptimizerKind kind, const Tensors& parameters);
+std::unique_ptr<Optimizer> makeLibTorchOptimizer(OptimizerKind kind, const Tensors& parameters);
 // Plain operators, for a device that has none of those.
 std::unique_ptr<Optimizer> makePrimitiveOptimizer(OptimizerKind kind, const Tensors& parameters);
 // Generated kernels.

@@ -110,21 +110,21 @@ Tensors Checker::resultsOf(const Implementation& variant) const {
 }
 
 // The results, and then the operand of each ReLU.
-Tensors Checker::expectedIn(const Part& part, const Trial& trial) const {
+Tensors Checker::expectedIn(const Part& part, const ReferencePass& pass) const {
   Tensors inputs;
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    const at::Tensor input = part.of(trial.inputs[i], inputForms_[i].axes);
+    const at::Tensor input = part.of(pass.inputs[i], inputForms_[i].axes);
     // By way of float32, for which alone ATen's CPU conversion is vectorised.
     inputs.push_back(input.is_floating_point() ? input.to(c10::kFloat).to(c10::kDouble) : input);
   }
   size_t relus = 0;
   for (size_t i = resultCount_; i < forms_.size(); ++i) {
-    inputs.push_back(part.of(trial.results[0][i], forms_[i].axes));
+    inputs.push_back(part.of(pass.results[0][i], forms_[i].axes));
     relus += operation_.fusion.masks[i - resultCount_].keepRate ? 0 : 1;
   }
   try {
     const auto reference = [&](const Tensors& given) {
-      return bindLibTorch(operation_, trial.reference, given).callWithMasks();
+      return bindLibTorch(operation_, pass.reference, given).callWithMasks();
     };
     return call(reference, inputs, relus);
   } catch (const Error& error) {
@@ -136,7 +136,7 @@ Tensors Checker::expectedIn(const Part& part, const Trial& trial) const {
 double Checker::roundingAllowance() const { return std::sqrt(1 + operation_.productDepth()); }
 
 void Checker::compare(size_t index, const at::Tensor& expected, const Part& part,
-                      const Trial& trial) const {
+                      const ReferencePass& pass) const {
   const TensorForm& form = forms_[index];
   const c10::ScalarType type = compiler::scalarType(form.dtype);
   double tolerance = toleranceOf(type);
@@ -165,9 +165,9 @@ void Checker::compare(size_t index, const at::Tensor& expected, const Part& part
     }
   }
   const Expectation expectation(expected, type, sliceDimensions, positionDimensions);
-  for (size_t i = 0; i < trial.results.size(); ++i) {
-    Verdict& verdict = trial.verdicts[i];
-    const at::Tensor actual = part.of(trial.results[i][index], form.axes);
+  for (size_t i = 0; i < pass.results.size(); ++i) {
+    Verdict& verdict = pass.verdicts[i];
+    const at::Tensor actual = part.of(pass.results[i][index], form.axes);
     const double error = expectation.errorOf(actual);
     verdict.maxError = std::max(verdict.maxError, error);
     if (error > tolerance && verdict.isAccurate()) {
@@ -182,24 +182,26 @@ void Checker::compare(size_t index, const at::Tensor& expected, const Part& part
   }
 }
 
-void Checker::checkMasks(const Tensors& expected, const Part& part, const Trial& trial) const {
+void Checker::checkMasks(const Tensors& expected, const Part& part,
+                         const ReferencePass& pass) const {
   const double tolerance = roundingAllowance() * toleranceOf(compiler::scalarType(forms_[0].dtype));
   size_t nextOperand = resultCount_;
   for (size_t i = resultCount_; i < forms_.size(); ++i) {
-    const at::Tensor& mask = trial.results[0][i];
+    const at::Tensor& mask = pass.results[0][i];
     std::string fault;
     if (const auto keepRate = operation_.fusion.masks[i - resultCount_].keepRate) {
       fault = part.start == 0 ? checkKeepRate(mask, *keepRate) : "";
     } else {
       fault = checkRelu(part.of(mask, forms_[i].axes), expected[nextOperand++], tolerance);
     }
-    if (!fault.empty() && trial.verdicts[0].isAccurate()) {
-      trial.verdicts[0].mismatch = forms_[i].name + ' ' + fault;
+    if (!fault.empty() && pass.verdicts[0].isAccurate()) {
+      pass.verdicts[0].mismatch = forms_[i].name + ' ' + fault;
     }
   }
 }
 
-void Checker::hold(const Trial& trial, const Chunking& chunking, int64_t elementsPerPart) const {
+void Checker::compareWithReference(const ReferencePass& pass, const Chunking& chunking,
+                                   int64_t elementsPerPart) const {
   // A small result is put together first, since a part of it says little about its magnitude.
   // So is a gradient that every part adds to.
   const auto isSummed = [&](size_t i) {
@@ -207,17 +209,17 @@ void Checker::hold(const Trial& trial, const Chunking& chunking, int64_t element
   };
   Tensors whole;
   for (size_t i = 0; i < resultCount_; ++i) {
-    const at::Tensor& result = trial.results[0][i];
+    const at::Tensor& result = pass.results[0][i];
     const bool isGathered = result.numel() <= elementsPerPart || isSummed(i);
     whole.push_back(isGathered ? result.new_zeros(result.sizes(), c10::kDouble) : at::Tensor());
   }
   for (int64_t start = 0; start < chunking.extent; start += chunking.width) {
     stopIfInterrupted();
     const Part part{chunking.axis, start, std::min(chunking.width, chunking.extent - start)};
-    const Tensors expected = expectedIn(part, trial);
-    checkMasks(expected, part, trial);
+    const Tensors expected = expectedIn(part, pass);
+    checkMasks(expected, part, pass);
     for (size_t i = 0; i < resultCount_; ++i) {
-      const at::Tensor like = part.of(trial.results[0][i], forms_[i].axes);
+      const at::Tensor like = part.of(pass.results[0][i], forms_[i].axes);
       if (expected[i].sizes() != like.sizes()) {
         refuse("the reference gave '", forms_[i].name, "' the sizes ", expected[i].sizes(),
                ", not ", like.sizes());
@@ -227,13 +229,13 @@ void Checker::hold(const Trial& trial, const Chunking& chunking, int64_t element
       } else if (whole[i].defined()) {
         part.of(whole[i], forms_[i].axes).copy_(expected[i]);
       } else {
-        compare(i, expected[i], part, trial);
+        compare(i, expected[i], part, pass);
       }
     }
   }
   for (size_t i = 0; i < resultCount_; ++i) {
     if (whole[i].defined()) {
-      compare(i, whole[i], {}, trial);
+      compare(i, whole[i], {}, pass);
     }
   }
 }
@@ -249,8 +251,9 @@ std::vector<Verdict> Checker::judge(std::vector<Tensors> results, const Implemen
   std::vector<Verdict> verdicts(results.size());
   const size_t together = forms_.size() > resultCount_ ? 1 : results.size();
   for (size_t first = 0; first < results.size(); first += together) {
-    hold({reference, inputs, {&results[first], together}, {&verdicts[first], together}}, chunking,
-         elementsPerPart);
+    compareWithReference(
+        {reference, inputs, {&results[first], together}, {&verdicts[first], together}}, chunking,
+        elementsPerPart);
   }
   return verdicts;
 }

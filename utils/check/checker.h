@@ -38,7 +38,7 @@ class Checker {
   };
 
   // One pass of the reference over some variants, with the first one's masks.
-  struct Trial {
+  struct ReferencePass {
     const Implementation& reference;
     const Tensors& inputs;
     std::span<const Tensors> results;
@@ -47,12 +47,13 @@ class Checker {
 
   std::vector<int64_t> checksums() const;
   Tensors call(const Implementation& implementation, Tensors inputs, size_t extras) const;
-  Tensors expectedIn(const Part& part, const Trial& trial) const;
+  Tensors expectedIn(const Part& part, const ReferencePass& pass) const;
   double roundingAllowance() const;
   void compare(size_t index, const at::Tensor& expected, const Part& part,
-               const Trial& trial) const;
-  void checkMasks(const Tensors& expected, const Part& part, const Trial& trial) const;
-  void hold(const Trial& trial, const Chunking& chunking, int64_t elementsPerPart) const;
+               const ReferencePass& pass) const;
+  void checkMasks(const Tensors& expected, const Part& part, const ReferencePass& pass) const;
+  void compareWithReference(const ReferencePass& pass, const Chunking& chunking,
+                            int64_t elementsPerPart) const;
 
   const Operation& operation_;
   const Tensors& inputs_;

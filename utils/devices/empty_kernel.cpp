@@ -2,9 +2,9 @@
 
 #include <ATen/record_function.h>
 
+#include "base/text.h"
 #include "fusions/compiler/executor/cuda_backend.h"
 #include "utils/devices/kernel_sources.h"
-#include "utils/report/table.h"
 
 namespace nvfuser_bench {
 

@@ -30,33 +30,33 @@ void allowCudnn(bool allowed) {
 
 }  // namespace
 
-CaseRun::CaseRun(const Case& selected, Bench& bench, Findings& findings)
+CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation& preparation)
     : case_(selected),
-      bench_(bench),
-      findings_(findings),
-      fused_(*selected.operation, bench.device.backend()) {
-  if (!findings_.complete) {
+      resources_(resources),
+      preparation_(preparation),
+      fused_(*selected.operation, resources.device.backend()) {
+  if (!preparation_.complete) {
     probeCallTime();
   }
   if (hasLiveRows()) {
-    inputs_ = bench_.inputPool.make(*case_.operation, case_.inputs());
+    inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
   }
-  if (hasLiveRows() && !findings_.complete && bench_.options.verify) {
+  if (hasLiveRows() && !preparation_.complete && resources_.options.verify) {
     check(/*withoutDropout=*/false);
     if (case_.withoutDropout) {
       check(/*withoutDropout=*/true);
     }
   }
   warmUp();
-  if (hasLiveRows() && !findings_.complete) {
-    SamplingRule rule = bench_.device.samplingRule();
-    if (bench_.options.dryRun) {
+  if (hasLiveRows() && !preparation_.complete) {
+    SamplingRule rule = resources_.device.samplingRule();
+    if (resources_.options.dryRun) {
       rule = SamplingRule::exactly(1);
     }
-    findings_.floorSeconds = bench_.roofline.floorSeconds(case_.cost(), case_.definition->dtype,
-                                                          findings_.protocol, rule);
+    preparation_.floorSeconds = resources_.roofline.floorSeconds(
+        case_.cost(), case_.definition->dtype, preparation_.protocol, rule);
   }
-  findings_.complete = true;
+  preparation_.complete = true;
 }
 
 Binding CaseRun::bind(const Row& row, const Tensors& inputs) {
@@ -76,21 +76,21 @@ Call CaseRun::timedCall(const Row& row) {
 }
 
 bool CaseRun::hasLiveRows() const {
-  return anyOf(case_.rows, [&](const Row& row) { return !bench_.ledger.isDropped(row.name); });
+  return anyOf(case_.rows, [&](const Row& row) { return !resources_.ledger.isDropped(row.name); });
 }
 
 void CaseRun::forLiveRows(const std::function<void(const Row&)>& work) {
   for (const Row& row : case_.rows) {
-    if (!bench_.ledger.isDropped(row.name)) {
-      bench_.attempts.run({row.name}, [&] { work(row); });
+    if (!resources_.ledger.isDropped(row.name)) {
+      resources_.errorHandler.run({row.name}, [&] { work(row); });
     }
   }
 }
 
 void CaseRun::leaveOutIfSlow(double secondsPerCall) {
-  if (const auto reason = bench_.limits.reasonToLeaveOut(case_, secondsPerCall)) {
+  if (const auto reason = resources_.limits.reasonToLeaveOut(case_, secondsPerCall)) {
     for (const Row& row : case_.rows) {
-      bench_.ledger.skip(row.name, *reason);
+      resources_.ledger.skip(row.name, *reason);
     }
   }
 }
@@ -98,20 +98,21 @@ void CaseRun::leaveOutIfSlow(double secondsPerCall) {
 // Times the baselines on parts of the case, since one whole call could take hours. On a GPU it
 // cannot, and each part would cost a cuDNN plan of its own, so there the warm-up alone decides.
 void CaseRun::probeCallTime() {
-  if (bench_.device.isCuda()) {
+  if (resources_.device.isCuda()) {
     return;
   }
-  const double limit = bench_.limits.callSeconds(case_);
+  const double limit = resources_.limits.callSeconds(case_);
   const std::vector<Probe> probes =
       std::isinf(limit) ? std::vector<Probe>() : probesOf(case_, at::get_num_threads());
   forLiveRows([&](const Row& row) {
     for (size_t i = 0; row.kind == Row::Kind::Baseline && i < probes.size(); ++i) {
-      const Binding binding = bind(row, bench_.inputPool.make(*case_.operation, probes[i].inputs));
+      const Binding binding =
+          bind(row, resources_.inputPool.make(*case_.operation, probes[i].inputs));
       // The best of three: the first call loads and tunes, and a stall must not cost a case.
       double seconds = INFINITY;
       for (int tries = 0; tries < 3 && seconds * probes[i].parts > limit; ++tries) {
         seconds = std::min(
-            seconds, bench_.device.time([&] { binding.call(); }, {.coldCache = false}).seconds);
+            seconds, resources_.device.time([&] { binding.call(); }, {.coldCache = false}).seconds);
       }
       const double estimate = seconds * probes[i].parts;
       if (seconds > kTellingSeconds || i + 1 == probes.size() || kProbeMargin * estimate < limit) {
@@ -133,11 +134,11 @@ void CaseRun::check(bool withoutDropout) {
       return;
     }
     const auto restoreInputs = [&] {
-      inputs_ = bench_.inputPool.make(*case_.operation, case_.inputs());
+      inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
     };
     Tensors got;
     try {
-      bench_.device.runPoisoned([&] {
+      resources_.device.runPoisoned([&] {
         got = checker.resultsOf([&](const Tensors& inputs) {
           allowCudnn(row.allowsCudnn);
           return (withoutDropout ? bindLibTorch(operation, row.withoutDropout, inputs)
@@ -160,95 +161,95 @@ void CaseRun::check(bool withoutDropout) {
   const FamilyDescription& family = withoutDropout ? own.withoutDropout->description() : own;
   const std::vector<Verdict> verdicts =
       checker.judge(std::move(results), family.reference ? family.reference : family.baseline,
-                    checkedElements(bench_.device.isCuda()));
+                    checkedElements(resources_.device.isCuda()));
   for (size_t i = 0; i < rows.size(); ++i) {
     const bool excused =
         rows[i]->kind == Row::Kind::Baseline && std::isfinite(verdicts[i].maxError);
     if (!verdicts[i].isAccurate() && !excused) {
-      bench_.ledger.fail(rows[i]->name, "wrong result: " + verdicts[i].mismatch);
+      resources_.ledger.fail(rows[i]->name, "wrong result: " + verdicts[i].mismatch);
     }
-    findings_.verdicts[rows[i]->name] = verdicts[i];
+    preparation_.verdicts[rows[i]->name] = verdicts[i];
   }
 }
 
 void CaseRun::warmUp() {
   RECORD_USER_SCOPE("harness::warm_up");
   Clock clock;
-  bool gated = bench_.device.isCuda() && case_.allowsGate && !bench_.options.profile.once;
+  bool gated = resources_.device.isCuda() && case_.allowsGate && !resources_.options.profile.once;
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
-    if (!bench_.options.verify || findings_.complete) {
+    if (!resources_.options.verify || preparation_.complete) {
       work();  // the check was the first call otherwise: it compiles, loads and tunes
     }
     const double start = clock.now();
-    const int64_t peakBytes = bench_.device.peakBytes(work);
+    const int64_t peakBytes = resources_.device.peakBytes(work);
     const double seconds = clock.now() - start;
     warmCalls_[row.name] = {peakBytes, seconds};
-    if (!findings_.complete && seconds > bench_.limits.callSeconds(case_)) {
-      leaveOutIfSlow(bench_.device.time(work, {.coldCache = false}).seconds);
+    if (!preparation_.complete && seconds > resources_.limits.callSeconds(case_)) {
+      leaveOutIfSlow(resources_.device.time(work, {.coldCache = false}).seconds);
     }
-    gated = gated && !findings_.complete && bench_.device.canGate(work);
+    gated = gated && !preparation_.complete && resources_.device.canGate(work);
   });
-  if (!findings_.complete) {
-    findings_.protocol = {bench_.options.coldCache, gated};
+  if (!preparation_.complete) {
+    preparation_.protocol = {resources_.options.coldCache, gated};
   }
 }
 
 SamplingRule CaseRun::samplingRule(const Row& row) const {
   // Google Benchmark's statistics need every repetition to have as many iterations as the first.
-  if (const auto* earlier = bench_.ledger.measurements(row.name)) {
+  if (const auto* earlier = resources_.ledger.measurements(row.name)) {
     return SamplingRule::exactly(earlier->front().time.samples);
   }
-  if (const auto count = bench_.options.sampleCount) {
+  if (const auto count = resources_.options.sampleCount) {
     return SamplingRule::exactly(*count);
   }
-  const SamplingRule rule = bench_.device.samplingRule();
-  return bench_.options.sampleSeconds ? rule.lasting(*bench_.options.sampleSeconds) : rule;
+  const SamplingRule rule = resources_.device.samplingRule();
+  return resources_.options.sampleSeconds ? rule.lasting(*resources_.options.sampleSeconds) : rule;
 }
 
 Measurement CaseRun::measure(const Row& row) {
   const Call work = timedCall(row);
   Clock clock;
-  const double warmUntil = clock.now() + bench_.options.warmupSeconds;
+  const double warmUntil = clock.now() + resources_.options.warmupSeconds;
   // The roofline's copy has had the allocator's blocks meanwhile, which only a short call feels.
   const WarmCall& warm = warmCalls_.at(row.name);
   for (bool isDue = warm.seconds < kLongCallSeconds; isDue || clock.now() < warmUntil;
        isDue = false) {
     RECORD_USER_SCOPE("harness::warm_up");
     stopIfInterrupted();
-    bench_.device.time(work, {.coldCache = false});
+    resources_.device.time(work, {.coldCache = false});
   }
 
-  const Call iteration = bench_.profiler.asIteration(work);
+  const Call iteration = resources_.profiler.asIteration(work);
   Statistics time;
-  bench_.profiler.capture(row.name, [&] {
-    time = sampleByRule([&] { return bench_.device.time(iteration, findings_.protocol); },
+  resources_.profiler.capture(row.name, [&] {
+    time = sampleByRule([&] { return resources_.device.time(iteration, preparation_.protocol); },
                         samplingRule(row), clock);
   });
-  const Verdict& verdict = findings_.verdicts[row.name];
+  const Verdict& verdict = preparation_.verdicts[row.name];
   const std::string label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
   const compiler::Cost cost = case_.cost();
   Measurement result{.time = std::move(time),
                      .label = label + (verdict.isAccurate() ? "" : " (inaccurate)"),
                      .bytes = cost.bytes(),
                      .flops = cost.flops,
-                     .floorSeconds = findings_.floorSeconds,
+                     .floorSeconds = preparation_.floorSeconds,
                      .maxError = verdict.maxError,
                      .peakBytes = warm.peakBytes,
-                     .gated = findings_.protocol.gated};
+                     .gated = preparation_.protocol.gated};
   if (row.kind == Row::Kind::Fused && fused_.tuning()) {
     result.tunings = {*fused_.tuning()};
   }
-  if (bench_.options.autotune) {  // on every row, since CSV needs the same columns in all
+  if (resources_.options.autotune) {  // on every row, since CSV needs the same columns in all
     result.furtherCounters["tuning_gain"] = result.tunings.empty() ? 0 : result.tunings[0].gain;
   }
   return result;
 }
 
 void CaseRun::profileIfDue(const Row& row) {
-  if (Profiler& profiler = bench_.profiler; profiler.isDue(row.name)) {
+  if (Profiler& profiler = resources_.profiler; profiler.isDue(row.name)) {
     profiler.profile(row.name, std::vector(profiler.callCount(), timedCall(row)),
-                     findings_.protocol.coldCache);
+                     preparation_.protocol.coldCache);
   }
 }
 

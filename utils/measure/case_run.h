@@ -11,7 +11,7 @@
 namespace nvfuser_bench {
 
 // What all cases of a run share.
-struct Bench {
+struct RunResources {
   Device& device;
   const Options& options;
   const Limits& limits;
@@ -19,11 +19,11 @@ struct Bench {
   Profiler& profiler;
   InputPool inputPool;
   Roofline roofline;
-  Attempts attempts{device, ledger};
+  RowErrorHandler errorHandler{device, ledger};
 };
 
 // What is learnt of a case once, however often random interleaving comes back to it.
-struct Findings {
+struct CasePreparation {
   bool complete = false;
   std::map<std::string, Verdict> verdicts;
   Protocol protocol;
@@ -33,7 +33,7 @@ struct Findings {
 // One case with its inputs in memory. Rows that turn out wrong or too slow go to the ledger.
 class CaseRun {
  public:
-  CaseRun(const Case& selected, Bench& bench, Findings& findings);
+  CaseRun(const Case& selected, RunResources& resources, CasePreparation& preparation);
 
   const Case& selected() const { return case_; }
   Measurement measure(const Row& row);
@@ -57,8 +57,8 @@ class CaseRun {
   SamplingRule samplingRule(const Row& row) const;
 
   const Case& case_;
-  Bench& bench_;
-  Findings& findings_;
+  RunResources& resources_;
+  CasePreparation& preparation_;
   FusedVariant fused_;
   Tensors inputs_;
   std::map<std::string, Binding> bindings_;

@@ -7,13 +7,13 @@
 namespace nvfuser_bench {
 
 // Takes rows through the measuring protocol, in any order, and holds one case's memory at a time.
-class Runner {
+class CaseRunner {
  public:
-  Runner(Device& device, const Options& options, const Limits& limits, Ledger& ledger,
-         Profiler& profiler);
-  ~Runner();
-  Runner(const Runner&) = delete;
-  Runner& operator=(const Runner&) = delete;
+  CaseRunner(Device& device, const Options& options, const Limits& limits, Ledger& ledger,
+             Profiler& profiler);
+  ~CaseRunner();
+  CaseRunner(const CaseRunner&) = delete;
+  CaseRunner& operator=(const CaseRunner&) = delete;
 
   // Enters one repetition of the row in the ledger, or the reason why it has none.
   void measure(const Case& selected, const Row& row);
@@ -22,8 +22,5 @@ class Runner {
   class State;
   std::unique_ptr<State> state_;
 };
-
-// Sets LibTorch up alike for every variant, and returns the settings for the results.
-Context configureLibTorch(const Options& options);
 
 }  // namespace nvfuser_bench

@@ -64,7 +64,8 @@ void Profiler::profile(const std::string& row, const std::vector<Call>& calls, b
                        std::optional<int64_t> liveBytesBefore) {
   RECORD_USER_SCOPE("harness::profile");
   if (caughtSignal() == 0) {
-    attempts_.run({row + "/profile"}, [&] { recordCalls(row, calls, coldCache, liveBytesBefore); });
+    errorHandler_.run({row + "/profile"},
+                      [&] { recordCalls(row, calls, coldCache, liveBytesBefore); });
   }
 }
 

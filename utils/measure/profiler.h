@@ -43,7 +43,7 @@ class Profiler {
   const Options& options_;
   Device& device_;
   Ledger& ledger_;
-  Attempts attempts_{device_, ledger_};
+  RowErrorHandler errorHandler_{device_, ledger_};
   Clock clock_;
   std::optional<ResultFile> traceFile_;
   std::optional<NvtxRanges> nvtx_;

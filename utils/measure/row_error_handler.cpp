@@ -6,7 +6,7 @@
 
 namespace nvfuser_bench {
 
-void Attempts::run(const std::vector<std::string>& rows, const std::function<void()>& work) {
+void RowErrorHandler::run(const std::vector<std::string>& rows, const std::function<void()>& work) {
   std::string reason;
   bool outOfMemory = false;
   try {

@@ -6,9 +6,9 @@
 namespace nvfuser_bench {
 
 // Lets a run go on after an error.
-class Attempts {
+class RowErrorHandler {
  public:
-  Attempts(Device& device, Ledger& ledger) : device_(device), ledger_(ledger) {}
+  RowErrorHandler(Device& device, Ledger& ledger) : device_(device), ledger_(ledger) {}
 
   // Runs `work`. If it throws, `rows` have failed, or were skipped for lack of memory or by Ctrl-C.
   // Once the device is lost, rows are left for --resume, since their failing would not be their

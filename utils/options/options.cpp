@@ -34,7 +34,7 @@ void applyFlag(Options& options, const Flag& flag, const std::string& value) {
       flag.apply(options, value);
     } else {
       flag.validate(value);
-      options.libraryFlags.push_back(concat("--", flag.name, '=', value));
+      options.googleBenchmarkFlags.push_back(concat("--", flag.name, '=', value));
     }
   } catch (const Error& error) {
     refuse("--", flag.name, '=', value, ": ", error.what());

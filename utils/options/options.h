@@ -87,7 +87,7 @@ struct Options {
   std::string dumpDirectory;
   std::string target;
 
-  std::vector<std::string> libraryFlags;  // for Google Benchmark itself
+  std::vector<std::string> googleBenchmarkFlags;  // for Google Benchmark itself
 };
 
 // Reads the command line, without the program's name, and Google Benchmark's BENCHMARK_* variables.

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/text.h"
-#include "utils/report/table.h"
 #include "utils/results/json_parts.h"
 
 namespace nvfuser_bench {

@@ -6,7 +6,6 @@
 
 #include "base/algorithms.h"
 #include "base/text.h"
-#include "utils/report/table.h"
 #include "utils/timing/statistics.h"
 
 namespace nvfuser_bench {

@@ -7,7 +7,7 @@
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "utils/devices/empty_kernel.h"
 #include "utils/devices/gpu_choice.h"
-#include "utils/measure/case_runner.h"
+#include "utils/program/libtorch_settings.h"
 #include "utils/program/provenance.h"
 #include "utils/report/progress.h"
 #include "utils/report/summary.h"
@@ -22,7 +22,7 @@ namespace {
 enum ExitStatus { kSuccess = 0, kRowFailed = 1, kRefused = 2, kSignalBase = 128 };
 
 [[noreturn]] void refuseEmptyRun(const Ledger& ledger) {
-  const Absence& first = ledger.skipped().front();
+  const UntimedRow& first = ledger.skipped().front();
   refuse("nothing to run: every selected row is left out. The first is ", first.name, ": ",
          first.reason);
 }
@@ -48,7 +48,7 @@ int compileForTarget(Workload& workload, const Options& options) {
   const std::vector<PlannedFusion> fusions = workload.plan(gpu);
   dumpKernels(fusions, gpu, options.dumpDirectory);
   printGpuResources(fusions, gpu, std::cout);
-  printAbsences(ledger, std::cout);
+  printUntimedRows(ledger, std::cout);
   return kSuccess;
 }
 
@@ -122,14 +122,15 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   const Context reported = unionOf(
       context, timeEmptyKernel(*device, {options.coldCache, /*gated=*/!options.profile.once}));
   catchInterrupts();
-  const std::string results = runWithLibrary(rows, {programName, options, reported, gpu.has_value(),
-                                                    ledger, earlier, measure, checkpoint});
+  const std::string results = runWithGoogleBenchmark(
+      rows,
+      {programName, options, reported, gpu.has_value(), ledger, earlier, measure, checkpoint});
 
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
   profiler.printProfiles(out);
   printTunings(ledger, out);
   workload.printSummary(ledger, out);
-  printAbsences(ledger, out);
+  printUntimedRows(ledger, out);
   out.flush();
   const bool ranNothing = !ledger.hasAnyTime() && ledger.failures().empty();
   if (ranNothing && !mayTimeNothing && caughtSignal() == 0) {

@@ -64,11 +64,11 @@ struct Group {
   }
 };
 
-void printList(const char* heading, const std::vector<Absence>& rows, std::ostream& out) {
+void printList(const char* heading, const std::vector<UntimedRow>& rows, std::ostream& out) {
   if (!rows.empty()) {
     out << '\n' << heading << ":\n";
   }
-  for (const Absence& row : rows) {
+  for (const UntimedRow& row : rows) {
     out << "  " << row.name << ": " << row.reason << '\n';
   }
 }
@@ -141,10 +141,10 @@ void printTunings(const Ledger& ledger, std::ostream& out) {
   }
 }
 
-void printAbsences(const Ledger& ledger, std::ostream& out) {
-  std::vector<Absence> skipped = ledger.skipped();
+void printUntimedRows(const Ledger& ledger, std::ostream& out) {
+  std::vector<UntimedRow> skipped = ledger.skipped();
   const size_t interrupted =
-      std::erase_if(skipped, [](const Absence& row) { return row.reason == kInterrupted; });
+      std::erase_if(skipped, [](const UntimedRow& row) { return row.reason == kInterrupted; });
   printList("Left out", skipped, out);
   printList("FAILED", ledger.failures(), out);
   if (interrupted > 0) {

@@ -14,6 +14,6 @@ void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::os
 void printTunings(const Ledger& ledger, std::ostream& out);
 
 // The rows that were left out or failed, with their reasons.
-void printAbsences(const Ledger& ledger, std::ostream& out);
+void printUntimedRows(const Ledger& ledger, std::ostream& out);
 
 }  // namespace nvfuser_bench

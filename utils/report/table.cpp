@@ -2,8 +2,6 @@
 
 #include <iomanip>
 
-#include "base/text.h"
-
 namespace nvfuser_bench {
 
 void printTable(const std::vector<Line>& lines, std::ostream& out) {
@@ -21,10 +19,6 @@ void printTable(const std::vector<Line>& lines, std::ostream& out) {
     }
     out << '\n';
   }
-}
-
-std::string fixed(double value, int decimals) {
-  return concat(std::fixed, std::setprecision(decimals), value);
 }
 
 }  // namespace nvfuser_bench

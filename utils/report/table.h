@@ -11,6 +11,4 @@ using Line = std::vector<std::string>;
 // The first column is set left, and the others right. An empty line stays empty.
 void printTable(const std::vector<Line>& lines, std::ostream& out);
 
-std::string fixed(double value, int decimals);
-
 }  // namespace nvfuser_bench

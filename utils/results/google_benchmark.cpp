@@ -20,8 +20,9 @@ constexpr const char* kHostSeconds = "host_seconds";
 // Passes on only the rows that have a time, and makes them valid JSON.
 class CleaningReporter final : public BenchmarkReporter {
  public:
-  CleaningReporter(BenchmarkReporter& next, const std::string& format, const LibraryRun& run,
-                   const std::vector<int64_t>& rowIndices, std::function<void()> afterRow = nullptr)
+  CleaningReporter(BenchmarkReporter& next, const std::string& format,
+                   const GoogleBenchmarkRun& run, const std::vector<int64_t>& rowIndices,
+                   std::function<void()> afterRow = nullptr)
       : next_(next),
         addsOperators_(run.options.profile.operators && format != "console"),
         ledger_(run.ledger),
@@ -74,7 +75,7 @@ class CleaningReporter final : public BenchmarkReporter {
 
 std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format,
                                                 const std::vector<ListedRow>& rows,
-                                                const LibraryRun& run) {
+                                                const GoogleBenchmarkRun& run) {
   if (format == "json") {
     return std::make_unique<JsonReporter>(rows, run.ledger, run.earlier);
   }
@@ -98,7 +99,7 @@ const char* noMinimumTime() {
   }
 }
 
-void initialise(const LibraryRun& run) {
+void initialise(const GoogleBenchmarkRun& run) {
   // The sampler has a wall-clock budget and the library has none, so it makes one call per
   // repetition. It opens its file before the first row, so it never gets the user's.
   std::vector<std::string> flags{run.programName,
@@ -109,7 +110,8 @@ void initialise(const LibraryRun& run) {
                                  "--benchmark_out=/dev/null",
                                  "--benchmark_format=console",
                                  concat("--benchmark_repetitions=", run.options.repetitions)};
-  flags.insert(flags.end(), run.options.libraryFlags.begin(), run.options.libraryFlags.end());
+  flags.insert(flags.end(), run.options.googleBenchmarkFlags.begin(),
+               run.options.googleBenchmarkFlags.end());
   // The library keeps a pointer to the program's name.
   std::vector<char*> pointers{const_cast<char*>(run.programName.c_str())};
   for (size_t i = 1; i < flags.size(); ++i) {
@@ -158,7 +160,7 @@ void setCounters(benchmark::State& state, const Measurement& result, bool onCuda
 
 // A row without a time still runs its loop, with the count of its earlier repetitions, and is
 // dropped by the reporter. An error in one repetition would crash the library's statistics.
-void registerRow(const ListedRow& row, size_t number, const LibraryRun& run) {
+void registerRow(const ListedRow& row, size_t number, const GoogleBenchmarkRun& run) {
   const auto repetition = [&, number,
                            samples = std::make_shared<int64_t>(1)](benchmark::State& state) {
     run.measure(number);
@@ -181,7 +183,8 @@ void registerRow(const ListedRow& row, size_t number, const LibraryRun& run) {
 
 }  // namespace
 
-std::string runWithLibrary(const std::vector<ListedRow>& rows, const LibraryRun& run) {
+std::string runWithGoogleBenchmark(const std::vector<ListedRow>& rows,
+                                   const GoogleBenchmarkRun& run) {
   initialise(run);
   // Plain BENCHMARK()s would get one iteration each under these settings.
   benchmark::ClearRegisteredBenchmarks();

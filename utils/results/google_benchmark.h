@@ -9,7 +9,7 @@
 
 namespace nvfuser_bench {
 
-struct LibraryRun {
+struct GoogleBenchmarkRun {
   const std::string& programName;
   const Options& options;
   const Context& context;
@@ -23,6 +23,7 @@ struct LibraryRun {
 };
 
 // The library orders and repeats the rows, and prints them. Returns the text for --benchmark_out.
-std::string runWithLibrary(const std::vector<ListedRow>& rows, const LibraryRun& run);
+std::string runWithGoogleBenchmark(const std::vector<ListedRow>& rows,
+                                   const GoogleBenchmarkRun& run);
 
 }  // namespace nvfuser_bench

@@ -9,7 +9,7 @@ namespace nvfuser_bench {
 
 namespace {
 
-std::string jsonAbsence(const Absence& row) {
+std::string jsonUntimedRow(const UntimedRow& row) {
   return concat("{\"name\": ", jsonString(row.name), ", \"reason\": ", jsonString(row.reason), '}');
 }
 
@@ -52,13 +52,13 @@ void JsonReporter::ReportRuns(const std::vector<Run>& runs) {
 
 std::string JsonReporter::ending() const {
   std::vector<std::string> failures = earlier_.failures;
-  std::ranges::transform(ledger_.failures(), std::back_inserter(failures), jsonAbsence);
+  std::ranges::transform(ledger_.failures(), std::back_inserter(failures), jsonUntimedRow);
   auto skipped = mapped(earlier_.skipped, [](const auto& entry) { return entry.second; });
-  std::ranges::transform(ledger_.skipped(), std::back_inserter(skipped), jsonAbsence);
+  std::ranges::transform(ledger_.skipped(), std::back_inserter(skipped), jsonUntimedRow);
   std::map<std::string, std::string> axes = earlier_.axes;
   for (const ListedRow& row : rows_) {
     if (!reported_.contains(row.name) && !ledger_.isDropped(row.name)) {
-      skipped.push_back(jsonAbsence({row.name, kInterrupted}));
+      skipped.push_back(jsonUntimedRow({row.name, kInterrupted}));
     }
     if (!axes.contains(row.family)) {
       axes[row.family] = concat('[', join(row.axes, ", ", jsonString), ']');

@@ -31,7 +31,7 @@ inline double medianSeconds(const std::vector<Measurement>& repetitions) {
 
 constexpr const char* kInterrupted = "interrupted";  // as a reason
 
-struct Absence {
+struct UntimedRow {
   std::string name;
   std::string reason;
 };
@@ -58,7 +58,7 @@ class Ledger {
 
   bool isDropped(const std::string& name) const { return dropped_.contains(name); }
   bool wasInterrupted() const {
-    return anyOf(skipped_, [](const Absence& row) { return row.reason == kInterrupted; });
+    return anyOf(skipped_, [](const UntimedRow& row) { return row.reason == kInterrupted; });
   }
   bool hasAnyTime() const { return !measured_.empty(); }
 
@@ -75,11 +75,11 @@ class Ledger {
   }
 
   const std::map<std::string, std::vector<Measurement>>& measured() const { return measured_; }
-  const std::vector<Absence>& failures() const { return failures_; }
-  const std::vector<Absence>& skipped() const { return skipped_; }
+  const std::vector<UntimedRow>& failures() const { return failures_; }
+  const std::vector<UntimedRow>& skipped() const { return skipped_; }
 
  private:
-  void drop(const std::string& name, const std::string& reason, std::vector<Absence>& list) {
+  void drop(const std::string& name, const std::string& reason, std::vector<UntimedRow>& list) {
     const auto* had = measurements(name);
     if ((had == nullptr || std::ssize(*had) < repetitions_) && dropped_.insert(name).second) {
       measured_.erase(name);
@@ -92,8 +92,8 @@ class Ledger {
   std::map<std::string, std::vector<Measurement>> measured_;
   std::map<std::string, Profile> profiles_;
   std::set<std::string> dropped_;
-  std::vector<Absence> failures_;
-  std::vector<Absence> skipped_;
+  std::vector<UntimedRow> failures_;
+  std::vector<UntimedRow> skipped_;
 };
 
 }  // namespace nvfuser_bench

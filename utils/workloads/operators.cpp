@@ -72,7 +72,7 @@ class OperatorWorkload final : public Workload {
 
   std::function<void(size_t)> start(Device& device, Ledger& ledger, Profiler& profiler) override {
     const auto runner =
-        std::make_shared<Runner>(device, options_, limits_.value(), ledger, profiler);
+        std::make_shared<CaseRunner>(device, options_, limits_.value(), ledger, profiler);
     return
         [this, runner](size_t row) { runner->measure(*places_[row].selected, *places_[row].row); };
   }

@@ -32,7 +32,7 @@ class OverheadTimer {
       : device_(device), options_(options), ledger_(ledger) {}
 
   void measure(const OverheadRow& row) {
-    attempts_.run({row.listed.name}, [&] {
+    errorHandler_.run({row.listed.name}, [&] {
       const bool compiles = row.kind != OverheadRow::Kind::HostCall;
       ledger_.record(row.listed.name, compiles ? timeCompiling(row) : timeCalls(row.selected));
     });
@@ -67,7 +67,7 @@ class OverheadTimer {
   Device& device_;
   const Options& options_;
   Ledger& ledger_;
-  Attempts attempts_{device_, ledger_};
+  RowErrorHandler errorHandler_{device_, ledger_};
   InputPool inputPool_{compiler::deviceOf(device_.backend())};
   CompileTimer compileTimer_;
 };
