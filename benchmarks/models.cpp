@@ -1,9 +1,10 @@
-// Gives --model its models.
+// Linking this file gives a program the --model flag's training steps.
 #include "training/workload.h"
 
 namespace nvfuser_bench {
 
-[[maybe_unused]] static const bool kHasModels =
-    (selectModels = training::selectWorkload) != nullptr;
+std::unique_ptr<Workload> selectModels(const Options& options, bool onCuda) {
+  return training::selectWorkload(options, onCuda);
+}
 
 }  // namespace nvfuser_bench

@@ -39,7 +39,8 @@ using SelectWorkload = std::unique_ptr<Workload>(const Options& options, bool on
 SelectWorkload selectOperators;
 SelectWorkload selectOverheads;
 
-// Null in a program that is linked without the suite's models.
-inline SelectWorkload* selectModels = nullptr;
+// benchmarks/models.cpp defines this one. It is a weak symbol, so its address is null in a program
+// that is linked without the suite's families, and the harness need not depend on training/.
+[[gnu::weak]] SelectWorkload selectModels;
 
 }  // namespace nvfuser_bench
