@@ -31,6 +31,7 @@ nvfuser_test(Compiler.enumerators ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
 
 add_library(fake_nvml MODULE utils/fake_nvml.cpp)
 nvfuser_executable(harness_tests
+  base/hash_test.cpp
   baselines/transformer_test.cpp
   training/job_test.cpp
   training/nnc_fuser_test.cpp

@@ -1,6 +1,7 @@
 // Every registered row compiles for real GPUs, within their limits and without spills. The targets
 // share out a third of the kernels among them, unless NVFUSER_BENCH_EVERY_KERNEL is set.
 #include "fusions/compiler/cuda/nvrtc.h"
+#include "base/hash.h"
 
 #include <gtest/gtest.h>
 
@@ -46,8 +47,7 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
       }
       const int threads = kernel.schedule.block.threads;
       const std::string source = anonymousSource(kernel.source, kernel.name);
-      const bool isOurs =
-          everyKernel || std::hash<std::string>()(source) % (3 * kTargets.size()) == turn;
+      const bool isOurs = everyKernel || stableHash(source) % (3 * kTargets.size()) == turn;
       if (!isOurs || !compiled.insert(source).second) {
         continue;
       }

@@ -1,6 +1,7 @@
 #include "tests/emulator/backend.h"
 
 #include "base/errors.h"
+#include "base/hash.h"
 #include "base/process.h"
 #include "base/shared_library.h"
 #include "fusions/compiler/codegen/anonymous_source.h"
@@ -48,8 +49,8 @@ EmulatedBackend::Kernel* EmulatedBackend::compile(const std::string& source,
 void EmulatedBackend::precompile(const compiler::KernelPlan& kernel) const {
   const std::string source = compiler::anonymousSource(kernel.source, kernel.name);
   // A third of the kernels, which keeps CI within its time.
-  const bool isSampled = std::hash<std::string>()(source) % 3 == 0 ||
-                         !environment("NVFUSER_BENCH_EVERY_KERNEL").empty();
+  const bool isSampled =
+      stableHash(source) % 3 == 0 || !environment("NVFUSER_BENCH_EVERY_KERNEL").empty();
   if (refusesSpills && isSampled && compiler::hasNvrtc() &&
       compileCuda(source, gpu.architecture, compiler::KernelCache::standard()).localBytes > 0) {
     refuse("the kernel spills:\n", kernel.source);

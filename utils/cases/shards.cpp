@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/algorithms.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "utils/cases/limits.h"
 
@@ -53,9 +54,7 @@ Shard takeShard(const std::vector<Case>& cases, const Options& options, bool onC
     }
     plan += concat(shards[i], join(cases[i].rows, "", [](const Row& row) { return row.name; }));
   }
-  return {ours,
-          {{"shard", concat(index, '/', count)},
-           {"shard_plan", concat(std::hex, std::hash<std::string>()(plan))}}};
+  return {ours, {{"shard", concat(index, '/', count)}, {"shard_plan", stableDigest(plan)}}};
 }
 
 }  // namespace nvfuser_bench

@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <iomanip>
 #include <iostream>
 
 #include "base/errors.h"
+#include "base/hash.h"
 #include "base/process.h"
 
 namespace nvfuser_bench::compiler {
@@ -15,11 +15,10 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr size_t kDigestLength = 16;
-
-std::string digest(const std::string& text) {
-  return concat(std::hex, std::setfill('0'), std::setw(kDigestLength),
-                std::hash<std::string>()(text));
+// The checksum covers the key too, so two keys that get the same file name cannot share a binary.
+// The key comes last, because FNV hashes that collide still do when the same bytes are appended.
+std::string checksumOf(const std::string& binary, const std::string& key) {
+  return stableDigest(binary + key);
 }
 
 bool makePrivateDirectory(const fs::path& directory) {
@@ -38,7 +37,7 @@ bool holdsEntry(const fs::path& path, const std::string& key) {
   }
   const std::string entry = readFile(path);
   return entry.size() > kDigestLength &&
-         entry.ends_with(digest(key + entry.substr(0, entry.size() - kDigestLength)));
+         entry.ends_with(checksumOf(entry.substr(0, entry.size() - kDigestLength), key));
 }
 
 void warnUncached(const std::string& reason) {
@@ -65,7 +64,7 @@ KernelCache& KernelCache::standard() {
 }
 
 fs::path KernelCache::fetch(const std::string& key, const std::function<std::string()>& compile) {
-  const std::string name = digest(key);
+  const std::string name = stableDigest(key);
   std::unique_lock lock(mutex_);
   if (directory_ && holdsEntry(*directory_ / name, key)) {
     return *directory_ / name;
@@ -77,7 +76,7 @@ fs::path KernelCache::fetch(const std::string& key, const std::function<std::str
   const std::string binary = compile();
   lock.lock();
   ++compilations_;
-  const std::string entry = binary + digest(key + binary);
+  const std::string entry = binary + checksumOf(binary, key);
   if (!overflow_) {
     try {
       replaceFile(*directory_ / name, entry);

@@ -6,6 +6,7 @@
 
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "base/hash.h"
 #include "fusions/compiler/codegen/runtime_headers.h"
 
 namespace nvfuser_bench::compiler {
@@ -120,7 +121,7 @@ Cubin compileCuda(const std::string& source, int architecture, KernelCache& cach
 
 Cubin compileCudaWithLines(const std::string& source, int architecture,
                            const std::filesystem::path& folder) {
-  const auto file = folder / concat("kernel_", std::hex, std::hash<std::string>()(source), ".cu");
+  const auto file = folder / concat("kernel_", stableDigest(source), ".cu");
   writeRuntimeHeaders(folder);
   writeFile(file, source);
   NvrtcProgram program(source, file, {});

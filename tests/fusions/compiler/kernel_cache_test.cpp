@@ -32,6 +32,11 @@ TEST_F(KernelCacheTest, CompilesEachKeyOnceAndIsPrivate) {
   EXPECT_EQ(fs::status(folder).permissions(), fs::perms::owner_all);
 }
 
+TEST_F(KernelCacheTest, NamesAnEntryAlikeInEveryBuild) {
+  fetch("a");
+  EXPECT_EQ(onlyEntry().filename(), "af63dc4c8601ec8c");
+}
+
 TEST_F(KernelCacheTest, CompilesADamagedEntryAgain) {
   fetch("a");
   const std::string entry = readFile(onlyEntry());
