@@ -41,6 +41,8 @@ bool addAttention(const std::string& stem, Setup* setup, Kind kind) {
     for (const bool noBias : {false, true}) {
       add(stem + (mask ? "_Mask" : "") + (noBias ? "_NoBias" : ""),
           familyOf(setup, {.kind = kind, .isCausal = mask, .hasAttentionBias = !noBias})
+              .option("mask", "MHA rows take a causal mask, as _Mask")
+              .option("no_bias", "MHA rows have no biases, as _NoBias")
               .onlyIf("mask", mask)
               .onlyIf("no_bias", noBias),
           kind);
@@ -56,6 +58,10 @@ bool addLayer(const std::string& stem, Setup* setup, Kind kind, bool isCausal) {
         add(stem + (noBias ? "_NoBias" : "") + (usesGelu ? "_Gelu" : "") +
                 (noDropout ? "_NoDropout" : ""),
             familyOf(setup, {kind, isCausal, !noBias, !noDropout, usesGelu})
+                .option("activation", "of the layers' rows; default relu, or else _Gelu",
+                        {"relu", "gelu"})
+                .option("no_attn_bias", "the layers' attention has no biases, as _NoBias")
+                .option("no_attn_dropout", "the layers' attention has no dropout, as _NoDropout")
                 .onlyIf("no_attn_bias", noBias)
                 .onlyIf("activation=gelu", usesGelu)
                 .onlyIf("no_attn_dropout", noDropout),

@@ -26,6 +26,7 @@ nvfuser_library(nvfuser_harness
   operation/input_layout.cpp
   operation/input_pool.cpp
   operation/operation.cpp
+  options/family_flags.cpp
   options/flags.cpp
   options/model_flags.cpp
   options/options.cpp
@@ -40,6 +41,7 @@ nvfuser_library(nvfuser_harness
   program/program.cpp
   program/provenance.cpp
   registry/family.cpp
+  registry/family_options.cpp
   registry/registry.cpp
   registry/shape_table.cpp
   report/kernel_dump.cpp

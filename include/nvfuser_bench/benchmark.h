@@ -82,8 +82,14 @@ class Family {
   // `withoutDropout`, which has the same inputs and lacks that dropout.
   Family baselinesCheckedAs(const Family& withoutDropout) const;
 
-  // Has rows only where `flag` is given, or only where it is not: "mask", "no_bias",
-  // "activation=gelu", "no_attn_bias" or "no_attn_dropout".
+  // Declares the command-line flag --`name`, which chooses among related families through onlyIf.
+  // Without `choices` it is a switch. With them it takes one, and the first is its default.
+  // Families may share an option, and must then give it the same choices.
+  Family option(std::string name, std::string help, std::vector<std::string> choices = {}) const;
+
+  // The family has rows only if `flag` is given, or only if it is not. `flag` is a switch, such as
+  // "mask", or a choice other than the default, such as "activation=gelu". An option that no family
+  // declares is still accepted, with a generic line in --help.
   Family onlyIf(const std::string& flag, bool isGiven) const;
 
   // Stores each input of four dimensions as NHWC.

@@ -64,7 +64,8 @@ TEST_P(Nvrtc, EveryRowFitsTheDevice) {
 TEST_P(Nvrtc, TheGradientOfMaskedAttentionDoesNotSpill) {
   const std::vector<Definition> definitions = Registry::global().resolve();
   const Options options =
-      parseOptions({"--mask", "--no_bias", "--benchmark_filter=MHA_Self.*_BWD_fp16/8/"});
+      parseOptions({"--mask", "--no_bias", "--benchmark_filter=MHA_Self.*_BWD_fp16/8/"},
+                   Registry::global().options());
   const Case selected = selectCases(definitions, options, /*onCuda=*/true).at(0);
   for (const KernelPlan& kernel : planCase(selected, gpu).generatedKernels()) {
     EXPECT_EQ(compile(anonymousSource(kernel.source, kernel.name)).localBytes, 0);

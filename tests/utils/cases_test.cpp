@@ -28,7 +28,7 @@ class Cases : public testing::Test {
 
   std::vector<Case> select(const std::vector<std::string>& flags, bool onCuda = false) {
     definitions = registry.resolve();
-    options = parseOptions(flags);
+    options = parseOptions(flags, registry.options());
     return selectCases(definitions, options, onCuda);
   }
 
@@ -96,6 +96,41 @@ TEST_F(Cases, WrongRegistrationsAreNamed) {
   table->Args({2, 3});
   registry.addVariant("Scale_fp32", {"Baseline", baselines::batchNorm});
   EXPECT_REFUSAL("registered twice", select({}));
+}
+
+TEST_F(Cases, AFamilyDeclaresItsOwnOptions) {
+  const Family rounded = kScale.option("rounding", "of the result", {"nearest", "up", "down"});
+  registry.define("Up_fp32", rounded.onlyIf("rounding=up", true), DataType::Float);
+  registry.define("Nearest_fp32", rounded.onlyIf("rounding=up", false), DataType::Float);
+  registry.addTable({"Up_fp32", "Nearest_fp32"})->Args({2, 3});
+  EXPECT_EQ(select({}).at(0).name(), "Nearest_fp32/2/3");
+  EXPECT_EQ(select({"--rounding=up"}).at(0).name(), "Up_fp32/2/3");
+  EXPECT_EQ(select({"--rounding=up", "--rounding=nearest"}).at(0).name(), "Nearest_fp32/2/3");
+  EXPECT_THAT(helpText(registry.options()),
+              testing::ContainsRegex("--rounding=nearest.up.down +of the result"));
+  EXPECT_REFUSAL("expected one of nearest, up, down", select({"--rounding=sideways"}));
+  EXPECT_REFUSAL("does not apply to --model", select({"--rounding=up", "--model=simple_model"}));
+  EXPECT_REFUSAL("unknown flag '--mask'", select({"--mask"}));
+}
+
+TEST_F(Cases, AConditionAloneMakesAnOption) {
+  registry.define("Masked_fp32", kScale.onlyIf("mask", true).onlyIf("activation=gelu", true),
+                  DataType::Float);
+  registry.addTable({"Masked_fp32"})->Args({2, 3});
+  EXPECT_EQ(select({"--mask", "--activation=gelu"}).at(0).name(), "Masked_fp32/2/3");
+  EXPECT_REFUSAL("no row matches", select({"--mask"}));
+}
+
+TEST(FamilyOptions, WrongDeclarationsAreNamed) {
+  const auto parse = [](const Family& family) { parseOptions({}, collectOptions({family})); };
+  const Family rounded = kScale.option("rounding", "", {"nearest", "up"});
+  EXPECT_REFUSAL("--device, which is already a flag", parse(kScale.option("device", "")));
+  EXPECT_REFUSAL("not 'no-bias'", parse(kScale.option("no-bias", "")));
+  EXPECT_REFUSAL("different choices", parse(rounded.option("rounding", "")));
+  EXPECT_REFUSAL("takes nearest, up", parse(rounded.onlyIf("rounding=down", true)));
+  EXPECT_REFUSAL("that is the default", parse(rounded.onlyIf("rounding=nearest", true)));
+  EXPECT_REFUSAL("takes a choice", parse(rounded.onlyIf("rounding", true)));
+  EXPECT_REFUSAL("is a switch", parse(kScale.option("mask", "").onlyIf("mask=causal", true)));
 }
 
 TEST_F(Cases, ArithmeticCanBeLimited) {

@@ -93,18 +93,6 @@ void refuseCounters(Options& /*options*/, Text value) {
 
 const std::vector<Flag>& operatorFlags() {
   static const std::vector<Flag> kFlags{
-      {"mask", "", "MHA rows take a causal mask, as _Mask",
-       [](Options& o, Text v) { o.conditions["mask"] = parseBool(v); }},
-      {"no_bias", "", "MHA rows have no biases, as _NoBias",
-       [](Options& o, Text v) { o.conditions["no_bias"] = parseBool(v); }},
-      {"activation", "relu|gelu", "of the layers' rows; default relu, or else _Gelu",
-       [](Options& o, Text v) {
-         o.conditions["activation=gelu"] = parseChoice(v, {"relu", "gelu"}) == "gelu";
-       }},
-      {"no_attn_bias", "", "the layers' attention has no biases, as _NoBias",
-       [](Options& o, Text v) { o.conditions["no_attn_bias"] = parseBool(v); }},
-      {"no_attn_dropout", "", "the layers' attention has no dropout, as _NoDropout",
-       [](Options& o, Text v) { o.conditions["no_attn_dropout"] = parseBool(v); }},
       {"overheads", "", "times the host's cost of a call, and compilation, in place of kernels",
        [](Options& o, Text v) { o.overheads = parseBool(v); }},
       {"shard", "I/N", "runs part I, from 0, of N parts of about equal cost", setShard},

@@ -15,10 +15,24 @@ namespace nvfuser_bench {
 
 namespace {
 
-const Flag& findFlag(const std::string& spelling) {
+// Lists the families' flags, and then the harness's own flags for operators.
+std::vector<Flag> allOperatorFlags(const std::vector<FamilyOption>& familyOptions) {
+  std::vector<Flag> flags = mapped(familyOptions, familyFlag);
+  for (const auto* table : {&commonFlags(), &operatorFlags(), &modelFlags(), &profileFlags()}) {
+    for (const Flag& own : *table) {
+      if (anyOf(flags, [&](const Flag& flag) { return flag.name == own.name; })) {
+        refuse("a family has the option --", own.name, ", which is already a flag of the program");
+      }
+    }
+  }
+  flags.insert(flags.end(), operatorFlags().begin(), operatorFlags().end());
+  return flags;
+}
+
+const Flag& findFlag(const std::string& spelling, const std::vector<Flag>& forOperators) {
   std::string name = spelling == "-h" ? "__help" : spelling;
   std::replace(name.begin(), name.end(), '-', '_');
-  for (const auto* table : {&commonFlags(), &operatorFlags(), &modelFlags(), &profileFlags()}) {
+  for (const auto* table : {&commonFlags(), &forOperators, &modelFlags(), &profileFlags()}) {
     for (const Flag& flag : *table) {
       if (name == "__" + flag.name) {
         return flag;
@@ -52,8 +66,9 @@ void applyEnvironment(Options& options) {
   }
 }
 
-void checkFlagsApply(const std::vector<std::string>& given, bool hasModel) {
-  for (const Flag& flag : hasModel ? operatorFlags() : modelFlags()) {
+void checkFlagsApply(const std::vector<std::string>& given, bool hasModel,
+                     const std::vector<Flag>& forOperators) {
+  for (const Flag& flag : hasModel ? forOperators : modelFlags()) {
     if (contains(given, flag.name)) {
       refuse("--", flag.name, hasModel ? " does not apply to --model" : " needs --model=NAME");
     }
@@ -71,13 +86,15 @@ void checkFlagsOfOverheads(const std::vector<std::string>& given) {
 
 }  // namespace
 
-Options parseOptions(const std::vector<std::string>& arguments) {
+Options parseOptions(const std::vector<std::string>& arguments,
+                     const std::vector<FamilyOption>& familyOptions) {
+  const std::vector<Flag> forOperators = allOperatorFlags(familyOptions);
   Options options;
   applyEnvironment(options);
   std::vector<std::string> given;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const size_t equals = arguments[i].find('=');
-    const Flag& flag = findFlag(arguments[i].substr(0, equals));
+    const Flag& flag = findFlag(arguments[i].substr(0, equals), forOperators);
     given.push_back(flag.name);
     const bool isSwitch = flag.value.empty();
     if (equals != std::string::npos) {
@@ -92,7 +109,7 @@ Options parseOptions(const std::vector<std::string>& arguments) {
   }
   const bool hasModel = !options.training.models.empty();
   if (!options.help) {
-    checkFlagsApply(given, hasModel);
+    checkFlagsApply(given, hasModel, forOperators);
   }
   if (options.overheads) {
     checkFlagsOfOverheads(given);
@@ -123,13 +140,14 @@ Options parseOptions(const std::vector<std::string>& arguments) {
   return options;
 }
 
-std::string helpText() {
+std::string helpText(const std::vector<FamilyOption>& familyOptions) {
+  const std::vector<Flag> forOperators = allOperatorFlags(familyOptions);
   std::ostringstream text;
   text << "Usage: nvfuser_bench [flags]\n\n"
           "Times fused operators beside ATen and cuDNN. Flags take --name=value or --name "
           "value.\n";
   for (const auto& [heading, table] : {std::pair("", &commonFlags()),
-                                       {"For operators:\n", &operatorFlags()},
+                                       {"For operators:\n", &forOperators},
                                        {"With --model:\n", &modelFlags()},
                                        {"Profiling:\n", &profileFlags()}}) {
     text << '\n' << heading;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "nvfuser_bench/fusion.h"
+#include "utils/registry/family_options.h"
 
 namespace nvfuser_bench {
 
@@ -91,8 +92,9 @@ struct Options {
 };
 
 // Reads the command line, without the program's name, and Google Benchmark's BENCHMARK_* variables.
-Options parseOptions(const std::vector<std::string>& arguments);
+Options parseOptions(const std::vector<std::string>& arguments,
+                     const std::vector<FamilyOption>& familyOptions = {});
 
-std::string helpText();
+std::string helpText(const std::vector<FamilyOption>& familyOptions);
 
 }  // namespace nvfuser_bench

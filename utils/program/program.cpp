@@ -9,6 +9,7 @@
 #include "utils/devices/gpu_choice.h"
 #include "utils/program/libtorch_settings.h"
 #include "utils/program/provenance.h"
+#include "utils/registry/registry.h"
 #include "utils/report/progress.h"
 #include "utils/report/summary.h"
 #include "utils/results/google_benchmark.h"
@@ -149,7 +150,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
 
 int run(const std::string& programName, const Options& options) {
   if (options.help) {
-    std::cout << helpText();
+    std::cout << helpText(Registry::global().options());
     return kSuccess;
   }
   SelectWorkload* const select = !options.training.models.empty() ? selectModels
@@ -174,7 +175,7 @@ int run(const std::string& programName, const Options& options) {
 
 int runBenchmarks(int argc, char** argv) {
   try {
-    return run(argv[0], parseOptions({argv + 1, argv + argc}));
+    return run(argv[0], parseOptions({argv + 1, argv + argc}, Registry::global().options()));
   } catch (const std::exception& error) {
     std::cerr << "nvfuser_bench: " << error.what() << '\n';
     return kRefused;

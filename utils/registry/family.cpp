@@ -53,6 +53,12 @@ Family Family::baselinesCheckedAs(const Family& withoutDropout) const {
   return with([&](FamilyDescription& family) { family.withoutDropout = withoutDropout; });
 }
 
+Family Family::option(std::string name, std::string help, std::vector<std::string> choices) const {
+  return with([&](FamilyDescription& family) {
+    family.options.push_back({std::move(name), std::move(help), std::move(choices)});
+  });
+}
+
 Family Family::onlyIf(const std::string& flag, bool isGiven) const {
   return with([&](FamilyDescription& family) { family.conditions[flag] = isGiven; });
 }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "nvfuser_bench/benchmark.h"
+#include "utils/registry/family_options.h"
 
 namespace nvfuser_bench {
 
@@ -21,6 +22,7 @@ struct FamilyDescription {
   Implementation reference{};
   bool isBackward = false;
   std::optional<Family> withoutDropout{};
+  std::vector<FamilyOption> options{};
   std::map<std::string, bool> conditions{};  // whether each flag is given
 };
 

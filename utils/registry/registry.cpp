@@ -88,6 +88,10 @@ std::vector<Definition> Registry::resolve() const {
   return definitions;
 }
 
+std::vector<FamilyOption> Registry::options() const {
+  return collectOptions(mapped(declared_, [](const Declared& each) { return each.family; }));
+}
+
 bool detail::define(const std::string& name, const Family& family, DataType dtype) {
   Registry::global().define(name, family, dtype);
   return true;

@@ -35,6 +35,8 @@ class Registry {
   void addVariant(const std::string& name, UserVariant variant);
 
   std::vector<Definition> resolve() const;
+  // The flags that the registered families add to the command line.
+  std::vector<FamilyOption> options() const;
 
  private:
   struct Declared {
