@@ -12,6 +12,7 @@ include(ChooseLibTorch)
 include(LibTorch)
 include(Cuda)
 include(GoogleLibraries)
+include(Json)
 
 add_subdirectory(base)
 add_subdirectory(fusions)

@@ -1,3 +1,4 @@
-# Text, errors, files and processes, for every other folder.
-nvfuser_library(nvfuser_base files.cpp hash.cpp interrupt.cpp process.cpp)
+# Small utilities that every other folder may use.
+nvfuser_library(nvfuser_base files.cpp hash.cpp interrupt.cpp json.cpp process.cpp)
 target_link_libraries(nvfuser_base PUBLIC ${CMAKE_DL_LIBS})
+nvfuser_use_json(nvfuser_base)

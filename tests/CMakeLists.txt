@@ -32,6 +32,7 @@ nvfuser_test(Compiler.enumerators ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
 add_library(fake_nvml MODULE utils/fake_nvml.cpp)
 nvfuser_executable(harness_tests
   base/hash_test.cpp
+  base/json_test.cpp
   baselines/transformer_test.cpp
   training/job_test.cpp
   training/nnc_fuser_test.cpp
@@ -44,6 +45,7 @@ nvfuser_executable(harness_tests
   utils/runner_test.cpp
   utils/timing_test.cpp)
 target_link_libraries(harness_tests PRIVATE nvfuser_training GTest::gmock GTest::gtest_main)
+nvfuser_use_json(harness_tests)
 nvfuser_precompile(harness_tests <gmock/gmock.h>)
 nvfuser_unite_folders(harness_tests)
 target_compile_definitions(harness_tests PRIVATE FAKE_NVML="$<TARGET_FILE:fake_nvml>")

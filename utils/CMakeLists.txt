@@ -50,7 +50,6 @@ nvfuser_library(nvfuser_harness
   report/table.cpp
   results/earlier_run.cpp
   results/google_benchmark.cpp
-  results/json_parts.cpp
   results/json_reporter.cpp
   results/profile_rows.cpp
   results/result_file.cpp
@@ -60,6 +59,7 @@ nvfuser_library(nvfuser_harness
   workloads/operators.cpp
   workloads/overheads.cpp)
 target_link_libraries(nvfuser_harness PUBLIC nvfuser_executor benchmark::benchmark)
+nvfuser_use_json(nvfuser_harness)
 nvfuser_precompile(nvfuser_harness)
 nvfuser_unite_folders(nvfuser_harness)
 if(TARGET LibTorch::cuda)

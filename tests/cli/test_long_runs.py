@@ -1,11 +1,15 @@
 """Shards, and runs that are killed and resumed."""
 
+import json
+import re
 import subprocess
 from pathlib import Path
 
 from program import FUSED, ONE_CASE, PLANTED, ProgramTest, names, strict_json
 
 TOOLS = Path(__file__).parents[2] / "scripts" / "tools"
+# Written by the program of that commit, with the flags that the test below gives it.
+RELEASED = Path(__file__).with_name("results_of_17d09cc.json")
 THREE_CASES = [*ONE_CASE, "--shapes=5x6x8,6x6x8"]
 
 
@@ -82,6 +86,46 @@ class Resuming(ProgramTest):
             names(self.results()["skipped"]), ["Throws_BatchNorm_fp32/8/6/8/manual_time"]
         )
 
+    def test_a_file_of_an_earlier_commit_is_refused_for_its_commit_alone(self):
+        flags = [
+            "--benchmark_filter=BiasGelu_fp32",
+            "--shapes=4x8,4096x4096",
+            "--max_bytes=1MiB",
+            "--benchmark_min_time=3x",
+            "--benchmark_repetitions=2",
+            "--statistics",
+        ]
+        self.run_program(*flags)
+        context = self.results()["context"]
+
+        def with_this_runs(text, *keys):
+            for key in keys:
+                (stored,) = re.findall(f'"{key}": ".*"', text)
+                text = text.replace(stored, f'"{key}": {json.dumps(context[key])}')
+            return text
+
+        machine = ["device", "device_name", "kernel_compiler", "threads"]
+        versions = [f"{part}_version" for part in ("cuda", "cudnn", "driver", "libtorch")]
+        earlier = with_this_runs(RELEASED.read_text(), *machine, *versions)
+        self.out.write_text(earlier)
+        refusal = self.run_program(*flags, "--resume", status=2).stderr
+        self.assertIn("its nvfuser_bench_commit is '17d09cc", refusal)
+
+        self.out.write_text(with_this_runs(earlier, "nvfuser_bench_commit"))
+        self.assertIn("keeping 2 rows", self.run_program(*flags, "--resume").stderr)
+        for section in ("benchmarks", "failures", "skipped", "axes", "samples"):
+            # As text, so that the order of keys and the types of numbers count too.
+            kept, stored = self.results()[section], strict_json(earlier)[section]
+            self.assertEqual(json.dumps(kept), json.dumps(stored))
+
+    def test_a_number_that_is_not_finite_is_kept_as_google_benchmark_writes_it(self):
+        self.run_program(*ONE_CASE)
+        results = self.results()
+        results["benchmarks"][0] |= {"real_time": float("nan"), "cpu_time": float("inf")}
+        self.out.write_text(json.dumps(results))
+        self.run_program(*ONE_CASE, "--resume")
+        self.assertRegex(self.out.read_text(), r'"real_time": NaN,\s+"cpu_time": Infinity,')
+
     def test_a_file_that_does_not_fit_is_refused_and_kept(self):
         self.run_program(*ONE_CASE)
         good = self.out.read_text()
@@ -91,6 +135,8 @@ class Resuming(ProgramTest):
             (good[:-40], [], "cut short"),
             ('{"traceEvents": []}', [], "no results of nvfuser_bench"),
             ("name,time", [], "expected JSON"),
+            ("[1]", [], "no results of nvfuser_bench"),
+            (good.replace('"skipped": [', '"skipped": [1'), [], '"skipped" is no list of objects'),
         ]:
             self.out.write_text(text)
             refusal = self.run_program(*ONE_CASE, "--resume", *flags, status=2).stderr

@@ -13,6 +13,10 @@ venv) mkdir -p "$3/bin" && cp "$0" "$3/bin/python" ;;
 pip)
   echo "$*" >>"$HOME/pip.log"
   test -e "$HOME/offline" && exit 1
+  case "$*" in *--target=*)
+    folder=$(dirname "$0")/../json/include/cudnn_frontend/thirdparty/nlohmann
+    mkdir -p "$folder" && touch "$folder/json.hpp" && exit ;;
+  esac
   torch=$(dirname "$0")/../lib/python3.11/site-packages/torch
   mkdir -p "$torch" && echo "cuda: Optional[str] = '13.0'" >"$torch/version.py" ;;
 esac
@@ -43,9 +47,9 @@ class Setup(ProgramTest):
         (self.bin / name).write_text(text)
         (self.bin / name).chmod(0o755)
 
-    def run_script(self, name, status, **settings):
+    def run_script(self, name, status, *arguments, **settings):
         done = subprocess.run(
-            [self.folder / "scripts" / name],
+            [self.folder / "scripts" / name, *arguments],
             env={"PATH": str(self.bin), "HOME": str(self.folder), **settings},
             capture_output=True,
             text=True,
@@ -75,6 +79,15 @@ class Setup(ProgramTest):
         self.assertEqual(len(self.pip_calls()), 3)
         self.assertIn("--ignore-installed torch==2.11.0", self.pip_calls()[1])
         self.assertIn("nvidia-cuda-crt", self.pip_calls()[2])
+
+    def test_the_json_header_comes_without_libtorch_and_again_once_it_is_lost(self):
+        self.install("python3", FAKE_PYTHON)
+        self.run_script("setup", 0, "json")
+        self.assertEqual(self.run_script("setup", 0, "json"), "")
+        shutil.rmtree(self.folder / ".venv" / "json")
+        self.run_script("setup", 0, "json")
+        self.assertEqual(["cudnn-frontend==" in call for call in self.pip_calls()], [True, True])
+        self.assertIn("usage", self.run_script("setup", 2, "yaml"))
 
     def test_an_old_driver_is_refused_until_another_wheel_is_chosen(self):
         self.install("python3", FAKE_PYTHON)

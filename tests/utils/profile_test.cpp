@@ -69,8 +69,8 @@ TEST(SelfTimes, OnAGpuLeaveOutTheWaitOfAKernelThatStartedEarly) {
 
 TEST(ChromeTrace, JoinsKernelsToTheirLaunches) {
   EXPECT_THAT(chromeTrace(kGpuEvents),
-              HasSubstr(R"("cat": "kernel", "name": "gemm<\u0022a\u0022>", "pid": 0, "tid": 7, )"
-                        R"("ts": 0.050, "dur": 0.200, "args": {"correlation": 71}})"));
+              HasSubstr(R"("cat": "kernel", "name": "gemm<\"a\">", "pid": 0, "tid": 7, )"
+                        R"("ts": 0.05, "dur": 0.2, "args": {"correlation": 71}})"));
 }
 
 TEST(Operators, AreSortedByP90AndCutUnlessTargeted) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
-#include "base/text.h"
-#include "utils/results/json_parts.h"
+#include "base/json.h"
 
 namespace nvfuser_bench {
 
@@ -14,13 +14,11 @@ constexpr int kHost = 1;
 constexpr int kGpu = 0;
 
 std::string processName(int process, const char* name) {
-  return concat(R"({"ph": "M", "name": "process_name", "pid": )", process,
-                R"(, "args": {"name": ")", name, "\"}}");
+  return jsonLine(
+      {{"ph", "M"}, {"name", "process_name"}, {"pid", process}, {"args", {{"name", name}}}});
 }
 
-std::string microseconds(int64_t nanoseconds) {
-  return fixed(static_cast<double>(nanoseconds) / 1e3, 3);
-}
+double microseconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e3; }
 
 }  // namespace
 
@@ -35,16 +33,17 @@ std::string chromeTrace(const std::vector<Event>& events) {
     text << ",\n" << processName(kGpu, "GPU");
   }
   for (const Event& event : events) {
-    text << ",\n"
-         << R"({"ph": "X", "cat": ")" << kCategories.at(static_cast<size_t>(event.kind))
-         << R"(", "name": )" << jsonString(event.name)
-         << ", \"pid\": " << (event.isOnDevice() ? kGpu : kHost) << ", \"tid\": " << event.thread
-         << ", \"ts\": " << microseconds(event.startNs - origin)
-         << ", \"dur\": " << microseconds(event.durationNs);
+    Json entry{{"ph", "X"},
+               {"cat", kCategories.at(static_cast<size_t>(event.kind))},
+               {"name", event.name},
+               {"pid", event.isOnDevice() ? kGpu : kHost},
+               {"tid", event.thread},
+               {"ts", microseconds(event.startNs - origin)},
+               {"dur", microseconds(event.durationNs)}};
     if (event.launch != 0) {
-      text << R"(, "args": {"correlation": )" << event.launch << '}';
+      entry["args"]["correlation"] = event.launch;
     }
-    text << '}';
+    text << ",\n" << jsonLine(entry);
   }
   text << "\n]}\n";
   return text.str();

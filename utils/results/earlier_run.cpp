@@ -3,51 +3,69 @@
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "base/files.h"
-#include "utils/results/json_parts.h"
+#include "base/json.h"
 
 namespace nvfuser_bench {
 
 namespace {
 
-void checkContext(std::map<std::string, std::string> stored, Context context) {
-  if (!stored.contains("nvfuser_bench_schema")) {
+// Returns an empty string if the object lacks `key`.
+std::string textAt(const Json& object, const std::string& key) {
+  const Json value = object.value(key, Json(""));
+  return value.is_string() ? value.get<std::string>() : jsonLine(value);
+}
+
+const Json& entriesAt(const Json& file, const char* key) {
+  const auto list = file.find(key);
+  if (list == file.end() || !list->is_array() || !allOf(*list, std::mem_fn(&Json::is_object))) {
+    refuse("its \"", key, "\" is no list of objects");
+  }
+  return *list;
+}
+
+void checkContext(const Json& file, Context context) {
+  const auto stored = file.find("context");
+  if (stored == file.end() || !stored->contains("nvfuser_bench_schema")) {
     refuse("it holds no results of nvfuser_bench");
   }
   if (!anyOf(context, [](const auto& entry) { return entry.first == "shard"; })) {
     context.emplace_back("shard", "");
   }
   for (const auto& [key, value] : context) {
-    if (jsonText(stored[key]) != value) {
-      refuse("its ", key, " is '", jsonText(stored[key]), "', and this run's is '", value, "'");
+    if (textAt(*stored, key) != value) {
+      refuse("its ", key, " is '", textAt(*stored, key), "', and this run's is '", value, "'");
     }
   }
 }
 
-EarlierRun parse(std::string_view text, const Context& context) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  auto file =
-      jsonMembers(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
-  file.insert({{"context", "{}"}, {"samples", "[]"}, {"axes", "{}"}});
-  checkContext(jsonMembers(file["context"]), context);
+EarlierRun earlierRunOf(Json file, const Context& context) {
+  checkContext(file, context);
+  file.emplace("samples", Json::array());  // Only --statistics writes this section.
+  file.emplace("axes", Json::object());
 
   EarlierRun run;
-  run.benchmarks = jsonElements(file["benchmarks"]);
-  run.failures = jsonElements(file["failures"]);
-  run.samples = jsonElements(file["samples"]);
-  run.axes = jsonMembers(file["axes"]);
-  for (const std::string& entry : run.benchmarks) {
-    auto row = jsonMembers(entry);
-    const std::string name = jsonText(row["run_name"]);
-    // A row's first entry is a repetition or their mean, never their spread.
-    if (run.finished.insert(name).second && row.contains("gated") && std::stod(row["gated"]) == 0) {
+  for (const Json& row : entriesAt(file, "benchmarks")) {
+    run.benchmarks.push_back(jsonLines(row, kEntryMargin));
+    const std::string name = textAt(row, "run_name");
+    // Only a row's first entry is read: it is a repetition or the mean, whereas the `gated` of a
+    // later standard deviation is always 0.
+    if (run.finished.insert(name).second && row.contains("gated") && row["gated"] == 0) {
       run.ungated.insert(name);
     }
   }
-  for (const std::string& entry : run.failures) {
-    run.finished.insert(jsonText(jsonMembers(entry)["name"]));
+  for (const Json& row : entriesAt(file, "failures")) {
+    run.failures.push_back(jsonLine(row));
+    run.finished.insert(textAt(row, "name"));
   }
-  for (const std::string& entry : jsonElements(file["skipped"])) {
-    run.skipped[jsonText(jsonMembers(entry)["name"])] = entry;
+  for (const Json& row : entriesAt(file, "skipped")) {
+    run.skipped[textAt(row, "name")] = jsonLine(row);
+  }
+  run.samples = mapped(entriesAt(file, "samples"), jsonLine);
+  if (!file["axes"].is_object()) {
+    refuse("its \"axes\" is no object");
+  }
+  for (const auto& family : file["axes"].items()) {
+    run.axes[family.key()] = jsonLine(family.value());
   }
   return run;
 }
@@ -63,7 +81,7 @@ EarlierRun readEarlierRun(const std::filesystem::path& path, const Context& cont
       refuse("it is no regular file");
     }
     const std::string text = readFile(path);
-    return text.empty() ? EarlierRun() : parse(text, context);
+    return text.empty() ? EarlierRun() : earlierRunOf(parseJson(text), context);
   } catch (const std::exception& error) {
     refuse("--resume: cannot go on from ", path, ": ", error.what());
   }

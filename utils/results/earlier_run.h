@@ -9,6 +9,9 @@
 
 namespace nvfuser_bench {
 
+// The indentation of an entry within a section of the file, as Google Benchmark writes it.
+constexpr int kEntryMargin = 4;
+
 struct EarlierRun {
   // The file's entries, as their JSON.
   std::vector<std::string> benchmarks;

@@ -2,26 +2,30 @@
 
 #include <iomanip>
 
+#include "base/json.h"
 #include "base/text.h"
-#include "utils/results/json_parts.h"
 
 namespace nvfuser_bench {
 
 namespace {
 
 std::string jsonUntimedRow(const UntimedRow& row) {
-  return concat("{\"name\": ", jsonString(row.name), ", \"reason\": ", jsonString(row.reason), '}');
+  return jsonLine({{"name", row.name}, {"reason", row.reason}});
 }
 
 std::string jsonSamples(const std::string& name, size_t repetition,
                         const std::vector<double>& times) {
+  // Ten digits resolve any clock, and keep a file of many samples small.
   const auto microseconds = [](double seconds) {
-    return concat(std::setprecision(10), seconds * 1e6);
+    return std::stod(concat(std::setprecision(10), seconds * 1e6));
   };
-  return concat("{\"name\": ", jsonString(name), ", \"repetition_index\": ", repetition,
-                ", \"times_us\": [", join(times, ", ", microseconds), "]}");
+  return jsonLine({{"name", name},
+                   {"repetition_index", repetition},
+                   {"times_us", mapped(times, microseconds)}});
 }
 
+// Joins entries that are already JSON into a member of the file. Google Benchmark streams the start
+// of the file, so the whole is never one Json value.
 std::string section(const char* key, const char* brackets, const std::vector<std::string>& lines) {
   return concat(",\n  \"", key, "\": ", brackets[0], lines.empty() ? "" : "\n    ",
                 join(lines, ",\n    "), lines.empty() ? "" : "\n  ", brackets[1]);
@@ -31,8 +35,9 @@ std::string section(const char* key, const char* brackets, const std::vector<std
 
 bool JsonReporter::ReportContext(const Context& context) {
   const bool goesOn = JSONReporter::ReportContext(context);
-  GetOutputStream() << join(earlier_.benchmarks, ",\n",
-                            [](const std::string& entry) { return "    " + entry; });
+  GetOutputStream() << join(earlier_.benchmarks, ",\n", [](const std::string& entry) {
+    return std::string(kEntryMargin, ' ') + entry;
+  });
   return goesOn;
 }
 
@@ -61,10 +66,10 @@ std::string JsonReporter::ending() const {
       skipped.push_back(jsonUntimedRow({row.name, kInterrupted}));
     }
     if (!axes.contains(row.family)) {
-      axes[row.family] = concat('[', join(row.axes, ", ", jsonString), ']');
+      axes[row.family] = jsonLine(row.axes);
     }
   }
-  const auto member = [](const auto& each) { return jsonString(each.first) + ": " + each.second; };
+  const auto member = [](const auto& each) { return jsonLine(each.first) + ": " + each.second; };
   return concat("\n  ]", section("failures", "[]", failures), section("skipped", "[]", skipped),
                 section("axes", "{}", mapped(axes, member)),
                 samples_.empty() ? "" : section("samples", "[]", samples_), "\n}\n");
