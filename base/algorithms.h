@@ -50,7 +50,7 @@ void appendUnique(std::vector<T>& items, const T& item) {
   }
 }
 
-// Vectors as ordered sets: results keep the order of the first operand.
+// The functions below treat vectors as ordered sets. Results keep the order of the first operand.
 
 template <class T>
 std::vector<T> unionOf(std::vector<T> a, const std::vector<T>& b) {

@@ -10,7 +10,8 @@ namespace nvfuser_bench {
 std::string readFile(const std::filesystem::path& path);
 void writeFile(const std::filesystem::path& path, std::string_view content);
 
-// Readers see the old file or the new one, never a part. A failure leaves the old one.
+// Replaces the file atomically: readers see the old content or the new, never a part. A failure
+// leaves the old file.
 void replaceFile(const std::filesystem::path& path, std::string_view content);
 
 // A private directory that is removed with its contents.

@@ -6,7 +6,7 @@ namespace nvfuser_bench {
 // Catches the first SIGINT or SIGTERM. A second one ends the process at once.
 void catchInterrupts();
 
-// The signal that was caught, or 0.
+// Returns the number of the signal that was caught, or 0.
 int caughtSignal();
 
 // Throws Error once a signal was caught.

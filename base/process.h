@@ -13,7 +13,7 @@ struct ProcessResult {
 // Runs a program found on PATH, with no shell in between.
 ProcessResult runProcess(const std::vector<std::string>& command);
 
-// The value of an environment variable, or `fallback` where it is unset or empty.
+// Returns the value of an environment variable, or `fallback` if it is unset or empty.
 std::string environment(const char* name, const std::string& fallback = "");
 
 }  // namespace nvfuser_bench

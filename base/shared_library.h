@@ -8,7 +8,8 @@
 
 namespace nvfuser_bench {
 
-// Stays loaded until the process ends, so that profilers can name its functions.
+// A library opened with dlopen. It is never closed, so that profilers can still name its functions
+// when the process ends.
 class SharedLibrary {
  public:
   explicit SharedLibrary(const std::string& path)

@@ -1,4 +1,4 @@
-# The independent witness: it links nothing of the compiler.
+# The baselines link nothing of the compiler, so that they are an independent check on it.
 nvfuser_library(nvfuser_baselines
   attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp model_blocks.cpp softmax.cpp
   transformer.cpp)

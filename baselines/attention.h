@@ -1,4 +1,5 @@
-// Each takes q, k and v as [batch, head, seq, dim]. Only the reference has a dropout mask.
+// The inputs are q, k and v, as [batch, head, seq, dim]. The reference also takes the dropout mask.
+// The baselines cannot return theirs, because ATen keeps it inside the kernel.
 #pragma once
 
 #include "baselines/tensors.h"

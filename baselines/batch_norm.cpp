@@ -10,7 +10,7 @@ namespace {
 constexpr double kMomentum = 0.1;
 constexpr double kEps = 1e-5;
 
-// The output is its own ReLU mask.
+// Returns the output twice, since it is positive exactly where the ReLU's mask must be.
 Tensors addRelu(const at::Tensor& normalised, const at::Tensor& residual) {
   const at::Tensor y = normalised.add_(residual).relu_();
   return {y, y};
@@ -18,7 +18,8 @@ Tensors addRelu(const at::Tensor& normalised, const at::Tensor& residual) {
 
 }  // namespace
 
-// at::batch_norm picks one of these two by rules of its own. Naming each keeps the labels true.
+// at::batch_norm chooses between the native and the cuDNN kernel by its own rules. Calling each by
+// name ensures that a row runs the kernel that its label says.
 
 Tensors baselines::batchNorm(const Tensors& inputs) {
   return {std::get<0>(at::native_batch_norm(inputs[0], inputs[1], inputs[2], inputs[3], inputs[4],

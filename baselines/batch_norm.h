@@ -1,5 +1,5 @@
-// Each takes x, weight, bias, running mean and running variance, and updates the last two.
-// The AddRelu forms then take the residual.
+// The inputs are x, the weight, the bias, the running mean and the running variance. The last two
+// are updated in place. The AddRelu forms take the residual as a sixth input.
 #pragma once
 
 #include "baselines/tensors.h"

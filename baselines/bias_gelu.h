@@ -1,4 +1,4 @@
-// Each takes x and the bias.
+// The inputs are x and the bias.
 #pragma once
 
 #include "baselines/tensors.h"

@@ -5,8 +5,8 @@
 
 namespace nvfuser_bench::baselines {
 
-// The steps that at::dropout takes on each device, which also give its mask. On a CPU, the backward
-// pass of native_dropout would be slower.
+// Makes the calls that at::dropout makes on each device, but also returns the mask. A CPU avoids
+// native_dropout, whose backward pass is slower there.
 inline std::tuple<at::Tensor, at::Tensor> dropoutAndMask(const at::Tensor& x, double p) {
   if (x.is_cuda()) {
     return at::native_dropout(x, p, /*train=*/true);

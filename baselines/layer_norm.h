@@ -1,4 +1,5 @@
-// Each takes x and weight; a layer norm then its bias; the last then x's bias and the residual.
+// The inputs are x and the weight. A layer norm also takes its bias, and biasDropoutAddLayerNorm
+// then takes the bias of x and the residual.
 #pragma once
 
 #include "baselines/tensors.h"

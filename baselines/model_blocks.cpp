@@ -34,7 +34,7 @@ class Steps {
     return linear(x, weight, next());
   }
 
-  // As [seq, batch, head, dim].
+  // Projects x, and returns it as [seq, batch, head, dim].
   at::Tensor intoHeads(const at::Tensor& x) {
     const at::Tensor& weight = next();
     return linear(x, weight.flatten(0, 1), next().flatten())
@@ -46,8 +46,8 @@ class Steps {
     return linear(x.flatten(2), weight.flatten(1), next());
   }
 
-  // Only on CUDA has LibTorch one kernel for attention with dropout. Its fallback takes these steps
-  // too, but widens 16-bit operands first.
+  // LibTorch has a fused kernel for attention with dropout only on CUDA. Elsewhere this takes the
+  // steps of LibTorch's fallback, but without first widening 16-bit operands.
   at::Tensor attend(const at::Tensor& q, const at::Tensor& k, const at::Tensor& v,
                     const at::Tensor& keyMask) const {
     const at::Tensor mask = keyMask.unsqueeze(1).unsqueeze(1);
@@ -77,7 +77,8 @@ class Steps {
   at::Tensor crossEntropy(const at::Tensor& logits, const at::Tensor& labels) const {
     const at::Tensor rows = widened(logits).flatten(0, -2);
     constexpr int64_t kIgnored = -1;
-    // The same steps. On CUDA autocast acts between them, which a trace of the whole would miss.
+    // Both branches compute the same. On CUDA, autocast inserts a cast between the two steps of
+    // cross_entropy_loss, which a trace of that single call would miss.
     return (rows.is_cuda()
                 ? at::nll_loss(rows.log_softmax(1, rows.scalar_type()), labels.flatten(), {},
                                at::Reduction::Mean, kIgnored)
@@ -95,7 +96,8 @@ class Steps {
   size_t used_ = 0;
 };
 
-// In float32, which an fp16 total would overflow.
+// Returns the sum as float32. An fp16 tensor is summed straight into that type, since its total
+// could overflow.
 at::Tensor total(const at::Tensor& x) {
   return x.scalar_type() == c10::kHalf ? x.sum(c10::kFloat) : x.sum().to(c10::kFloat);
 }

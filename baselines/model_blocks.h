@@ -1,5 +1,5 @@
-// The blocks of the models through ATen. Each takes its sources, and then its parameters in the
-// order of use. No size of a source is read, so one trace serves every batch and length.
+// The models' blocks through ATen. Each takes its activations, and then its parameters in the order
+// of use. None reads a batch size or a sequence length, so one TorchScript trace serves them all.
 #pragma once
 
 #include "baselines/tensors.h"
@@ -8,7 +8,7 @@ namespace nvfuser_bench::baselines {
 
 struct ModelOptions {
   double dropout = 0;
-  // Stands in for autocast on a device without it: products take this type, and norms float32.
+  // Imitates autocast on a device that lacks it: matrix products get this type, and norms float32.
   std::optional<c10::ScalarType> productType{};
 
   at::Tensor forProduct(const at::Tensor& x) const { return productType ? x.to(*productType) : x; }

@@ -1,4 +1,4 @@
-// Each takes x; the last then an additive mask.
+// The input is x. scaleMaskSoftmaxDropout also takes an additive mask.
 #pragma once
 
 #include "baselines/tensors.h"

@@ -17,7 +17,8 @@ void check(cudnnStatus_t status) {
   TORCH_CHECK(status == CUDNN_STATUS_SUCCESS, "cuDNN: ", cudnnGetErrorString(status));
 }
 
-// A contiguous matrix, with `dimension` as the channels.
+// Describes a contiguous matrix to cuDNN as NCHW, with `dimension` as the channels, which its
+// softmax reduces.
 auto describe(const at::Tensor& matrix, int64_t dimension) {
   TORCH_CHECK(matrix.numel() <= INT_MAX, "cuDNN takes fewer than 2^31 elements");
   TORCH_CHECK(matrix.scalar_type() == at::kFloat || matrix.scalar_type() == at::kHalf,
@@ -34,7 +35,8 @@ auto describe(const at::Tensor& matrix, int64_t dimension) {
   return descriptor;
 }
 
-// getCudnnHandle sets the handle's stream to LibTorch's current one.
+// cuDNN's softmax as an autograd function. It runs on LibTorch's current stream, to which
+// getCudnnHandle binds the handle.
 template <int64_t kDimension>
 struct CudnnSoftmax : torch::autograd::Function<CudnnSoftmax<kDimension>> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& input) {

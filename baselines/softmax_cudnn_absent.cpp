@@ -1,4 +1,4 @@
-// For a LibTorch without CUDA, where no row asks for cuDNN.
+// Replaces softmax_cudnn.cpp in a build against a CPU-only LibTorch, which has no cuDNN rows.
 #include "baselines/softmax.h"
 
 namespace nvfuser_bench {

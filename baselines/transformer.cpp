@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kDropout = 0.1;
 
-// Takes its inputs in the order of use.
+// One forward pass of a module. Each step consumes the next of `inputs`.
 class Run {
  public:
   Run(const Module& module, const Tensors& inputs) : module_(module), inputs_(inputs) {}
@@ -65,7 +65,7 @@ class Run {
     return at::linear(x, weight, nextBias(module_.hasAttentionBias));
   }
 
-  // Python makes this copy too.
+  // Splits a packed projection into its parts. PyTorch's Python module makes the same copy.
   static Tensors unpacked(const at::Tensor& packed, int64_t parts) {
     const at::Tensor all = packed.unflatten(-1, {parts, -1}).permute({2, 0, 1, 3}).contiguous();
     return all.unbind();

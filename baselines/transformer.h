@@ -24,7 +24,8 @@ struct Module {
 };
 
 namespace baselines {
-// Returns every mask but that of attention, which ATen keeps to itself.
+// Returns the output and every mask except that of the attention's dropout, which ATen does not
+// expose.
 Tensors transformer(const Module& module, const Tensors& inputs);
 }  // namespace baselines
 

@@ -1,4 +1,5 @@
-# Objects, since a linker would drop an archive's members that only register themselves.
+# This is an object library, because a linker drops those members of an archive that nothing refers
+# to, and these files only register themselves.
 add_library(nvfuser_families OBJECT
   attention.cpp batch_norm.cpp bias_gelu.cpp layer_norm.cpp models.cpp shapes.cpp softmax.cpp
   transformer.cpp transformer_inputs.cpp)
@@ -9,7 +10,7 @@ nvfuser_precompile(nvfuser_families)
 nvfuser_library(nvfuser_main main.cpp)
 target_link_libraries(nvfuser_main PUBLIC nvfuser_harness)
 
-# The names that other projects link, from an installation or from the source.
+# Other projects link these names, whether from an installation or from the source.
 foreach(name families main)
   add_library(nvfuser_bench::${name} ALIAS nvfuser_${name})
   set_target_properties(nvfuser_${name} PROPERTIES EXPORT_NAME ${name})

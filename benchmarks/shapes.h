@@ -5,14 +5,14 @@
 
 namespace nvfuser_bench {
 
-// batch, channels, size
+// These add shapes of the form {batch, channels, size}, for images of size x size.
 std::function<void(ShapeTable*)> planesUpTo(int64_t size);
 void resNetShapes(ShapeTable* table);
 void resNextShapes(ShapeTable* table);
 
-// rows, hidden
+// Adds shapes of the form {rows, hidden}.
 void rowShapes(ShapeTable* table);
-// The same, as hidden, rows.
+// Adds the same shapes in the form {hidden, rows}.
 void reducedFirstShapes(ShapeTable* table);
 
 }  // namespace nvfuser_bench

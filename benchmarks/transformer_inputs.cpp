@@ -11,7 +11,8 @@ using Kind = Module::Kind;
 
 namespace {
 
-// Weights keep the spread of what they multiply.
+// Appends the parameters of a module's parts to its inputs. Weights have a deviation of 1 /
+// sqrt(fan-in), so that a layer's output has about the spread of its input.
 class Parameters {
  public:
   Parameters(int64_t embed, int64_t heads, bool hasAttentionBias, std::vector<Input>& inputs)

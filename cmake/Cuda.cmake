@@ -1,5 +1,6 @@
-# Defines Cuda::nvrtc where NVRTC exists, and LibTorch::cuda and Cuda::cudnn for a CUDA LibTorch.
-# The copies beside LibTorch come before a toolkit's, so that one process never has two runtimes.
+# Defines Cuda::nvrtc if NVRTC exists, and LibTorch::cuda and Cuda::cudnn for a CUDA build of
+# LibTorch. The libraries beside LibTorch are preferred to a toolkit's, so that one process never
+# loads two CUDA runtimes.
 
 file(GLOB cuda_roots ${TORCH_LIBRARY_DIR}/../../nvidia/* ${TORCH_LIBRARY_DIR}/../targets/*)
 list(TRANSFORM cuda_roots REPLACE "/torch/lib/\\.\\./\\.\\./" "/")
@@ -20,7 +21,8 @@ function(find_cuda_file variable folders pattern)
   set(${variable} "" PARENT_SCOPE)
 endfunction()
 
-# Wheels hold versioned names only, and LibTorch's archives add a hash to them.
+# Finds a library by pattern, because wheels hold only versioned names such as libcudart.so.13, and
+# LibTorch's archives add a hash to them.
 function(find_cuda_library variable name)
   find_cuda_file(found "lib;lib64;lib/${CMAKE_LIBRARY_ARCHITECTURE}" "lib${name}.so.*")
   file(GLOB bundled ${TORCH_LIBRARY_DIR}/lib${name}-????????.so.*)
@@ -39,7 +41,7 @@ function(add_cuda_header target header)
   target_include_directories(${target} INTERFACE ${folder})
 endfunction()
 
-# NVTX is headers alone, and needs no CUDA.
+# NVTX consists only of headers, and works without CUDA.
 find_cuda_file(nvtx_header include nvtx3/nvToolsExt.h)
 string(REPLACE /nvtx3/nvToolsExt.h "" NVTX_INCLUDE_DIR "${nvtx_header}")
 
@@ -49,7 +51,8 @@ if(nvrtc_library)
   add_library(Cuda::nvrtc INTERFACE IMPORTED GLOBAL)
   add_cuda_header(Cuda::nvrtc nvrtc.h)
   target_link_libraries(Cuda::nvrtc INTERFACE ${nvrtc_library})
-  # NVRTC opens this by name, and a program's search path does not apply to that.
+  # NVRTC opens this library by name at run time, where the program's search path does not apply.
+  # Linking it ensures that it is already loaded.
   find_cuda_library(nvrtc_builtins nvrtc-builtins)
   if(nvrtc_builtins)
     target_link_options(Cuda::nvrtc INTERFACE
@@ -67,7 +70,8 @@ if(EXISTS ${TORCH_LIBRARY_DIR}/libtorch_cuda.so)
   foreach(header cuda.h cuda_runtime_api.h crt/host_defines.h)
     add_cuda_header(LibTorch::cuda ${header})
   endforeach()
-  # Nothing calls into libtorch_cuda by name, so a linker would drop it, and CUDA with it.
+  # No symbol of libtorch_cuda is used directly, so a linker would drop it, and LibTorch would have
+  # no CUDA operators.
   target_link_options(LibTorch::cuda INTERFACE
     LINKER:--push-state,--no-as-needed,${TORCH_LIBRARY_DIR}/libtorch_cuda.so,--pop-state)
   target_link_libraries(LibTorch::cuda INTERFACE

@@ -1,4 +1,4 @@
-# Google Benchmark and GoogleTest: the installed ones, or else a pinned release.
+# Finds Google Benchmark and GoogleTest, or downloads a pinned release of each.
 include(FetchContent)
 if(POLICY CMP0135)
   cmake_policy(SET CMP0135 NEW)
@@ -10,7 +10,7 @@ if(benchmark_FOUND)
 else()
   message(STATUS "Downloading Google Benchmark; without a network, install libbenchmark-dev")
   set(BENCHMARK_ENABLE_TESTING OFF)
-  set(BENCHMARK_ENABLE_INSTALL ${PROJECT_IS_TOP_LEVEL})  # our installed libraries need it
+  set(BENCHMARK_ENABLE_INSTALL ${PROJECT_IS_TOP_LEVEL})  # Our installed libraries need it.
   set(BENCHMARK_INSTALL_DOCS OFF)
   set(BENCHMARK_INSTALL_TOOLS OFF)
   set(BENCHMARK_ENABLE_WERROR OFF)

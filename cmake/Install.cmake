@@ -1,4 +1,5 @@
-# `cmake --install` and `cpack`: the program, the public headers, and a package to link against.
+# Defines what `cmake --install` and `cpack` deliver: the program, the public headers, and a CMake
+# package to link against.
 
 include(CMakePackageConfigHelpers)
 
@@ -16,7 +17,8 @@ foreach(library IN ITEMS ${nvrtc_library} ${cudart_library} ${cudnn_library})
     list(APPEND search_path ${own_wheels}/${folder})
   endif()
 endforeach()
-# CMake leaves out of the link path what lies inside the checkout, as .venv does.
+# INSTALL_RPATH_USE_LINK_PATH omits folders inside the checkout, such as .venv, so they are added
+# here.
 foreach(library IN ITEMS ${TORCH_LIBRARY_DIR}/libc10.so ${nvrtc_library} ${cudart_library} ${cudnn_library})
   cmake_path(GET library PARENT_PATH folder)
   list(APPEND search_path ${folder})

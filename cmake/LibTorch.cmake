@@ -20,10 +20,12 @@ target_include_directories(LibTorch::cpu INTERFACE
   ${torch_root}/include ${torch_root}/include/torch/csrc/api/include)
 target_link_libraries(LibTorch::cpu INTERFACE
   ${TORCH_LIBRARY_DIR}/libtorch_cpu.so ${TORCH_LIBRARY_DIR}/libc10.so)
-# Searched first, so that -fopenmp links the OpenMP that LibTorch uses, and conda's libstdc++.
+# This folder is searched first, so that -fopenmp links the OpenMP library that LibTorch uses, and a
+# conda environment's libstdc++ is found.
 target_link_directories(LibTorch::cpu INTERFACE ${TORCH_LIBRARY_DIR})
 
-# As a flag: OpenMP::OpenMP_CXX would name the system's library, which conflicts with LibTorch's.
+# OpenMP is added as a flag, because OpenMP::OpenMP_CXX would link the system's library, which
+# conflicts with LibTorch's.
 find_package(OpenMP REQUIRED)
 separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
 target_compile_options(LibTorch::cpu INTERFACE ${openmp_flags})

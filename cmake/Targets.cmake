@@ -1,4 +1,4 @@
-# What every target of this project shares.
+# Functions that give every target of this project the same settings.
 
 function(nvfuser_configure target)
   set_target_properties(${target} PROPERTIES
@@ -23,13 +23,13 @@ function(nvfuser_executable target)
   nvfuser_configure(${target})
 endfunction()
 
-# Reading LibTorch's Tensor is half of most files' time.
+# Precompiles LibTorch's Tensor header, which otherwise takes half of most files' compile time.
 function(nvfuser_precompile target)
   target_precompile_headers(${target} PRIVATE <ATen/core/Tensor.h> ${ARGN})
 endfunction()
 
-# Compiles each folder's files as one, which halves the time. Their file-local names must differ,
-# so the targets that a new family adds files to go without.
+# Compiles each folder's files as one unit, which halves the build time. File-local names must then
+# be unique within the folder, so the targets to which a new family adds files do not use this.
 function(nvfuser_unite_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${NVFUSER_BENCH_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -40,7 +40,8 @@ function(nvfuser_unite_folders target)
   endforeach()
 endfunction()
 
-# Lets `target` #include `name`, which lists {"path", "text"} for each of the files that follow.
+# Generates the file `name` for `target` to #include. It holds {"path", "text"} for each of the
+# files that follow.
 function(nvfuser_embed target name)
   set(entries "")
   foreach(file IN LISTS ARGN)

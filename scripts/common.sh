@@ -37,7 +37,7 @@ install_once() {
     "$python" -m venv "$venv" >&2
     touch "$venv/.created"
   fi
-  # pip takes a half-written package for a whole one.
+  # After an interrupted install, pip would take a half-written package for a complete one.
   [[ -f $venv/.installing-$1 ]] && repair=(--ignore-installed)
   rm -f "$venv/.installed-$1"
   touch "$venv/.installing-$1"
@@ -48,7 +48,8 @@ install_once() {
   rm "$venv/.installing-$1"
 }
 
-# Editable, so only a change to their dependencies installs them again.
+# Installs the Python tools as editable, so only a change to their pyproject.toml installs them
+# again.
 install_tools() {
   local arguments=("tools-$(cksum <"$root/tools/pyproject.toml" | tr ' ' -)" --editable "$root/tools")
   has_installed "${arguments[@]}" && return

@@ -3,7 +3,7 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 # Optimising the tests would double their build time.
 add_compile_options(-O0)
 
-# Suites share the cores, so an idle thread must not spin.
+# Adds a test. Tests run in parallel, so OpenMP's idle threads are told to sleep and not to spin.
 function(nvfuser_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1500 ENVIRONMENT
@@ -60,7 +60,8 @@ foreach(target sm_80 sm_90 sm_100)
 endforeach()
 target_sources(nvrtc_tests PRIVATE training/nvrtc_models_test.cpp)
 
-# One set of tests for every back end, linked twice: a GPU's driver cannot run under ASan.
+# The same kernel tests run on every back end. They are linked with and without sanitizers, because
+# a GPU's driver cannot run under ASan.
 add_library(kernel_test_objects OBJECT
   emulator/backend.cpp
   emulator/fibre.cpp
@@ -104,12 +105,12 @@ nvfuser_test(Kernels.cpu kernel_tests cpu)
 nvfuser_test(Kernels.cuda kernel_tests cuda)
 nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100
   --gtest_filter=-Autograd.*:Training.*:Training/*Step/*:Training/*Batch*)
-# These two take the tests that their difference bears on most, which keeps CI within its time.
+# These two run only the tests that their back end affects most, which keeps CI within its time.
 nvfuser_test(Kernels.emulated-small sanitised_kernel_tests emulated-small
   --gtest_filter=Attention.*:*Shapes.*:*LongRows/*)
 nvfuser_test(Kernels.portable-cpu sanitised_kernel_tests portable-cpu
   --gtest_filter=Attention.*:Products.*:Numerics.*:ShortRows.*:*Shapes.*:*OddRows/*)
-# One after the other, so that the second finds most of its kernels in the cache.
+# These run one after the other, so that the second finds most of its kernels in the cache.
 set_tests_properties(Kernels.emulated-h100 Kernels.emulated-small PROPERTIES RESOURCE_LOCK emulator COST 100)
 
 if(TARGET LibTorch::cuda)

@@ -11,7 +11,7 @@ namespace {
 
 std::multiset<std::string> called;
 
-// Python's nn.MultiheadAttention calls this operator for the same inputs.
+// The baseline must call the flash kernel, as Python's nn.MultiheadAttention does for these inputs.
 TEST(Baselines, AttentionTakesTheFlashPath) {
   const auto handle = at::addThreadLocalCallback(at::RecordFunctionCallback(
       [](const at::RecordFunction& function) -> std::unique_ptr<at::ObserverContext> {

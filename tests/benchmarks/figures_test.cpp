@@ -1,4 +1,5 @@
-// Holds the headline kernels to limits on the figures that --target=sm_90 prints.
+// Checks that the most important kernels stay within limits on the figures that --target=sm_90
+// prints.
 #include "fusions/compiler/cuda/figures.h"
 
 #include <gtest/gtest.h>

@@ -1,5 +1,6 @@
-// Every registered row compiles for real GPUs, within their limits and without spills. The targets
-// share out a third of the kernels among them, unless NVFUSER_BENCH_EVERY_KERNEL is set.
+// Checks that the registered rows compile for real GPUs, within their limits and without spills. To
+// save time each target compiles a different ninth of the kernels, unless
+// NVFUSER_BENCH_EVERY_KERNEL is set.
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "base/hash.h"
 

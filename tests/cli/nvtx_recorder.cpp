@@ -1,5 +1,5 @@
-// Stands in for a profiler. NVTX loads it by NVTX_INJECTION64_PATH, and it prints each push and
-// pop.
+// A substitute for a profiler, which prints each push and pop of an NVTX range. NVTX loads it
+// through NVTX_INJECTION64_PATH.
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>

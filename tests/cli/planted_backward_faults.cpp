@@ -6,7 +6,7 @@
 namespace nvfuser_bench {
 namespace {
 
-// The value of `value`, with the gradient of `path`.
+// Returns a tensor that equals `value`, but whose gradient flows through `path`.
 at::Tensor withGradientOf(const at::Tensor& value, const at::Tensor& path) {
   return value.detach().add(path.sub(path.detach()));
 }
@@ -23,19 +23,19 @@ Tensors otherMask(const Tensors& inputs) {
   return {withGradientOf(first[0], baselines::biasDropoutAddLayerNorm(inputs)[0]), first[1]};
 }
 
-// Consistent with its own mask, which drops too little.
+// The result agrees with the mask, but the mask drops nothing.
 Tensors keepsAll(Tensors inputs) {
   inputs.push_back(inputs[0].new_ones(inputs[0].sizes(), c10::kBool));
   return {references::biasDropoutAddLayerNorm(inputs)[0], inputs.back()};
 }
 
-// Consistent with its own mask, which lets negative values through.
+// The result agrees with the mask, but the mask lets negative values through.
 Tensors noRelu(const Tensors& inputs) {
   const at::Tensor y = baselines::batchNorm(inputs)[0].add(inputs[5]);
   return {y, y.new_ones(y.sizes())};
 }
 
-// Treats the statistics as constants.
+// The gradient wrongly treats the mean and the variance as constants.
 Tensors skipsStatistics(const Tensors& inputs) {
   const at::Tensor x = inputs[0].to(c10::kFloat);
   const at::Tensor scale = x.detach().var(1, /*unbiased=*/false, true).add(1e-5).rsqrt();

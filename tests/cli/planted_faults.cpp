@@ -5,7 +5,7 @@
 namespace nvfuser_bench {
 namespace {
 
-// A right batch norm, whose output `spoil` then changes.
+// Runs a correct batch norm, and then lets `spoil` change its output.
 Implementation spoiled(void (*spoil)(const at::Tensor& y)) {
   return [spoil](const Tensors& inputs) {
     Tensors outputs = baselines::batchNorm(inputs);
@@ -14,7 +14,8 @@ Implementation spoiled(void (*spoil)(const at::Tensor& y)) {
   };
 }
 
-// The output's block has just held the right answer, as it may after any earlier call.
+// Leaves the last three elements unwritten, in a block that has just held the right answer. Only
+// the poisoning of new blocks can reveal that.
 Tensors unwrittenTail(const Tensors& inputs) {
   const at::Tensor right = baselines::batchNorm(inputs)[0].flatten();
   right.clone();
@@ -63,7 +64,7 @@ const auto kDouble = Family(setupDouble, [](const Shape& shape) {
                          return Tensors{x[0].mul(2.1)};
                        }).reference([](const Tensors& x) { return Tensors{x[0].mul(2)}; });
 
-// Too long a row for the harness to try a part of it first.
+// This family refuses shorter rows, so the harness cannot probe a part of it first.
 void setupLongRow(Fusion& fusion, DataType dtype) {
   const Value x = fusion.input("x", dtype, {"i"});
   requireCount(x, {"i"}, 1 << 23, "the row is too short");

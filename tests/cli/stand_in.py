@@ -1,4 +1,4 @@
-"""Runs the built programs on the CUDA stand-in. No test may look at a time from it."""
+"""Runs the built programs on the CUDA stand-in. Its times are fake, so no test may use them."""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ REFUSAL = "CUDA stand-in refuses"
 
 if not (BUILD / "tests" / "cuda_stand_in").is_dir():
     print("Skipped: this LibTorch has no CUDA, or CUPTI is missing", flush=True)
-    sys.exit(77)  # which CTest shows as skipped
+    sys.exit(77)  # CTest shows this status as skipped.
 
 
 class StandInTest(ProgramTest):
@@ -19,7 +19,7 @@ class StandInTest(ProgramTest):
         return [ON_STAND_IN, program, "--device=cuda", f"--benchmark_out={self.out}", *flags]
 
     def run_unchecked(self, *flags, **how):
-        """Kernels do nothing, so their results cannot be checked. Their launches can."""
+        """Runs without the check, since the stand-in records launches but computes nothing."""
         done = self.run_program("--verify=false", *flags, **how)
         self.assertNotIn(REFUSAL, done.stderr)
         return done

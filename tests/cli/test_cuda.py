@@ -1,4 +1,4 @@
-"""The host's side of --device=cuda, from flags to JSON."""
+"""Tests the host code of --device=cuda, from flags to JSON, without a GPU."""
 
 import json
 
@@ -54,7 +54,8 @@ class Operators(StandInTest):
             self.assertIn("wrong result", row["reason"])
 
     def test_no_probe_estimates_the_time_of_a_call(self):
-        # A probe is a 256th of this case, and the stand-in's events would put it past the limit.
+        # A probe would be 1/256 of this case, and the stand-in's time for it would put the estimate
+        # past the limit.
         flags = ["--shapes=512x256x128", "--max_call_seconds=200"]
         self.run_unchecked("--benchmark_filter=Baseline_BatchNorm_fp16", *flags)
         self.assertEqual(len(self.results()["benchmarks"]), 1)

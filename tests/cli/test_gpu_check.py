@@ -16,7 +16,8 @@ from stand_in import ON_STAND_IN, REFUSAL, ROOT
 PYTHON = ROOT / ".venv" / "bin" / "python"
 UNCHECKED = ["--", "--verify=false"]
 
-# NVIDIA's tools need a GPU. These note their arguments, and run the program that is among them.
+# NVIDIA's tools need a GPU. These substitutes log their arguments, and run the program that those
+# name.
 RUNS_PROGRAM = """
 printf '%s\\n' "$*" >>"$(dirname "$0")/calls"
 while [ "$(basename -- "$1")" != nvfuser_bench ]; do

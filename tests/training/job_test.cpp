@@ -1,4 +1,4 @@
-// Choosing, checking and timing a model's rows.
+// Tests how a model's rows are chosen, checked and timed.
 #include <gmock/gmock.h>
 
 #include "tests/support/fake_clock.h"
@@ -48,7 +48,8 @@ TEST(Jobs, BertLargeHasItsSizeAndDefaults) {
   const Job job = jobOf({"--model=dynamic_bert_model"});
   EXPECT_EQ(job.rows.at(0).listed.name,
             "Eager_Model_dynamic_bert_model_fp32/64/128/24/manual_time");
-  EXPECT_EQ(job.bytes(), 8 * 336'232'258.0);  // 336,226,108 with the vocabulary of 30,522
+  // BERT-large's usual 336,226,108 parameters are for a vocabulary of 30,522.
+  EXPECT_EQ(job.bytes(), 8 * 336'232'258.0);
   EXPECT_EQ(std::tuple(job.warmupSteps, job.steps, job.accumulationSteps), std::tuple(30, 20, 4));
 
   const Shape lengths = jobOf({"--model=dynamic_bert_model", "--steps=300"}).lengths();
@@ -126,7 +127,7 @@ TEST(EngineRun, TimesWholeStepsAndWaitsForThem) {
   }
 }
 
-// Its loss is right, and the gradient of its bias a tenth too large.
+// This engine's loss is right, but the gradient of its bias is 10% too large.
 struct WrongEngine : Engine {
   using Engine::Engine;
 

@@ -20,7 +20,7 @@
 #include "training/step/data.h"
 #include "training/step/first_step_check.h"
 
-// Its header brings all of NNC, which takes long to compile.
+// This is declared here because its header includes all of NNC, which is slow to compile.
 namespace torch::jit::tensorexpr {
 TORCH_API bool& getTEMustUseLLVMOnCPU();
 }
@@ -82,7 +82,8 @@ class NncFuser : public testing::Test {
     return nullptr;
   }
 
-  // The fuser leaves out whatever reads 16-bit values on a CPU, so it is shown a GPU's types.
+  // On a CPU the fuser skips operators that read 16-bit values, so the graph's types are made to
+  // name a GPU.
   jit::GraphPassNameType toCuda_ = jit::registerPrePass([](const auto& graph) {
     relabel(*graph->block(), {c10::kCUDA, 0});
   });
@@ -92,8 +93,8 @@ class NncFuser : public testing::Test {
   at::CallbackHandle recorder_ = at::addThreadLocalCallback(at::RecordFunctionCallback(record));
 };
 
-// CUDA's autocast widens the norms, so sums of two types follow them. The CPU's does not, and
-// needs those casts spelt out.
+// CUDA's autocast runs the norms in float32, so mixed-type sums follow them. The CPU's autocast
+// does not, so this adds those casts by hand.
 Model withCudasCasts(Model model) {
   model.forward = [plain = model.forward](const Pass& pass, const Tensors& inputs) {
     baselines::ModelOptions options = pass.options;

@@ -1,5 +1,5 @@
-// The models' kernels at a GPU's default sizes compile without spills. Only BERT under --amp is
-// taken, for sm_90, unless NVFUSER_BENCH_EVERY_KERNEL is set.
+// Checks that the models' kernels compile without spills at a GPU's default sizes. Only BERT with
+// --amp is compiled, for sm_90, unless NVFUSER_BENCH_EVERY_KERNEL is set.
 #include <gtest/gtest.h>
 
 #include <set>
@@ -20,7 +20,7 @@ bool takesEveryKernel() { return !environment("NVFUSER_BENCH_EVERY_KERNEL").empt
 
 Job defaultGpuJob(const std::string& model, const std::string& precisionFlag) {
   Job job = selectJobs(parseOptions({"--model=" + model, precisionFlag}), /*onCuda=*/true).at(0);
-  job.sizes.layers = 1;  // the layers share their kernels
+  job.sizes.layers = 1;  // One layer is enough, since all share their kernels.
   return job;
 }
 
@@ -77,7 +77,7 @@ TEST_P(NvrtcModels, FitTheDevice) {
         expectKernelsFit(defaultGpuJob(entry.name, precision));
       }
     }
-    // The dynamic models add only lengths, and the same ones.
+    // The dynamic models differ from the others only in their lengths, and all draw the same ones.
     Job job = defaultGpuJob("dynamic_bert_model_1_layer_no_opt", precision);
     for (const int64_t length : possibleLengths(job.sizes.seq, /*isDynamic=*/true)) {
       job.sizes.seq = length;

@@ -1,4 +1,4 @@
-// From registrations and flags to the cases that run.
+// Tests how registrations and flags select the cases that run.
 #include <gmock/gmock.h>
 
 #include "baselines/batch_norm.h"

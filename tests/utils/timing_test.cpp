@@ -72,7 +72,8 @@ TEST_F(Sampler, KeepsAndFlagsSamplesUnderLastingThrottling) {
   EXPECT_LT(clock.now(), 20.0 / 64 + 2 * kThrottleRetrySeconds);
 }
 
-// A GPU that starts queued work once the host has queued it, it is idle, and the gate is open.
+// A simulated GPU. It starts a piece of work once the host has queued it, the earlier work has
+// ended, and the gate is open.
 class FakeGpu final : public TimingStream {
  public:
   static constexpr double kLaunchSeconds = 10e-6;

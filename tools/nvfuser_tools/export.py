@@ -1,4 +1,4 @@
-"""One row per name, since dashboards take every row of a file as a series."""
+"""Exports one entry for each row name, since dashboards plot every entry as its own series."""
 
 import csv
 import io
@@ -31,7 +31,7 @@ def dashboard_document(results: Run) -> Json:
 
 
 def cell(value: object) -> object:
-    """A spreadsheet takes text that starts with one of these as a formula."""
+    """Guards text whose first character would make a spreadsheet read it as a formula."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
 
@@ -42,7 +42,7 @@ def table(results: Run) -> str:
     writer = csv.writer(text)
     writer.writerow(map(cell, [*COLUMNS, *counters]))
     for row in with_operators(results):
-        # Joined by slashes, small arguments would turn into dates.
+        # A spreadsheet would read small sizes that are joined by slashes as a date.
         identity = [row.identity.variant, row.identity.family, "x".join(row.identity.arguments)]
         speedup = results.speedup(row) if row.name in results.rows else None
         times = [row.time_us, row.cpu_us, speedup, row.repetitions]

@@ -1,4 +1,4 @@
-"""What a command says on stderr while it goes on."""
+"""Prints a command's progress and warnings on stderr."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""Writes files atomically, so that a failure leaves no partial file."""
 
 import json
 import os
@@ -16,7 +16,7 @@ def write_output(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) 
     target = path.resolve()
     draft = target.parent / f".draft-{os.getpid()}"
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
             path.write_bytes(data)
             return
         try:

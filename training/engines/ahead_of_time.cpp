@@ -1,4 +1,5 @@
-// --aot_autograd: each block is a generated forward and backward pass within LibTorch's autograd.
+// The engine of --aot_autograd. Each block runs as generated forward and backward kernels, within
+// LibTorch's autograd.
 #include "base/text.h"
 #include "fusions/compiler/executor/autograd_executor.h"
 #include "fusions/compiler/executor/executor.h"
@@ -32,11 +33,12 @@ class AheadOfTime final : public Engine {
   int64_t compilations() const override { return compiler::plansMade(); }
 
  private:
-  // Layers of one kind share theirs.
+  // Layers with the same block and input type share one executor.
   compiler::AutogradExecutor& executorOf(const Block& block, c10::ScalarType source) {
     auto& executor = executors_[{&block, source}];
     if (!executor) {
-      // By the target and not the hardware, so that the emulator gets a GPU's graphs.
+      // This asks the compiler's target and not the hardware, so that the GPU emulator gets a GPU's
+      // graphs.
       const bool onCuda =
           std::holds_alternative<compiler::GpuDescription>(setup().backend.target());
       executor.emplace(graphOf(block, source, setup().precision, setup().dropout, onCuda),

@@ -41,7 +41,8 @@ at::Tensor Engine::withAutocast(const std::function<at::Tensor()>& work) const {
   at::autocast::set_autocast_enabled(hardware_.type(), true);
   const auto restore = c10::make_scope_exit([&] {
     at::autocast::set_autocast_enabled(hardware_.type(), false);
-    at::autocast::clear_cache();  // of rounded weights, which the next update outdates
+    // The cache holds rounded weights, which the next update makes stale.
+    at::autocast::clear_cache();
   });
   return work();
 }

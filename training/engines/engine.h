@@ -27,25 +27,26 @@ class Engine {
 
   virtual std::string label() const { return "ATen"; }
 
-  // A copy on the device that this engine's tensors are on.
+  // Copies a tensor to the device that this engine's tensors are on.
   virtual at::Tensor place(const at::Tensor& tensor) const;
   virtual at::Tensor forward(const Tensors& parameters, const Tensors& inputs);
   virtual std::unique_ptr<Optimizer> makeOptimizer(OptimizerKind kind, const Tensors& parameters);
   // Divides float32 gradients by `scale`. Returns 1 if any is not finite, or else 0. Both scalars
   // are on the hardware.
   virtual at::Tensor unscale(const Tensors& gradients, const at::Tensor& scale);
-  // Overwrites each of `to` with its rounded counterpart.
+  // Copies each of `from` into its counterpart in `to`, rounding to that tensor's type.
   virtual void assign(const Tensors& to, const Tensors& from);
-  // Afterwards all work of the step is done, or queued on the GPU.
+  // When this returns, all work of the step is done or queued on the GPU.
   virtual void endStep() {}
 
-  // Rises whenever the engine traces, plans or compiles.
+  // Returns a count that rises whenever the engine traces, plans or compiles.
   virtual int64_t compilations() const { return 0; }
-  // The number of the first pass that runs the code which all later ones run.
+  // Returns the number, from 1, of the first pass that runs the engine's final code. Earlier passes
+  // may only profile.
   virtual int firstOptimisedPass() const { return 1; }
 
  protected:
-  // Runs `work` under autocast, if the precision has that.
+  // Runs `work`, under autocast if the precision asks for it.
   at::Tensor withAutocast(const std::function<at::Tensor()>& work) const;
   static Pass throughAten(const Tensors& parameters, const baselines::ModelOptions& options);
 
@@ -60,7 +61,8 @@ MakeEngine makeTorchScript;
 MakeEngine makeAheadOfTime;
 MakeEngine makeLazy;
 
-// What TorchScript fuses with there. The lazy engine runs its graphs through TorchScript too.
+// Names the fuser that TorchScript uses on this hardware. The lazy engine also runs its graphs
+// through TorchScript.
 std::string describeFuser(c10::Device hardware);
 
 struct EngineEntry {

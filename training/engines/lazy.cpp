@@ -1,4 +1,5 @@
-// --ltc: the eager model on the Lazy Tensor Core's device, which runs each step as one graph.
+// The engine of --ltc. It runs the eager model on the Lazy Tensor Core's device, which records each
+// step and runs it as one graph.
 #include "base/errors.h"
 #include "training/engines/engine.h"
 
@@ -22,7 +23,8 @@ int64_t counterNamed(const std::string& name) {
   return counter == nullptr ? 0 : counter->Value();
 }
 
-// An operator that falls back to eager gets a counter of its name.
+// Returns how often each operator has fallen back to eager. The Lazy Tensor Core counts that under
+// the operator's name.
 std::map<std::string, int64_t> fallbacks() {
   std::map<std::string, int64_t> counters;
   for (const std::string& name : lazy::GetCounterNames()) {
@@ -68,7 +70,8 @@ class Lazy final : public Engine {
     return makePrimitiveOptimizer(kind, parameters);
   }
 
-  // The host must know the answer before it records the update, so this cuts the graph.
+  // This splits the step into two graphs, because the host must know whether a gradient overflowed
+  // before it records the update.
   at::Tensor unscale(const Tensors& gradients, const at::Tensor& scale) override {
     const at::Tensor inverse = place(scale.reciprocal());
     at::Tensor zeroIfFinite = zeroBeside(inverse);
@@ -79,7 +82,7 @@ class Lazy final : public Engine {
     return zeroIfFinite.to(hardware()).isnan().to(c10::kFloat);
   }
 
-  // copy_ would fall back.
+  // This avoids copy_, which would fall back to eager.
   void assign(const Tensors& to, const Tensors& from) override {
     for (size_t i = 0; i < to.size(); ++i) {
       to[i].zero_().add_(from[i]);

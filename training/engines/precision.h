@@ -10,12 +10,15 @@ struct Precision {
   bool scalesLoss = input == DataType::Half;
 
   bool autocasts() const { return model != input; }
-  // The squares of fp16 gradients underflow, and so would unscaled 16-bit gradients.
+  // Whether the optimizer updates float32 copies of the parameters. fp16 needs them because the
+  // squares of its gradients underflow. Any 16-bit type needs them with loss scaling, whose
+  // gradients are unscaled in float32.
   bool keepsMasterWeights() const {
     return model == DataType::Half || (model != DataType::Float && scalesLoss);
   }
 
-  // In row names: fp32, fp16, bf16, amp or amp_bf16, and then any unusual choice of scaling.
+  // Returns the suffix of row names: fp32, fp16, bf16, amp or amp_bf16. _scaled or _unscaled
+  // follows if loss scaling differs from the type's default.
   std::string name() const;
 };
 

@@ -1,4 +1,5 @@
-// --jit_script: the eager model, traced once and run by TorchScript's graph executor.
+// The engine of --jit_script. It traces the eager model once, and runs the trace with TorchScript's
+// graph executor.
 #include "base/errors.h"
 #include "training/engines/engine.h"
 
@@ -20,8 +21,9 @@ std::optional<c10::ScalarType> typeOf(const jit::Value* value) {
   return tensor ? tensor->scalarType() : std::nullopt;
 }
 
-// TorchScript's gradients of aten::to and of a sum of two types keep the result's type, which the
-// next product refuses. Those of its own autocast operators do not.
+// Rewrites casts as TorchScript's autocast operators, whose gradients convert back to the input's
+// type. The gradients of aten::to and of a mixed-type sum keep the result's type, which the next
+// matrix product refuses.
 void makeCastsDifferentiable(jit::Graph& graph) {
   const auto cast = [&](jit::Value* x, c10::ScalarType type) {
     jit::Value* result =
@@ -66,7 +68,8 @@ class TorchScript final : public Engine {
   int firstOptimisedPass() const override { return 2 * jit::getNumProfiledRuns() + 1; }
 
  private:
-  // The trace holds autocast's casts. TorchScript's own autocast misses some, and then fails.
+  // The model is traced under autocast, so the graph contains the casts. TorchScript's own autocast
+  // pass misses some, and then fails.
   std::shared_ptr<jit::Graph> trace(const jit::Stack& example, int64_t parameters) {
     const auto run = [&](const jit::Stack& values) {
       Tensors tensors(values.size());

@@ -14,9 +14,10 @@ namespace nvfuser_bench::training {
 namespace {
 
 constexpr int64_t kMaxLayers = 1000;
-// The lazy engine holds the parameters and their moments twice, and each weight's transpose.
+// With --ltc, a CPU's model has at most this many layers by default, to save memory. The lazy
+// engine holds the parameters and their moments twice, and each weight's transpose.
 constexpr int64_t kLazyCpuLayers = 8;
-// A CPU takes fewer steps where one is past this.
+// A CPU runs fewer steps by default if one step has more flops than this.
 constexpr double kLongStepFlops = 1e10;
 
 const ModelEntry& entryNamed(const std::string& name) {
@@ -94,7 +95,8 @@ Job defaultJob(const ModelEntry& entry, const Options& options, bool onCuda) {
   if (!onCuda) {
     fitToCpu(job, given.ltc);
   }
-  job.steps = roundUp(job.steps, job.accumulationSteps);  // so that each has its share of an update
+  // Whole accumulation cycles give every step the same share of an update.
+  job.steps = roundUp(job.steps, job.accumulationSteps);
   job.warmupSteps = given.warmupSteps.value_or(options.dryRun ? 1 : job.warmupSteps);
   job.steps = given.steps.value_or(options.sampleCount.value_or(job.steps));
   return job;

@@ -11,7 +11,8 @@ struct EngineRow {
   ListedRow listed;
 };
 
-// One model at one size. Its rows share weights, batches and a check.
+// A job is one model at one size. It has a row for each engine, and those share weights, batches
+// and a reference.
 struct Job {
   const ModelEntry* entry;
   ModelSizes sizes;
@@ -26,11 +27,11 @@ struct Job {
   Shape shape() const;
   // For example Model_bert_model_amp.
   std::string family() const;
-  // Of the timed steps.
+  // Returns the sequence length of each timed step.
   Shape lengths() const;
-  // The mean over those steps.
+  // Returns the mean flops of a timed step.
   double flops() const;
-  // What a step moves at the least: each parameter, and its gradient.
+  // Returns the least that a step must move: each parameter and its gradient.
   double bytes() const;
 };
 

@@ -10,11 +10,12 @@ namespace nvfuser_bench::training {
 
 namespace {
 
-// For the allocator's rounding and gaps, and for the program itself.
+// These allow for the allocator's rounding and fragmentation, and for the program itself.
 constexpr double kSlack = 1.2;
 constexpr double kFixedBytes = 0.75 * kGiB;
 
-// Halves the batch, and then the layers or else the length, until the job fits.
+// Suggests flags with which the job would fit. It halves the batch first, then the layers, and then
+// the length.
 std::string settingThatFits(Job job, const std::function<bool(const Job&)>& fits) {
   std::string setting;
   for (const std::string axis : {"batch", "layers", "seq"}) {
@@ -46,7 +47,8 @@ double bytesNeeded(const Job& job, bool onCuda, bool verifies) {
   const OptimizerKind optimizer = job.entry->optimizer;
   const bool hasMoments = optimizer == OptimizerKind::AdamW || optimizer == OptimizerKind::Lamb;
 
-  // In bytes for each parameter: itself and its gradient, rounded or wide copies, and the moments.
+  // The bytes for each parameter: the value and its gradient, any 16-bit or float32 copies, and the
+  // optimizer's moments.
   double state = 2 * stored + (precision.autocasts() ? 2 : 0) + (updated > stored ? 8 : 0) +
                  (hasMoments ? 2 * updated : 0) +
                  (optimizer == OptimizerKind::Lamb && onCuda ? updated : 0);

@@ -4,10 +4,10 @@
 
 namespace nvfuser_bench::training {
 
-// An estimate of the most memory that any row of the job holds on its device, check included.
+// Estimates the peak memory of the job's most demanding row on its device, including the check.
 double bytesNeeded(const Job& job, bool onCuda, bool verifies);
 
-// What can be told without running anything.
+// Applies the limits that need no run: memory, --max_bytes and --max_gflop.
 std::optional<std::string> reasonToLeaveOut(const Job& job, const Options& options, bool onCuda,
                                             int64_t freeBytes);
 

@@ -18,7 +18,7 @@ namespace {
 using compiler::Layout;
 using compiler::scalarType;
 
-// Goes through the model with uninitialised tensors, and plans each block in place of running it.
+// Walks the model with uninitialised tensors, and plans each block instead of running it.
 class Planner {
  public:
   Planner(const Job& job, const compiler::Target& target) : job_(job), target_(target) {}
@@ -67,7 +67,8 @@ class Planner {
     const compiler::Derivative derivative = differentiate(graph, wanted).value();
     const compiler::Plan forward = plan(lower(derivative.forward), layouts, target_);
     const Layout& output = forward.buffers[inputs.size()];
-    // Under autocast, the first block can have another source than the later ones.
+    // Under autocast, one block can get a 16-bit input in one layer and a float32 input in another,
+    // so the latter gets its own name.
     const std::string name = concat(
         block.name, inputs[0].scalar_type() == scalarType(job_.precision.input) ? "" : "_Wide");
     add(name, job_.shape(), forward);

@@ -5,8 +5,8 @@
 
 namespace nvfuser_bench::training {
 
-// The fusions that --aot_autograd runs for the job on `target`, at its longest length, each once.
-// It needs no such device.
+// Plans each distinct fusion that --aot_autograd runs for the job, at its longest length. The
+// `target` need not be present.
 std::vector<PlannedFusion> planJob(const Job& job, const compiler::Target& target);
 
 }  // namespace nvfuser_bench::training

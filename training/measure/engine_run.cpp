@@ -10,7 +10,7 @@ namespace nvfuser_bench::training {
 
 namespace {
 
-// Of each length. Steps take them in turn.
+// The number of batches of each length. Steps use them in turn.
 constexpr int kBatches = 2;
 
 }  // namespace
@@ -57,14 +57,15 @@ void EngineRun::warmUp() {
   RECORD_USER_SCOPE("harness::warm_up");
   const Shape possible = possibleLengths(job_.sizes.seq, job_.entry->isDynamic);
   const Shape lengths = drawLengths(possible, job_.warmupSteps, job_.seed + 1);
-  // Libraries build kernels for each new length too, where no engine could count it.
+  // Every length of the timed steps gets a warm-up, because the libraries also build kernels for
+  // each new length, and no engine can count those.
   for (const int64_t length : job_.entry->isDynamic ? unionOf({}, job_.lengths()) : Shape()) {
     if (!contains(lengths, length)) {
       untimed(batchAt(length, 0), /*updates=*/false);
       trainer_.dropGradients();
     }
   }
-  // The last step updates in any case, so that the optimizer is warm too.
+  // The last warm-up step always updates the parameters, so that the optimizer is warm too.
   for (int64_t step = 0; step < job_.warmupSteps; ++step) {
     untimed(batchAt(lengths[step], step),
             (step + 1) % job_.accumulationSteps == 0 || step + 1 == job_.warmupSteps);
@@ -88,7 +89,8 @@ std::vector<Call> EngineRun::prepareSteps(int64_t count) {
   return steps;
 }
 
-// The samples add up to the wall time. Only the last waits for the device.
+// Only the last step waits for the device, as in real training. So the samples add up to the wall
+// time, but on a GPU a single one is not the time of its step.
 std::vector<Sample> EngineRun::takeSteps(const std::vector<Call>& steps) {
   std::vector<Sample> samples(steps.size());
   device_.synchronise();

@@ -7,16 +7,16 @@
 
 namespace nvfuser_bench::training {
 
-// One row of a job, warmed up and ready to be timed.
+// One engine on one job. The constructor warms it up, so that it is ready to be timed.
 class EngineRun {
  public:
   EngineRun(const Job& job, std::unique_ptr<Engine> engine, const Tensors& weights, Device& device,
             const Options& options, Clock& clock);
 
-  // Of the last warm-up step that compiled nothing, or 0.
+  // Returns the time of the last warm-up step that compiled nothing, or 0 if there was none.
   double warmStepSeconds() const { return warmStepSeconds_; }
 
-  // Times the job's steps. Fills in what depends on the engine.
+  // Times the job's steps. It fills in only the fields that depend on the engine.
   Measurement measure(const std::string& row, Profiler& profiler);
   void profile(const std::string& row, Profiler& profiler);
 
@@ -24,10 +24,10 @@ class EngineRun {
   const Batch& batchAt(int64_t length, int64_t step);
   void untimed(const Batch& batch, bool updates);
   void warmUp();
-  // That many of the job's steps, from the first. They start without gradients.
+  // Clears the gradients, and returns the job's first `count` steps as calls.
   std::vector<Call> prepareSteps(int64_t count);
   std::vector<Sample> takeSteps(const std::vector<Call>& steps);
-  // The loss scale, and the overflows so far.
+  // Returns the loss scale, and the number of overflows so far.
   std::pair<double, int64_t> readScaler() const;
 
   const Job& job_;

@@ -7,13 +7,14 @@
 
 namespace nvfuser_bench::training {
 
-// Checks and times rows in any order. It holds one job's weights, and one engine's state.
+// Checks and times the rows of models, in any order. It holds one job's weights and one engine's
+// state at a time.
 class JobRunner {
  public:
   JobRunner(Device& device, const Options& options, Ledger& ledger, Profiler& profiler)
       : device_(device), options_(options), ledger_(ledger), profiler_(profiler) {}
 
-  // Enters one repetition of the row in the ledger, or the reason why it has none.
+  // Records one repetition of the row in the ledger, or the reason why it has none.
   void measure(const Job& job, const EngineRow& row);
 
  private:

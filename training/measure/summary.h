@@ -5,7 +5,8 @@
 
 namespace nvfuser_bench::training {
 
-// A table of the job's engines, and then the line that starts with ">>>".
+// Prints a table of the job's engines, and then their times and speed-ups on one line that starts
+// with ">>>".
 void printSummary(const Job& job, const Ledger& ledger, std::ostream& out);
 
 }  // namespace nvfuser_bench::training

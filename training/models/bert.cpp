@@ -26,13 +26,15 @@ Batch drawBatch(const ModelSizes& sizes, int64_t length, at::Generator& generato
   };
   const Shape tokens{length, sizes.batch};
   const at::Tensor unlabelled = at::rand(tokens, generator).gt(kLabelledShare);
-  unlabelled[length / 2][0].fill_(false);  // a mean needs one
+  // The loss is a mean over the labels, so there must be at least one.
+  unlabelled[length / 2][0].fill_(false);
   return {{below(sizes.vocabulary, tokens), below(2, tokens), at::arange(length),
            drawMask(sizes.batch, length, generator),
            below(sizes.vocabulary, tokens).masked_fill(unlabelled, -1), below(2, {sizes.batch})}};
 }
 
-// The gradient of select() is a copy that the lazy device lacks, and would cut its graph in two.
+// Selects the first token. The lazy device uses a lookup, because it lacks the copy that the
+// gradient of select() needs, and would split its graph there.
 at::Tensor firstToken(const at::Tensor& x, const at::Tensor& positions) {
   return x.device().type() != c10::kLazy
              ? x.select(0, 0)
@@ -69,7 +71,7 @@ Model bertModel(const ModelSizes& sizes) {
   Layer wordLoss =
       model.addLayer("masked_words", kMaskedWords,
                      joined({Model::linear("dense", embed, embed), Model::norm(sizes.embed)}));
-  wordLoss.parameters.push_back(words);  // the decoder is tied
+  wordLoss.parameters.push_back(words);  // The decoder shares the word embeddings.
   wordLoss.parameters.push_back(model.add("decoder", {"bias", {sizes.vocabulary}}));
   const Layer sentenceLoss = model.addLayer(
       "next_sentence", kNextSentence,

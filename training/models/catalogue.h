@@ -19,7 +19,7 @@ struct ModelEntry {
 
 const std::vector<ModelEntry>& catalogue();
 
-// The size that an argument of a row's name stands for.
+// Returns the field of `sizes` that the axis "batch", "seq" or "layers" names.
 int64_t& sizeNamed(ModelSizes& sizes, const std::string& axis);
 
 }  // namespace nvfuser_bench::training

@@ -1,4 +1,4 @@
-// A model is written once, over blocks. Each engine runs the blocks in its own way.
+// A model is written once, as a sequence of blocks. Each engine runs the blocks in its own way.
 #pragma once
 
 #include <ATen/core/Generator.h>
@@ -9,16 +9,18 @@
 
 namespace nvfuser_bench::training {
 
-// One computation in both forms, as a family has them.
+// A block is one computation in two forms: as a fusion, and through ATen.
 struct Block {
   const char* name;
   void (*setup)(Fusion& fusion, const BlockTypes& types, double dropout);
   at::Tensor (*throughAten)(const Tensors& inputs, const baselines::ModelOptions& options);
 };
 
-// Starts as normal values. Ones and zeros would hide faults.
+// A parameter starts as normally distributed values around `mean`, since exact ones and zeros would
+// hide faults from the check.
 struct Parameter {
-  // A table is a weight that ATen looks rows up in. A statistic is float32, and takes no gradient.
+  // A Table is an embedding table, in which ATen looks up rows. A Statistic, such as a running
+  // mean, is float32 and takes no gradient.
   enum class Kind { Weight, Table, Float32Weight, Statistic };
 
   std::string name;
@@ -50,19 +52,19 @@ struct Pass {
 
 struct Batch {
   Tensors inputs;
-  at::Tensor gradient{};  // of the output, unless that is a loss
+  at::Tensor gradient{};  // The output's gradient. Undefined if the output is a loss.
 };
 
-// What one step takes at some length.
+// The arithmetic and the memory that one step needs at a given sequence length.
 struct Demand {
   double flops;
-  double activations;  // the most elements that eager holds at once, beside parameters
+  double activations;  // The most elements that eager holds at once, not counting parameters.
 };
 
 struct Model {
   std::vector<Parameter> parameters;
   std::function<at::Tensor(const Pass& pass, const Tensors& inputs)> forward;
-  // In float32 and int64, on the host.
+  // Draws a batch on the host, in float32 and int64.
   std::function<Batch(int64_t length, at::Generator& generator)> draw{};
   std::function<Demand(int64_t length)> demand{};
   bool hasRelu = false;
@@ -70,7 +72,7 @@ struct Model {
   int add(const std::string& layer, Parameter parameter);
   Layer addLayer(const std::string& name, const Block& block, const std::vector<Parameter>& own);
 
-  // The weight and bias of a linear layer, or of a norm.
+  // These describe the weight and the bias of a linear layer, and of a norm.
   static std::vector<Parameter> linear(const std::string& name, const Shape& to, const Shape& from);
   static std::vector<Parameter> norm(int64_t size);
 };
@@ -80,7 +82,7 @@ std::vector<Parameter> joined(const std::vector<std::vector<Parameter>>& lists);
 // The defaults are BERT-large's.
 struct ModelSizes {
   int64_t batch = 64;
-  int64_t seq = 128;  // the longest, where it is drawn
+  int64_t seq = 128;  // For a dynamic model, the longest length.
   int64_t layers = 24;
   int64_t embed = 1024;
   int64_t heads = 16;

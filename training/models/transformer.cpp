@@ -13,7 +13,8 @@ const Block kFeedForward{"FeedForward", setupGeluFeedForward, baselines::geluFee
 
 constexpr int64_t kWidening = 4;
 
-// The backward pass has two products for each of the forward pass.
+// The factor 6 is 2 flops for a multiply-add, times 3 because the backward pass has two products
+// for each of the forward pass.
 Demand demandOfAttention(const ModelSizes& sizes, int64_t length) {
   const double tokens = 1.0 * sizes.batch * length;
   return {6 * tokens * sizes.embed * (4 * sizes.embed + 2 * length),
@@ -25,7 +26,7 @@ Demand demandOfFeedForward(const ModelSizes& sizes, int64_t length) {
   return {6 * elements * 2 * kWidening * sizes.embed, elements * (3 + 2 * kWidening)};
 }
 
-// It stands for a block inside a network, so its input takes a gradient too.
+// A model of one block. It stands for a block inside a network, so its input takes a gradient too.
 Model blockModel(const ModelSizes& sizes, Demand (*demandOf)(const ModelSizes&, int64_t)) {
   Model model;
   model.draw = [=](int64_t length, at::Generator& generator) {
@@ -36,7 +37,8 @@ Model blockModel(const ModelSizes& sizes, Demand (*demandOf)(const ModelSizes&, 
   };
   model.demand = [=](int64_t length) {
     const Demand own = demandOf(sizes, length);
-    return Demand{own.flops, 2 * own.activations};  // with the batches, and gradients on their way
+    // The factor allows for the batches, and for the gradients during the backward pass.
+    return Demand{own.flops, 2 * own.activations};
   };
   return model;
 }
@@ -71,7 +73,7 @@ at::Tensor drawMask(int64_t batch, int64_t length, at::Generator& generator) {
   return at::arange(length).lt(used).to(c10::kFloat);
 }
 
-// (1 - mask) * -10000
+// Turns a mask of ones and zeros into one that is added to the scores: (1 - mask) * -10000.
 at::Tensor additive(const at::Tensor& mask) { return mask.sub(1).mul(10000); }
 
 Model attentionModel(const ModelSizes& sizes) {

@@ -8,13 +8,14 @@ Model attentionModel(const ModelSizes& sizes);
 Model feedForwardModel(const ModelSizes& sizes);
 Model oneLayerModel(const ModelSizes& sizes);
 
-// What BERT shares with them. Sources are [seq, batch, embed], and masks [batch, seq].
+// BERT is built from these parts too. Activations are [seq, batch, embed], and masks are [batch,
+// seq].
 
 Layer addAttention(Model& model, const std::string& name, const ModelSizes& sizes);
 Layer addFeedForward(Model& model, const std::string& name, const ModelSizes& sizes);
 Demand demandOfLayer(const ModelSizes& sizes, int64_t length);
 
-// Ones for the first half or more of each sequence, and zeros for its padding.
+// Draws a mask with ones for the first half or more of each sequence, and zeros for its padding.
 at::Tensor drawMask(int64_t batch, int64_t length, at::Generator& generator);
 at::Tensor additive(const at::Tensor& mask);
 

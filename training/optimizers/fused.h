@@ -4,7 +4,7 @@
 
 namespace nvfuser_bench::training {
 
-// The fusions that update parameters of one type, by name.
+// Returns the fusions that update parameters of one type, by name.
 std::map<std::string, compiler::Graph> optimizerGraphs(OptimizerKind kind, DataType dtype);
 
 }  // namespace nvfuser_bench::training

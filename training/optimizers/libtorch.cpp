@@ -19,7 +19,7 @@ class Sgd final : public Optimizer {
  public:
   explicit Sgd(Tensors parameters) : parameters_(std::move(parameters)) {}
 
-  // One call takes one type.
+  // The parameters are grouped by type, since one call of _fused_sgd_ takes only one.
   void update(const Tensors& gradients, const at::Tensor& overflowed) override {
     std::map<c10::ScalarType, std::pair<Tensors, Tensors>> groups;
     for (size_t i = 0; i < gradients.size(); ++i) {
@@ -47,7 +47,8 @@ class Adam : public Optimizer {
     overflowed.defined() ? updates_.add_(overflowed.eq(0)) : updates_.add_(1);
   }
 
-  // Moves `targets`, which stand for the parameters from number `first` on.
+  // Applies one AdamW step to `targets`, with the gradients and moments of the parameters from
+  // index `first` on.
   void move(at::TensorList targets, const Tensors& gradients, size_t first,
             const AdamOptions& options, const at::Tensor& divisor, const at::Tensor& overflowed) {
     const auto part = [&](at::TensorList all) { return all.slice(first, targets.size()); };
@@ -74,7 +75,8 @@ class AdamW final : public Adam {
   }
 };
 
-// LibTorch has no LAMB. Its fused Adam, at a rate of -1, adds the direction to the decay term.
+// LibTorch has no LAMB, so this builds it from the fused AdamW. Run with a rate of -1 on a tensor
+// that holds the weight decay term, that adds Adam's direction to it.
 class Lamb final : public Adam {
  public:
   using Adam::Adam;
@@ -82,7 +84,7 @@ class Lamb final : public Adam {
   void update(const Tensors& gradients, const at::Tensor& overflowed) override {
     countUpdate(overflowed);
     const at::Tensor excess = normsOf(gradients).norm().div_(kLambMaxNorm).clamp_min_(1);
-    // A CPU takes one at a time, so that the direction is still in cache for its norm.
+    // A CPU updates one parameter at a time, so that its direction is still in cache for the norm.
     const size_t group = parameters_[0].is_cuda() ? parameters_.size() : 1;
     for (size_t first = 0; first < parameters_.size(); first += group) {
       const auto parameters = at::TensorList(parameters_).slice(first, group);

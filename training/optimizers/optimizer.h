@@ -12,23 +12,24 @@ constexpr double kSgdRate = 0.01;
 constexpr AdamOptions kAdamW{
     .rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .eps = 1e-8, .decay = 0.01};
 constexpr AdamOptions kLamb{.rate = 1e-3, .beta1 = 0.9, .beta2 = 0.999, .eps = 1e-6, .decay = 0.01};
-constexpr double kLambMaxNorm = 1;  // of all gradients together
+constexpr double kLambMaxNorm = 1;  // LAMB clips the norm of all gradients together to this.
 
-// Changes the parameters that it was made with, in place. AdamW and LAMB need those of one type.
+// Updates, in place, the parameters that it was made with. For AdamW and LAMB they must all have
+// one type.
 class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  // May overwrite the gradients. Changes nothing where `overflowed`, a float32 scalar, is given and
-  // is not 0.
+  // May overwrite the gradients. `overflowed` is undefined or a float32 scalar, and the update is
+  // skipped if it is non-zero.
   virtual void update(const Tensors& gradients, const at::Tensor& overflowed) = 0;
 };
 
-// LibTorch's fused and foreach operators.
+// This optimizer uses LibTorch's fused and foreach operators.
 std::unique_ptr<Optimizer> makeLibTorchOptimizer(OptimizerKind kind, const Tensors& parameters);
-// Plain operators, for a device that has none of those.
+// This one uses only elementary operators, for the lazy device, which has no fused ones.
 std::unique_ptr<Optimizer> makePrimitiveOptimizer(OptimizerKind kind, const Tensors& parameters);
-// Generated kernels.
+// This one uses this project's generated kernels.
 std::unique_ptr<Optimizer> makeFusedOptimizer(OptimizerKind kind, const Tensors& parameters,
                                               compiler::Backend& backend);
 

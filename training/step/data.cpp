@@ -66,7 +66,8 @@ Shape possibleLengths(int64_t longest, bool isDynamic) {
 }
 
 Shape drawLengths(const Shape& possible, int64_t count, int64_t seed) {
-  std::mt19937 random(seed);  // NumPy has it too, so a peer can draw the same
+  // NumPy has this generator too, so the Python tools can draw the same lengths.
+  std::mt19937 random(seed);
   Shape lengths(count);
   std::ranges::generate(lengths, [&] { return possible[random() % possible.size()]; });
   return lengths;

@@ -1,23 +1,24 @@
-// Weights and batches. They follow from the seed alone, so every engine gets the same.
+// Draws weights and batches. They depend only on the seed, so every engine gets the same values.
 #pragma once
 
 #include "training/engines/engine.h"
 
 namespace nvfuser_bench::training {
 
-// On the host, in their types. Under autocast too they are values of the 16-bit type, so that a
-// float32 run can start from the very same.
+// Returns the weights on the host, each in its parameter's type. Under autocast they are first
+// rounded to the 16-bit type, so that the float32 reference starts from exactly the same values.
 Tensors drawWeights(const Model& model, const Precision& precision, int64_t seed);
 
-// Copies for `engine`, in its precision, which require gradients.
+// Copies the weights to the engine's device and precision. The trainable ones require gradients.
 Tensors placeParameters(const Engine& engine, const Tensors& weights);
 
-// The batch that a `number` stands for at this length, rounded to `dtype`, for `engine`.
+// Draws batch `number` of this length, rounds it to `dtype`, and copies it to the engine's device.
 Batch placeBatch(const Engine& engine, DataType dtype, int64_t seed, int64_t length, int number);
 
 constexpr int64_t kLengthStep = 8;
 
-// All that a run can draw: `longest` alone, or the multiples of kLengthStep up to it.
+// Returns the sequence lengths that a run can draw: `longest` alone, or for a dynamic model the
+// multiples of kLengthStep up to it.
 Shape possibleLengths(int64_t longest, bool isDynamic);
 Shape drawLengths(const Shape& possible, int64_t count, int64_t seed);
 

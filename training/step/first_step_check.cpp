@@ -15,14 +15,16 @@ namespace nvfuser_bench::training {
 
 namespace {
 
-// Some gradients are rounding alone, as that of the keys' bias. Their layer's others set the scale.
+// Some gradients, such as that of the keys' bias, are zero apart from rounding. So an error is
+// measured against at least this share of the typical gradient in its layer.
 constexpr double kShareOfLayer = 0.125;
-// One element that a ReLU passes in one run and not in the other moves a gradient by this much.
+// A gradient can move this much if a ReLU passes one element in one run and not in the other.
 constexpr double kReluTolerance = 0x1p-6;
-// Keeps fp16 gradients, and the sums on their way, clear of both ends of the type's range.
+// The check scales the loss so that the largest gradient is near this. fp16 gradients and their
+// partial sums then neither overflow nor underflow.
 constexpr double kLargestScaledGradient = 0x1p11;
 
-// A sum, since ATen's norm loses digits on large tensors.
+// This avoids ATen's norm, which loses digits on large tensors.
 double sumOfSquares(const at::Tensor& x) { return x.square().sum().item<double>(); }
 
 }  // namespace
@@ -37,7 +39,8 @@ FirstStepCheck::FirstStepCheck(const Model& model, const Precision& precision,
       expected_(resultsOf(*makeEager({model, {}, 0, backend}), 1)) {
   const auto squares =
       mapped(expected_, [](const Result& each) { return sumOfSquares(each.value); });
-  std::map<std::string, std::pair<double, double>> layers;  // squares and elements
+  // Each layer's sum of squares and number of elements.
+  std::map<std::string, std::pair<double, double>> layers;
   double largest = 1.0 / 16;
   for (size_t i = 0; i < expected_.size(); ++i) {
     layers[expected_[i].layer].first += squares[i];

@@ -5,15 +5,16 @@
 
 namespace nvfuser_bench::training {
 
-// Judges an engine's first step, without dropout, by eager's in float32.
+// Compares an engine's first step with an eager step in float32. Both run without dropout.
 class FirstStepCheck {
  public:
-  // `weights` must outlive it.
+  // `weights` must outlive the check.
   FirstStepCheck(const Model& model, const Precision& precision, compiler::Backend& backend,
                  const Tensors& weights, int64_t seed, int64_t length);
 
-  // Throws Error at a wrong result. As among operators, LibTorch's own 16-bit kernels may be
-  // inaccurate: eager always, and the other engines as far as they share its kernels.
+  // Throws Error if the result is wrong. LibTorch's own 16-bit kernels can miss the tolerance, so a
+  // result that comes from them is only marked inaccurate, as long as its error is at most twice
+  // eager's.
   Verdict judge(MakeEngine* make);
 
  private:
@@ -34,7 +35,7 @@ class FirstStepCheck {
   int64_t seed_;
   int64_t length_;
   std::vector<Result> expected_;
-  std::vector<double> scales_;  // by which the errors of the results are divided
+  std::vector<double> scales_;  // The norm by which each result's error is divided.
   double lossScale_ = 1;
   std::vector<double> eagerErrors_;
 };

@@ -22,7 +22,8 @@ PassResults forwardAndBackward(Engine& engine, const Tensors& parameters, const 
   PassResults results{{}, batch.inputs};
   for (at::Tensor& input : results.inputs) {
     if (input.requires_grad()) {
-      input = input.detach().requires_grad_();  // or its gradients would add up
+      // A new leaf, or the gradients of all steps would add up.
+      input = input.detach().requires_grad_();
     }
   }
   {
@@ -63,7 +64,8 @@ Trainer::Trainer(Engine& engine, const Tensors& weights, OptimizerKind optimizer
   engine.endStep();
 }
 
-// Only when it changes, since the lazy device waits for the value of a scalar.
+// Copies the gradients' factor to the engine's device. This is done only when it may have changed,
+// because the lazy device waits for a scalar's value.
 void Trainer::placeFactor() {
   if (scaler_ || accumulationSteps_ > 1) {
     const at::Tensor scale = scaler_ ? scaler_->scale() : at::full({}, 1, c10::kFloat);

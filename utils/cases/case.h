@@ -11,14 +11,15 @@ struct Row {
 
   std::string name;
   Kind kind;
-  std::string label{};              // empty for a fused row, whose schedule is its label
-  Implementation implementation{};  // empty for a fused row
+  std::string label{};              // Empty for a fused row, which shows its schedule.
+  Implementation implementation{};  // Empty for a fused row.
   bool allowsCudnn = true;
-  Implementation withoutDropout{};  // checked in its place, where it hides a mask
-  int64_t index = 0;                // in the selection, before it is split into shards
+  Implementation withoutDropout{};  // The form to check if this one hides its dropout mask.
+  int64_t index = 0;                // The position in the selection, before sharding.
 };
 
-// One definition at one shape. Its rows share inputs, a check and a roofline.
+// A case is one family, in one type, at one shape. Its rows share their inputs, their check and
+// their roofline.
 struct Case {
   const Definition* definition;
   std::shared_ptr<const Operation> operation;
@@ -33,7 +34,7 @@ struct Case {
 
   std::vector<Input> inputs() const { return definition->family.description().inputs(shape); }
 
-  // These throw Error at a shape that the fusion refuses.
+  // These two throw Error if the fusion refuses the shape.
   compiler::Extents extents() const;
   compiler::Cost cost() const { return operation->cost(extents()); }
 };

@@ -7,7 +7,8 @@ namespace nvfuser_bench {
 
 using Filter = std::function<bool(const std::string& name)>;
 
-// Reads the pattern as Google Benchmark does.
+// Reads --benchmark_filter as Google Benchmark does: a POSIX regular expression, which a leading
+// '-' negates.
 Filter makeFilter(const std::string& pattern);
 
 }  // namespace nvfuser_bench

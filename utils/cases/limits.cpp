@@ -14,14 +14,14 @@ namespace nvfuser_bench {
 namespace {
 
 constexpr int64_t kCpuMaxBytes = 2 * kGiB;
-// A case costs about twenty calls, with its check in float64. A backward row gets twice this.
+// A case costs about twenty calls, counting its float64 check. Backward rows get twice this limit.
 constexpr int64_t kCpuMaxGflop = 40;
 constexpr double kMaxCallSeconds = 2;
-// The float64 tensors that a reference and its comparison hold at once.
+// The number of float64 tensors that a reference and its comparison hold at once.
 constexpr int64_t kReferenceTensors = 8;
 
-// The products of a forward pass, and what follows from them, in float32. ATen stores the scores
-// of attention only for its dropout.
+// Estimates the memory of a forward pass's matrix products and the values computed from them, in
+// float32. Attention scores count only with dropout, since ATen does not store them otherwise.
 int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& extents) {
   constexpr int64_t kBytesPerElement = 16;
   const auto attentions = compiler::findAttention(graph);
@@ -39,8 +39,9 @@ int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& e
 
 }  // namespace
 
-// The inputs; every row's results during the check, and what a backward row has saved; and as much
-// again as a call moves, for a baseline's temporaries or the roofline's copy.
+// Estimates a case's peak memory. It adds up the inputs, each row's results and saved values, one
+// more call's bytes (for a baseline's temporaries or the roofline's copy), the activations, and the
+// reference's chunk.
 int64_t Limits::bytesNeeded(const Case& selected) const {
   const compiler::Cost cost = selected.cost();
   const int64_t chunk =

@@ -1,4 +1,4 @@
-// Which cases are left out, and how the user gets them back.
+// Decides which cases are too large or too slow to run. Each reason names the flag that helps.
 #pragma once
 
 #include "utils/cases/case.h"
@@ -11,10 +11,10 @@ class Limits {
   Limits(const Options& options, bool onCuda, int64_t freeBytes)
       : options_(options), onCuda_(onCuda), freeBytes_(freeBytes) {}
 
-  // What can be told without running anything.
+  // Applies the limits that need no run: a valid shape, memory, bytes and arithmetic.
   std::optional<std::string> reasonToLeaveOut(const Case& selected) const;
 
-  // Infinite where there is no limit.
+  // Returns the longest time that one call may take, or infinity if there is no limit.
   double callSeconds(const Case& selected) const;
   std::optional<std::string> reasonToLeaveOut(const Case& selected, double secondsPerCall) const;
 

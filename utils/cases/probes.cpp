@@ -8,13 +8,15 @@ namespace nvfuser_bench {
 
 namespace {
 
-// Large enough to run at the whole case's rate, and small enough to be quick at any rate.
+// A probe of this size runs at about the whole case's rate, yet ends quickly even if that is slow.
 constexpr int64_t kProbeElements = int64_t{1} << 21;
-// Rates of products differ a thousandfold between types, so their probes grow in steps.
+// The speed of matrix products differs a thousandfold between types, so their probes start small
+// and grow in steps.
 constexpr double kLeastProbeFlops = 2e7;
 constexpr double kProbeGrowth = 4;
 
-// Along the outermost axis, since a few channels of NHWC would run at another rate.
+// Takes a slice along the first input's outermost axis. A slice of another axis, such as a few
+// channels of NHWC, would run at a different rate.
 std::vector<Probe> sliceOf(const Case& selected, int threads) {
   const compiler::Graph& graph = selected.operation->fusion;
   const compiler::Extents extents = selected.extents();
@@ -23,7 +25,7 @@ std::vector<Probe> sliceOf(const Case& selected, int threads) {
     return {};
   }
   const int64_t extent = extents[axes[0]];
-  // With fewer slices than threads, a part would run on a few of them only.
+  // A slice narrower than the number of threads would leave some of them idle.
   const int64_t width =
       std::max<int64_t>({2, threads, kProbeElements / (extents.count(axes) / extent)});
   if (4 * width > extent) {
@@ -38,12 +40,13 @@ std::vector<Probe> sliceOf(const Case& selected, int threads) {
   try {
     extentsOf(graph, inputs);
   } catch (const Error&) {
-    return {};  // the fusion refuses so small a part; warming up will time the whole
+    return {};  // The fusion refuses so small a part, so the warm-up will time the whole.
   }
   return {{inputs, static_cast<double>(extent) / static_cast<double>(width)}};
 }
 
-// Halves an argument: the first while it can, since that is the batch, and then the largest.
+// Halves one size of the shape so that the work shrinks, or returns false. It tries the batch
+// first, and then the others from the largest down.
 bool shrink(Case& part) {
   const double flops = part.cost().flops;
   std::vector<size_t> order(part.shape.size());

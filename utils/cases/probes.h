@@ -1,4 +1,4 @@
-// Small parts of a case, whose times tell whether the whole is too slow to run.
+// A probe is a small part of a case. Its time predicts whether the whole is too slow to run.
 #pragma once
 
 #include "utils/cases/case.h"
@@ -7,10 +7,10 @@ namespace nvfuser_bench {
 
 struct Probe {
   std::vector<Input> inputs;
-  double parts;  // the whole case is this many times the work
+  double parts;  // The whole case does this many times the probe's work.
 };
 
-// The smallest first. A case that is small itself has none.
+// Returns the probes from the smallest up. A case that is small already has none.
 std::vector<Probe> probesOf(const Case& selected, int threads);
 
 }  // namespace nvfuser_bench

@@ -69,7 +69,7 @@ bool meetsConditions(const Definition& definition, const Options& options) {
                [&](const auto& each) { return isGiven(options, each.first) == each.second; });
 }
 
-// A flag that no selected family can follow is more likely a slip than a wish.
+// Refuses a flag that affects no selected family, since that is probably a mistake.
 void checkFlagsWereUsed(const std::vector<Case>& cases, const Options& options) {
   if (cases.empty()) {
     refuse("no row matches",

@@ -5,7 +5,8 @@
 
 namespace nvfuser_bench {
 
-// The cases and rows that --benchmark_filter, --shapes and --axis ask for. Refuses an empty choice.
+// Returns the cases and rows that --benchmark_filter, --shapes, --axis and the families' options
+// select. Refuses an empty selection.
 std::vector<Case> selectCases(const std::vector<Definition>& definitions, const Options& options,
                               bool onCuda);
 

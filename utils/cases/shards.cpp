@@ -11,7 +11,7 @@ namespace nvfuser_bench {
 
 namespace {
 
-// The longest case first, each to the shard with the least work so far.
+// Assigns the cases from the longest down, each to the shard with the least work so far.
 std::vector<int> assignShards(const std::vector<double>& seconds, int count) {
   std::vector<size_t> order(seconds.size());
   std::iota(order.begin(), order.end(), 0);
@@ -28,7 +28,8 @@ std::vector<int> assignShards(const std::vector<double>& seconds, int count) {
 
 }  // namespace
 
-// A sampling budget, and then mostly the float64 check, which grows with the work.
+// The constant is the sampling budget. The other terms are mostly the float64 check, which grows
+// with the work.
 double expectedSeconds(const Case& selected, bool onCuda) {
   const compiler::Cost cost = selected.cost();
   const auto bytes = static_cast<double>(cost.bytes());

@@ -1,4 +1,5 @@
-// Splits a selection over several runs. The split follows from the cases and the flags alone.
+// Splits a selection over several runs, for --shard. The split depends only on the cases and the
+// flags, so every run computes the same one.
 #pragma once
 
 #include "utils/cases/case.h"
@@ -9,10 +10,11 @@ namespace nvfuser_bench {
 
 struct Shard {
   std::vector<Case> cases;
-  Context context;  // its number, and a fingerprint of the split; empty without --shard
+  Context context;  // The shard's number and a hash of the split. Empty without --shard.
 };
 
-// Roughly how long one row of the case takes to check and time. Throws Error at an invalid shape.
+// Estimates how long one row of the case takes to check and time. Throws Error if the shape is
+// invalid.
 double expectedSeconds(const Case& selected, bool onCuda);
 
 Shard takeShard(const std::vector<Case>& cases, const Options& options, bool onCuda);

@@ -1,4 +1,4 @@
-// What --shapes and --axis make of a table.
+// Applies --shapes and --axis to a table of shapes.
 #pragma once
 
 #include "nvfuser_bench/benchmark.h"
@@ -6,12 +6,12 @@
 
 namespace nvfuser_bench {
 
-// `axes` may be empty, or else names each argument.
+// `axes` names each size of a shape. It is empty for a family that has not named them.
 std::vector<Shape> chooseShapes(const std::vector<Shape>& table,
                                 const std::vector<std::string>& axes, const Options& options);
 
-// A flag that nothing selected can follow is more likely a slip than a wish. `noun` is what has the
-// `axes` and the `arities`.
+// Refuses an --axis or a shape that fits nothing selected, since that is probably a mistake. `noun`
+// is "family" or "model", and `arities` are the lengths of the selected shapes.
 void checkShapeFlagsWereUsed(const Options& options, const std::string& noun,
                              const std::vector<std::string>& axes,
                              const std::vector<size_t>& arities);

@@ -17,19 +17,22 @@ namespace nvfuser_bench {
 
 namespace {
 
-// A gradient can cancel, which magnifies the rounding of the saved values that it is computed from.
+// Gradients get this multiple of the tolerance of the saved values' type, because cancellation
+// magnifies the rounding of those values.
 constexpr double kSavedValueAllowance = 4;
-// Among many slices this short, some have almost no spread, and so gradients far above the rest.
+// Slices up to this length are judged by their own magnitude. Among many short slices, some have
+// almost no variance, and so gradients far larger than the rest.
 constexpr int64_t kShortSlice = 64;
 
-// The wrapping sum of all whole words in the tensor's storage.
+// Returns the sum, modulo 2^64, of all whole 8-byte words in the tensor's storage.
 int64_t checksum(const at::Tensor& tensor) {
   const auto words = static_cast<int64_t>(tensor.storage().nbytes() / sizeof(int64_t));
   const at::Tensor view = at::empty({0}, tensor.options().dtype(c10::kLong));
   return view.set_(tensor.storage(), 0, {words}, {1}).sum().item<int64_t>();
 }
 
-// Parts that are narrow along the innermost axis would each touch every cache line of a tensor.
+// Makes a tensor contiguous if its chunks would be narrow along its innermost axis in memory.
+// Otherwise each chunk would touch every cache line of the tensor.
 void layOutForParts(Tensors& tensors, const std::vector<TensorForm>& forms,
                     const Chunking& chunking) {
   for (size_t i = 0; i < tensors.size(); ++i) {
@@ -68,7 +71,8 @@ std::vector<int64_t> Checker::checksums() const {
   return sums;
 }
 
-// The implementation returns `extras` tensors after its outputs. They come last here.
+// Calls the implementation on copies of the inputs that it updates. Returns its outputs, then the
+// updated inputs, and then the `extras` further tensors that it must return.
 Tensors Checker::call(const Implementation& implementation, Tensors inputs, size_t extras) const {
   const compiler::Graph& graph = operation_.timedGraph();
   Tensors updated;
@@ -109,12 +113,12 @@ Tensors Checker::resultsOf(const Implementation& variant) const {
   return results;
 }
 
-// The results, and then the operand of each ReLU.
+// Runs the reference on one chunk. Returns its results, and then the operand of each ReLU.
 Tensors Checker::expectedIn(const Part& part, const ReferencePass& pass) const {
   Tensors inputs;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const at::Tensor input = part.of(pass.inputs[i], inputForms_[i].axes);
-    // By way of float32, for which alone ATen's CPU conversion is vectorised.
+    // This converts in two steps, because ATen vectorises only the CPU's conversion to float32.
     inputs.push_back(input.is_floating_point() ? input.to(c10::kFloat).to(c10::kDouble) : input);
   }
   size_t relus = 0;
@@ -132,7 +136,7 @@ Tensors Checker::expectedIn(const Part& part, const ReferencePass& pass) const {
   }
 }
 
-// Independent rounding errors add up as squares.
+// Each matrix product on a path rounds once more, and independent errors add in quadrature.
 double Checker::roundingAllowance() const { return std::sqrt(1 + operation_.productDepth()); }
 
 void Checker::compare(size_t index, const at::Tensor& expected, const Part& part,
@@ -153,9 +157,11 @@ void Checker::compare(size_t index, const at::Tensor& expected, const Part& part
   }
   if (operation_.productDepth() > 0) {
     tolerance = std::max(tolerance, roundingAllowance() * toleranceOf(type));
-    // The first rows under a causal mask are averages of few values, and so far above the rest.
+    // Each row is judged by its own magnitude. The first rows under a causal mask average few
+    // values, and so are far larger than the rest.
     sliceDimensions.assign(form.axes.empty() ? 0 : 1, -1);
-    // Such a row's gradient can cancel whole, and still carry an error the size of its neighbours'.
+    // The gradient of such a row can cancel completely and still have an error as large as its
+    // neighbours', so their magnitudes count too.
     for (size_t i = 0; operation_.derivative && i + 1 < form.axes.size(); ++i) {
       if (anyOf(operation_.fusion.nodes, [&](const compiler::Node& node) {
             return node.op == compiler::Op::Position && node.axes[0] == form.axes[i];
@@ -202,8 +208,8 @@ void Checker::checkMasks(const Tensors& expected, const Part& part,
 
 void Checker::compareWithReference(const ReferencePass& pass, const Chunking& chunking,
                                    int64_t elementsPerPart) const {
-  // A small result is put together first, since a part of it says little about its magnitude.
-  // So is a gradient that every part adds to.
+  // A small result is compared only once it is complete, since one chunk says little about its
+  // magnitude. So is a gradient to which every chunk adds.
   const auto isSummed = [&](size_t i) {
     return operation_.derivative && !contains(forms_[i].axes, chunking.axis);
   };

@@ -20,11 +20,11 @@ class Checker {
   // the masks. Throws Error if they have the wrong number, sizes, types or device.
   Tensors resultsOf(const Implementation& variant) const;
 
-  // False once a variant has written to an input that it may only read.
+  // Returns false once a variant has written to an input that it may only read.
   bool inputsAreIntact() const { return checksums() == checksums_; }
 
-  // Checks every element of each set of results, in small parts. `reference` is a forward function.
-  // Variants share one pass of it, unless they have masks.
+  // Checks every element of each variant's results, one chunk at a time. `reference` computes the
+  // forward pass. The variants share one run of it, unless each has masks of its own.
   std::vector<Verdict> judge(std::vector<Tensors> results, const Implementation& reference,
                              int64_t elementsPerPart) const;
 
@@ -37,7 +37,8 @@ class Checker {
     at::Tensor of(const at::Tensor& tensor, const Axes& axes) const;
   };
 
-  // One pass of the reference over some variants, with the first one's masks.
+  // One run of the reference, and the variants that are compared with it. It uses the first
+  // variant's masks.
   struct ReferencePass {
     const Implementation& reference;
     const Tensors& inputs;
@@ -58,7 +59,7 @@ class Checker {
   const Operation& operation_;
   const Tensors& inputs_;
   std::vector<TensorForm> inputForms_;
-  std::vector<TensorForm> forms_;  // of the results, and then of the masks
+  std::vector<TensorForm> forms_;  // The results, and then the masks.
   size_t resultCount_;
   compiler::Extents extents_;
   std::vector<int64_t> checksums_;

@@ -22,7 +22,7 @@ Chunking chunkingOf(const compiler::Graph& graph, const compiler::Extents& exten
   }
   const int64_t elements = extents.count(largest);
   Chunking best{.elements = elements};
-  // Outer axes first, since their parts are contiguous.
+  // Outer axes are tried first, since their chunks are contiguous.
   for (const std::string& axis : without(largest, reducedAxes(graph))) {
     if (best.elements <= wantedElements) {
       break;

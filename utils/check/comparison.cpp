@@ -28,8 +28,8 @@ at::Tensor largestNearby(const at::Tensor& values, int64_t dimension) {
 
 }  // namespace
 
-// 16-bit results are computed in float32 and rounded once, so two steps are ample. In float32 the
-// rounding of long sums and of each operator adds up.
+// A 16-bit result is computed in float32 and rounded once, so two units in the last place are
+// ample. float32 gets more, because the rounding of long sums and of each operator adds up.
 double toleranceOf(c10::ScalarType type) {
   switch (type) {
     case c10::kBFloat16:
@@ -41,7 +41,8 @@ double toleranceOf(c10::ScalarType type) {
   }
 }
 
-// float32 resolves the errors of narrower types, and is twice as fast to compare.
+// 16-bit results are compared in float32, which resolves their errors and is twice as fast as
+// float64.
 Expectation::Expectation(const at::Tensor& reference, c10::ScalarType type,
                          c10::IntArrayRef sliceDimensions, c10::IntArrayRef positionDimensions)
     : type_(type), values_(reference.to(type == c10::kFloat ? c10::kDouble : c10::kFloat)) {
@@ -57,14 +58,14 @@ Expectation::Expectation(const at::Tensor& reference, c10::ScalarType type,
 }
 
 at::Tensor Expectation::widened(const at::Tensor& actual) const {
-  // As bytes, or an unwritten bool would pass for true.
+  // A bool is read as a byte. Otherwise the poison in an unwritten element would pass for true.
   return (type_ == c10::kBool ? actual.view(c10::kByte) : actual)
       .to(values_.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
 }
 
 at::Tensor Expectation::errors(const at::Tensor& actual) const {
   const at::Tensor got = widened(actual);
-  // Rounded, because a right result can overflow its type.
+  // An infinity is right if the reference overflows too when it is rounded to the result's type.
   const at::Tensor same = got.eq(values_.to(type_)).logical_and_(got.isinf());
   same.logical_or_(got.isnan().logical_and_(values_.isnan()));
   return got.sub(values_)
@@ -80,7 +81,7 @@ double Expectation::errorOf(const at::Tensor& actual) const {
   }
   const auto quick = widened(actual).sub_(values_).div_(scales_).abs_().amax().item<double>();
   const double error = std::isfinite(quick) ? quick : errors(actual).amax().item<double>();
-  // NaN is not above any tolerance, so a device that computes nothing would pass with it.
+  // NaN compares as within every tolerance, so a device that computes nothing would pass with it.
   return std::isnan(error) ? INFINITY : error;
 }
 

@@ -6,7 +6,7 @@
 
 namespace nvfuser_bench {
 
-// The largest error that is still right: a few rounding steps of `type`.
+// Returns the largest relative error that a right result of this type may have.
 double toleranceOf(c10::ScalarType type);
 
 struct WrongElement {
@@ -15,16 +15,17 @@ struct WrongElement {
   double expected;
 };
 
-// The float64 values of one result. An element's error is its distance from them over the largest
-// of: its own magnitude; their root mean square, since sums cancel; the type's least normal number.
+// The reference values of one result. An element's error is its distance from the reference,
+// divided by the largest of three scales: the reference element's magnitude, the root mean square
+// of the reference (because sums cancel), and the type's least normal number.
 class Expectation {
  public:
-  // The root mean square over `sliceDimensions` counts too, where they are given, and so does
-  // that of nearby slices along `positionDimensions`.
+  // If `sliceDimensions` are given, the root mean square over them is a further scale. So is that
+  // of the neighbouring slices along `positionDimensions`.
   Expectation(const at::Tensor& reference, c10::ScalarType type,
               c10::IntArrayRef sliceDimensions = {}, c10::IntArrayRef positionDimensions = {});
 
-  // The largest error. Infinite where only one side is NaN or infinite.
+  // Returns the largest error, which is infinite if only one side is NaN or infinite.
   double errorOf(const at::Tensor& actual) const;
 
   WrongElement worstOf(const at::Tensor& actual) const;

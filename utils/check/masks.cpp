@@ -9,7 +9,8 @@ namespace nvfuser_bench {
 std::string checkKeepRate(const at::Tensor& mask, double keepRate) {
   const auto count = static_cast<double>(mask.numel());
   const auto kept = mask.count_nonzero().item<double>();
-  // Six deviations, and room for the skew of a small count and for a probability of 16 bits.
+  // The margin is six standard deviations, plus 6 for the skew of small counts, plus the effect of
+  // rounding the probability to 16 bits.
   const double margin = 6 * std::sqrt(count * keepRate * (1 - keepRate)) + 6 + count * 0x1p-16;
   return std::abs(kept - count * keepRate) <= margin
              ? ""

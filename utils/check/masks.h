@@ -1,4 +1,5 @@
-// The reference takes a variant's masks on trust, so they are checked apart.
+// Checks a variant's dropout and ReLU masks. The reference applies them as given, so comparing
+// results cannot reveal a wrong mask.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -9,7 +10,8 @@ namespace nvfuser_bench {
 
 std::string checkKeepRate(const at::Tensor& mask, double keepRate);
 
-// A ReLU may differ from the reference's `operand` only within `tolerance` of zero.
+// A ReLU's mask may disagree with the sign of the reference's `operand` only where that is near
+// zero: within `tolerance` times its root mean square.
 std::string checkRelu(const at::Tensor& mask, const at::Tensor& operand, double tolerance);
 
 }  // namespace nvfuser_bench

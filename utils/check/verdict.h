@@ -6,7 +6,7 @@ namespace nvfuser_bench {
 
 struct Verdict {
   double maxError = 0;
-  std::string mismatch{};  // the first element past its tolerance; empty if there is none
+  std::string mismatch{};  // Describes the first failure. Empty if the result is right.
 
   bool isAccurate() const { return mismatch.empty(); }
 };

@@ -16,7 +16,8 @@ Arena::Arena()
   if (reserved_ == MAP_FAILED) {
     refuse("cannot reserve ", reservedBytes_, " bytes of address space; is ulimit -v set?");
   }
-  madvise(reserved_, reservedBytes_, MADV_HUGEPAGE);  // a hint; the system may have them turned off
+  // This is only a hint, since the system may have huge pages turned off.
+  madvise(reserved_, reservedBytes_, MADV_HUGEPAGE);
   void* start = reserved_;
   size_t bytes = reservedBytes_;
   std::align(kHugePage, kHugePage, start, bytes);

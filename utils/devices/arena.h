@@ -5,8 +5,8 @@
 
 namespace nvfuser_bench {
 
-// Huge pages that stay with the process once touched, and serve blocks of any size. Fresh pages for
-// each case would take a sixth of a run, and the system's heap would fragment.
+// Allocates large blocks from huge pages that the process keeps once it has touched them. Faulting
+// in fresh pages for each case would take a sixth of a run, and the system's heap would fragment.
 class Arena {
  public:
   static constexpr size_t kHugePage = size_t{2} << 20;
@@ -17,7 +17,8 @@ class Arena {
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
-  // The lowest free block, so a repeated call gets the same ones. Sizes are whole huge pages.
+  // Returns the lowest free block that fits, so that a repeated call gets the same addresses.
+  // `bytes` must be a multiple of kHugePage.
   void* take(size_t bytes);
   void giveBack(void* address, size_t bytes);
 

@@ -13,7 +13,7 @@ constexpr size_t kCacheLine = 64;
 
 bool isLarge(size_t bytes) { return bytes >= Arena::kHugePage; }
 
-// A little spare lets a slightly larger request reuse a small block.
+// A small block gets some spare room, so that a slightly larger request can reuse it.
 size_t capacityFor(size_t bytes) {
   return isLarge(bytes) ? roundUp(bytes, Arena::kHugePage)
                         : roundUp(bytes + bytes / 64 + 1, kCacheLine);
@@ -57,7 +57,7 @@ void BlockPool::free(void* address) {
   if (isLarge(block.bytes)) {
     return arena_.giveBack(address, block.capacity);
   }
-  // In front of its equals, so that a repeated call gets the same blocks again.
+  // The block goes before others of its capacity, so that a repeated call gets the same blocks.
   cached_.emplace_hint(cached_.lower_bound(block.capacity), block.capacity, address);
 }
 

@@ -24,7 +24,7 @@ class BlockPool {
 
   int64_t liveBytes();
 
-  // Returns the most bytes in use since the last call, above those in use at that call.
+  // Returns the peak use since the last call, less the bytes that were in use at that call.
   int64_t takePeak();
 
  private:
@@ -34,8 +34,8 @@ class BlockPool {
   };
 
   std::mutex mutex_;
-  Arena arena_;                          // for large blocks
-  std::multimap<size_t, void*> cached_;  // by capacity
+  Arena arena_;                          // Serves the large blocks.
+  std::multimap<size_t, void*> cached_;  // Free small blocks, by capacity.
   std::unordered_map<void*, Block> live_;
   size_t liveBytes_ = 0;
   size_t peakBytes_ = 0;

@@ -33,7 +33,7 @@ void forByteRanges(int64_t bytes, Work work) {
 // Every variant allocates through this, so none is charged for page faults.
 class PooledAllocator final : public c10::Allocator {
  public:
-  // Never destroyed, since tensors can outlive main.
+  // The allocator is never destroyed, since tensors can outlive main.
   static PooledAllocator& instance() {
     static auto* const allocator = new PooledAllocator();
     return *allocator;
@@ -65,7 +65,7 @@ class PooledAllocator final : public c10::Allocator {
   std::atomic<bool> poisons = false;
 };
 
-// Of all the caches that so many threads can reach.
+// Returns the total size of the caches that the run's threads can reach.
 int64_t cacheBytes(const compiler::CpuDescription& cpu) {
   const benchmark::CPUInfo& machine = benchmark::CPUInfo::Get();
   const int sharers = machine.caches.empty() ? 0 : machine.caches.back().num_sharing;
@@ -74,7 +74,8 @@ int64_t cacheBytes(const compiler::CpuDescription& cpu) {
          cpu.coreCacheBytes * cpu.threads;
 }
 
-// With its family and model, since a virtual machine may name every generation alike.
+// The name includes the family and model numbers, since a virtual machine may give every generation
+// the same name.
 std::string processorName() {
   std::map<std::string, std::string> facts;
   std::ifstream file("/proc/cpuinfo");
@@ -97,7 +98,8 @@ class CpuDevice final : public Device {
         flushBytes_(2 * cacheBytes(std::get<compiler::CpuDescription>(backend_.target()))),
         flushBuffer_(allocator_.allocate(flushBytes_)) {
     c10::SetCPUAllocator(&allocator_, /*priority=*/1);
-    // Each thread's part is then on its own memory node, and no two pages are the same page.
+    // Writing the buffer puts each thread's part on that thread's NUMA node. It also gives each
+    // page its own memory, where untouched pages would all share one page of zeros.
     forByteRanges(flushBytes_, [&](int64_t start, int64_t length) {
       std::memset(static_cast<char*>(flushBuffer_.get()) + start, 1, length);
     });
@@ -175,7 +177,8 @@ class CpuDevice final : public Device {
  private:
   using StreamingCopy = void(void* to, const void* from, int64_t floats, int64_t prefetchAhead);
 
-  // By reading: writing would leave dirty lines for the timed call to evict.
+  // Flushes by reading a large buffer. Writing it would leave dirty lines for the timed call to
+  // evict.
   void flushCaches() const {
     RECORD_USER_SCOPE("harness::flush");
     const auto* buffer = static_cast<const volatile char*>(flushBuffer_.get());

@@ -17,7 +17,7 @@ Context timeEmptyKernel(Device& device, const Protocol& protocol) {
   RECORD_USER_SCOPE("harness::prepare");
   const compiler::CudaFunction& kernel = backend->function(kGpuHarness->text, "doNothing");
   const Call launch = [&] { kernel.launch(1, {.threads = 1}, nullptr); };
-  // A tool that makes launches wait, such as a sanitizer, rules the gate out.
+  // The gate cannot be used under a tool that makes launches wait, such as a sanitizer.
   const Protocol possible{protocol.coldCache, protocol.gated && device.canGate(launch)};
   Clock clock;
   const Statistics time = sampleByRule([&] { return device.time(launch, possible); },

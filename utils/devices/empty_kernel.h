@@ -4,8 +4,8 @@
 
 namespace nvfuser_bench {
 
-// The context's `empty_kernel_us`: what the timer reports for a kernel that does nothing, and so
-// about what it adds to every row. Empty on a CPU.
+// Returns the context's `empty_kernel_us`: the time of a kernel that does nothing, which is about
+// what the timer adds to every row. Returns nothing on a CPU.
 Context timeEmptyKernel(Device& device, const Protocol& protocol);
 
 }  // namespace nvfuser_bench

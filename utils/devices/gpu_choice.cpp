@@ -16,7 +16,7 @@ bool hasNvidiaGpu(const fs::path& root) {
       return true;
     }
   }
-  return fs::exists(root / "dev/nvidiactl");  // a sandbox may hide the bus
+  return fs::exists(root / "dev/nvidiactl");  // A sandbox may hide the PCI bus.
 }
 
 std::optional<int> chooseGpu(const DeviceRequest& request, const UsableGpus& usable, bool present) {
@@ -39,7 +39,7 @@ std::optional<int> chooseGpu(const DeviceRequest& request, const UsableGpus& usa
 
 std::optional<int> chooseGpu(const DeviceRequest& request) {
   if (request.kind == DeviceRequest::Kind::Cpu) {
-    return std::nullopt;  // without starting CUDA
+    return std::nullopt;  // A CPU run does not initialise CUDA.
   }
   return chooseGpu(request, findUsableGpus(), hasNvidiaGpu());
 }

@@ -7,10 +7,11 @@
 
 namespace nvfuser_bench {
 
-// Looks for the hardware itself, in the /sys and /dev below `root`.
+// Looks in the /sys and /dev below `root`, so it also finds a GPU that CUDA cannot use.
 bool hasNvidiaGpu(const std::filesystem::path& root = "/");
 
-// The CUDA device to use, or nothing for the CPU. Never falls back from a GPU to the CPU.
+// Returns the CUDA device to use, or nothing for the CPU. A GPU that is present but unusable is an
+// error, never a silent fallback to the CPU.
 std::optional<int> chooseGpu(const DeviceRequest& request, const UsableGpus& usable, bool present);
 
 std::optional<int> chooseGpu(const DeviceRequest& request);

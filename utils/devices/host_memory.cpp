@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-// The number after the word `key`, or the first in the file.
+// Reads the number that follows the word `key`, or the file's first number if `key` is empty.
 std::optional<int64_t> readNumber(const fs::path& path, const std::string& key = "") {
   std::ifstream file(path);
   for (std::string word; word != key && file >> word;) {
@@ -21,17 +21,18 @@ std::optional<int64_t> readNumber(const fs::path& path, const std::string& key =
 }
 
 struct ControlGroups {
-  const char* marker;  // in /proc/self/cgroup, before the group's path
+  const char* marker;  // Precedes the group's path in /proc/self/cgroup.
   const char* mount;
   const char* limit;
-  const char* unreclaimable;  // in memory.stat
+  const char* unreclaimable;  // The key in memory.stat of the memory that cannot be reclaimed.
 };
 
 constexpr ControlGroups kVersion1{":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes",
                                   "total_rss"};
 constexpr ControlGroups kVersion2{"::/", "sys/fs/cgroup", "memory.max", "anon"};
 
-// A limit on any group above ours binds too.
+// Returns the least free memory in our control group and its ancestors, since all their limits
+// apply.
 int64_t headroom(const fs::path& root, const ControlGroups& groups, fs::path group) {
   int64_t least = INT64_MAX;
   for (;; group = group.parent_path()) {

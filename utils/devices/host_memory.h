@@ -5,8 +5,8 @@
 
 namespace nvfuser_bench {
 
-// What this process can still allocate, by the /proc and /sys below `root`: the machine's available
-// memory, or less where a container or a job scheduler sets a limit.
+// Returns the bytes that this process can still allocate: the machine's available memory, or less
+// if a container or a job scheduler sets a limit. It reads the /proc and /sys below `root`.
 int64_t availableHostBytes(const std::filesystem::path& root = "/");
 
 }  // namespace nvfuser_bench

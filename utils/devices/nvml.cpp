@@ -1,4 +1,5 @@
-// No wheel ships nvml.h, so the few signatures and constants are spelled here.
+// LibTorch's wheels do not include nvml.h, so this file declares the few signatures and constants
+// that it needs.
 #include "utils/devices/nvml.h"
 
 #include <array>
@@ -10,7 +11,7 @@ namespace {
 constexpr int kSuccess = 0;
 constexpr int kSmClock = 1;
 
-// The reasons for a lower clock that are not idleness or the user's own setting.
+// These reasons for a lower clock count as throttling. Idleness and the user's own settings do not.
 constexpr unsigned long long kSoftwarePowerCap = 0x4;
 constexpr unsigned long long kHardwareSlowdown = 0x8;
 constexpr unsigned long long kSoftwareThermal = 0x20;
@@ -24,7 +25,7 @@ Nvml::Nvml(const std::string& pciBusId, const std::string& library)
   if (const int status = library_.function<int()>("nvmlInit_v2")(); status != kSuccess) {
     refuse("nvmlInit failed with status ", status);
   }
-  // By bus, since NVML numbers GPUs differently from CUDA.
+  // The GPU is found by its PCI address, since NVML and CUDA number GPUs differently.
   const int status = library_.function<int(const char*, void**)>(
       "nvmlDeviceGetHandleByPciBusId_v2")(pciBusId.c_str(), &device_);
   if (status != kSuccess) {

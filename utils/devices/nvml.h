@@ -6,7 +6,8 @@
 
 namespace nvfuser_bench {
 
-// One GPU as the driver's management library sees it. The constructor throws Error without it.
+// Queries one GPU through NVML, the driver's management library. The constructor throws Error if
+// that is missing.
 class Nvml {
  public:
   explicit Nvml(const std::string& pciBusId, const std::string& library = "libnvidia-ml.so.1");
@@ -16,7 +17,7 @@ class Nvml {
 
   std::string driverVersion() const;
 
-  // 0 and false where the GPU does not tell.
+  // These return 0 and false if the GPU does not report the value.
   double clockMHz() const;
   bool isThrottled() const;
 

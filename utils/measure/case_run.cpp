@@ -17,9 +17,10 @@ namespace nvfuser_bench {
 
 namespace {
 
-// A probe that takes this long runs at about the whole case's rate.
+// A probe that takes this long predicts the whole case well, so no larger one is tried.
 constexpr double kTellingSeconds = 0.05;
-// Small products can be this much faster than large ones, whose operands leave the caches.
+// Small matrix products can be this much faster per flop than large ones, whose operands do not fit
+// in the caches.
 constexpr double kProbeMargin = 4;
 constexpr double kLongCallSeconds = 0.1;
 
@@ -95,8 +96,9 @@ void CaseRun::leaveOutIfSlow(double secondsPerCall) {
   }
 }
 
-// Times the baselines on parts of the case, since one whole call could take hours. On a GPU it
-// cannot, and each part would cost a cuDNN plan of its own, so there the warm-up alone decides.
+// Estimates the time of a call from small parts of the case, and leaves the case out if that is too
+// long. One whole call could take hours on a CPU. A GPU is never that slow, and each part would
+// need its own cuDNN plan, so there the warm-up decides.
 void CaseRun::probeCallTime() {
   if (resources_.device.isCuda()) {
     return;
@@ -108,7 +110,8 @@ void CaseRun::probeCallTime() {
     for (size_t i = 0; row.kind == Row::Kind::Baseline && i < probes.size(); ++i) {
       const Binding binding =
           bind(row, resources_.inputPool.make(*case_.operation, probes[i].inputs));
-      // The best of three: the first call loads and tunes, and a stall must not cost a case.
+      // Takes the best of three tries, because the first call loads and tunes kernels, and one
+      // stall must not cause a case to be left out.
       double seconds = INFINITY;
       for (int tries = 0; tries < 3 && seconds * probes[i].parts > limit; ++tries) {
         seconds = std::min(
@@ -122,7 +125,8 @@ void CaseRun::probeCallTime() {
   });
 }
 
-// Checks the rows that hide a mask, or else the others.
+// Checks rows against the reference. With `withoutDropout` it takes those that hide their dropout
+// mask, in their form without dropout. Otherwise it takes all the others.
 void CaseRun::check(bool withoutDropout) {
   RECORD_USER_SCOPE("harness::check");
   const Operation& operation = withoutDropout ? *case_.withoutDropout : *case_.operation;
@@ -179,7 +183,7 @@ void CaseRun::warmUp() {
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
     if (!resources_.options.verify || preparation_.complete) {
-      work();  // the check was the first call otherwise: it compiles, loads and tunes
+      work();  // A first call compiles, loads and tunes. When the check runs, it makes that call.
     }
     const double start = clock.now();
     const int64_t peakBytes = resources_.device.peakBytes(work);
@@ -211,7 +215,8 @@ Measurement CaseRun::measure(const Row& row) {
   const Call work = timedCall(row);
   Clock clock;
   const double warmUntil = clock.now() + resources_.options.warmupSeconds;
-  // The roofline's copy has had the allocator's blocks meanwhile, which only a short call feels.
+  // A short call is warmed up once more, because the roofline's copy has used the allocator's
+  // blocks since the last warm-up. A long call would not notice.
   const WarmCall& warm = warmCalls_.at(row.name);
   for (bool isDue = warm.seconds < kLongCallSeconds; isDue || clock.now() < warmUntil;
        isDue = false) {
@@ -240,7 +245,8 @@ Measurement CaseRun::measure(const Row& row) {
   if (row.kind == Row::Kind::Fused && fused_.tuning()) {
     result.tunings = {*fused_.tuning()};
   }
-  if (resources_.options.autotune) {  // on every row, since CSV needs the same columns in all
+  // Every row gets this counter, since CSV needs the same columns in all.
+  if (resources_.options.autotune) {
     result.furtherCounters["tuning_gain"] = result.tunings.empty() ? 0 : result.tunings[0].gain;
   }
   return result;

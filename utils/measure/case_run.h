@@ -10,7 +10,7 @@
 
 namespace nvfuser_bench {
 
-// What all cases of a run share.
+// The objects that all cases of a run share.
 struct RunResources {
   Device& device;
   const Options& options;
@@ -22,7 +22,8 @@ struct RunResources {
   RowErrorHandler errorHandler{device, ledger};
 };
 
-// What is learnt of a case once, however often random interleaving comes back to it.
+// The results of a case's check and roofline. They outlive its CaseRun, so that they are computed
+// once even if random interleaving returns to the case many times.
 struct CasePreparation {
   bool complete = false;
   std::map<std::string, Verdict> verdicts;
@@ -30,7 +31,8 @@ struct CasePreparation {
   double floorSeconds = 0;
 };
 
-// One case with its inputs in memory. Rows that turn out wrong or too slow go to the ledger.
+// One case with its inputs in memory. The constructor checks and warms up its rows, and records in
+// the ledger those that are wrong or too slow.
 class CaseRun {
  public:
   CaseRun(const Case& selected, RunResources& resources, CasePreparation& preparation);

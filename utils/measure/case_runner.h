@@ -6,7 +6,7 @@
 
 namespace nvfuser_bench {
 
-// Takes rows through the measuring protocol, in any order, and holds one case's memory at a time.
+// Checks and times the rows of operators, in any order. It holds one case in memory at a time.
 class CaseRunner {
  public:
   CaseRunner(Device& device, const Options& options, const Limits& limits, Ledger& ledger,
@@ -15,7 +15,7 @@ class CaseRunner {
   CaseRunner(const CaseRunner&) = delete;
   CaseRunner& operator=(const CaseRunner&) = delete;
 
-  // Enters one repetition of the row in the ledger, or the reason why it has none.
+  // Records one repetition of the row in the ledger, or the reason why it has none.
   void measure(const Case& selected, const Row& row);
 
  private:

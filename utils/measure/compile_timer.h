@@ -7,8 +7,8 @@
 
 namespace nvfuser_bench {
 
-// Times the compilation of kernels that no cache has. What a process or a cache pays only once,
-// such as loading the compiler, stays out.
+// Times the compilation of kernels, bypassing the kernel cache. One-time costs, such as loading the
+// compiler, are left out.
 class CompileTimer {
  public:
   Sample time(const compiler::KernelPlan& kernel, const compiler::Target& target);
@@ -19,7 +19,8 @@ class CompileTimer {
   TemporaryDirectory folder_;
   compiler::KernelCache cache_{folder_.path()};
   compiler::HostCompiler host_{compiler::HostCompiler::nativeFlags(), cache_};
-  std::vector<size_t> warmKinds_;  // of target
+  // The kinds of target that have had their untimed first compilation.
+  std::vector<size_t> warmKinds_;
   int compilations_ = 0;
   Clock clock_;
 };

@@ -76,14 +76,15 @@ void Profiler::recordCalls(const std::string& row, const std::vector<Call>& call
     RECORD_USER_SCOPE(row);
     for (const Call& call : calls) {
       if (caughtSignal() != 0) {
-        break;  // the row is finished, so --resume would not profile it either
+        break;  // Keep what there is: the row has its time, so --resume would not profile it again.
       }
       const Call iteration = [&] {
         RECORD_USER_SCOPE(kIteration);
         call();
       };
       const int64_t heldBytes = liveBytesBefore ? device_.liveBytes() - *liveBytesBefore : 0;
-      // Without the gate, which the profiler's own waits could hold shut.
+      // These calls are not gated: the profiler may wait for the GPU, which would block behind the
+      // gate kernel.
       result.memory.push_back(device_.memoryUse(
           [&] { result.seconds.push_back(device_.time(iteration, {coldCache}).seconds); }));
       *result.memory.back().allocated += heldBytes;

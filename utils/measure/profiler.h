@@ -11,24 +11,26 @@
 
 namespace nvfuser_bench {
 
-// All that the profiling flags add to a run.
+// Carries out the profiling flags: operator times, Chrome traces and NVTX ranges.
 class Profiler {
  public:
   // Refuses a --trace_out that cannot be written.
   Profiler(const Options& options, Device& device, Ledger& ledger);
 
-  // Runs a row's timed calls, as what an outside profiler captures.
+  // Runs a row's timed calls. With NVTX on, it marks them as the range that an external profiler,
+  // such as Nsight Systems, should capture.
   void capture(const std::string& row, const Call& timedCalls);
-  // One of those calls. It gets a range only for such a profiler.
+  // Wraps one timed call in an "iteration" range if NVTX is on.
   Call asIteration(Call call) const;
 
-  // True once the row has had its last repetition, if it is to be profiled.
+  // Returns true if profiling was asked for and the row has had its last repetition.
   bool isDue(const std::string& row) const;
-  // As many as the user has timed, within bounds.
+  // Returns the number of calls to profile: the user's count of steps or samples, clamped to
+  // between 5 and 100.
   int64_t callCount() const;
-  // Makes further calls, and enters their profile in the ledger, or a failure beside the row's
-  // time. Their memory counts from
-  // `liveBytesBefore`, or else from what is live as each begins.
+  // Makes `calls` under LibTorch's profiler, and records their profile in the ledger. If they fail,
+  // the row keeps its time and <row>/profile is listed as failed. Their peak memory is counted from
+  // `liveBytesBefore` if that is given, and otherwise from the start of each call.
   void profile(const std::string& row, const std::vector<Call>& calls, bool coldCache,
                std::optional<int64_t> liveBytesBefore = std::nullopt);
 

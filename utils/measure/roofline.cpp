@@ -16,7 +16,8 @@ double bestOfTwo(Device& device, const Call& call, const Protocol& protocol) {
   return std::min(device.time(call, protocol).seconds, device.time(call, protocol).seconds);
 }
 
-// A CPU's matrix library can be slower than a fused kernel, and would then be no floor.
+// Measures the rate of bare multiply-adds, or returns 0. A CPU's matrix library can be slower than
+// a fused kernel, so its rate alone would give no lower bound.
 double peakRate(Device& device, DataType dtype) {
   constexpr int kTries = 20;
   const std::function<double()> arithmetic = device.peakArithmetic(dtype);
@@ -33,7 +34,7 @@ double peakRate(Device& device, DataType dtype) {
 
 double Roofline::copySeconds(int64_t bytes, const Protocol& protocol, const SamplingRule& rule) {
   const auto options = at::TensorOptions(compiler::deviceOf(device_.backend())).dtype(c10::kByte);
-  // Untouched pages would all be one page of zeros.
+  // Both buffers are written first, since untouched pages would all share one page of zeros.
   const at::Tensor from = at::empty({bytes}, options).fill_(1);
   const at::Tensor to = at::empty({bytes}, options).fill_(0);
 
@@ -41,7 +42,8 @@ double Roofline::copySeconds(int64_t bytes, const Protocol& protocol, const Samp
   double bestSeconds = INFINITY;
   for (const Call& copy : device_.copies(to.data_ptr(), from.data_ptr(), bytes)) {
     if (protocol.gated) {
-      device_.time(copy, {.coldCache = false});  // a first call cannot be gated
+      // Not gated: a first call loads its module, which would block behind the gate kernel.
+      device_.time(copy, {.coldCache = false});
     }
     if (const double seconds = bestOfTwo(device_, copy, protocol); seconds < bestSeconds) {
       best = copy;
@@ -52,7 +54,7 @@ double Roofline::copySeconds(int64_t bytes, const Protocol& protocol, const Samp
   return sampleByRule([&] { return device_.time(best, protocol); }, rule, clock).seconds;
 }
 
-// Products grow until one takes long enough to have filled the device.
+// Tries ever larger matrix products, until one takes long enough to have filled the device.
 double Roofline::improveRate(DataType dtype) {
   const auto options =
       at::TensorOptions(compiler::deviceOf(device_.backend())).dtype(compiler::scalarType(dtype));
@@ -72,7 +74,8 @@ double Roofline::improveRate(DataType dtype) {
 double Roofline::floorSeconds(const compiler::Cost& cost, DataType dtype, const Protocol& protocol,
                               const SamplingRule& rule) {
   const double copy = copySeconds(ceilDiv(cost.bytes(), 2), protocol, rule);
-  // A 16-bit type can always be widened, so its rate matters only where float32 is the limit.
+  // A kernel can always compute 16-bit data in float32. So the 16-bit rate is measured only if
+  // float32 arithmetic would take longer than the copy.
   if (flopsPerSecond_.contains(DataType::Float) &&
       cost.flops / flopsPerSecond_[DataType::Float] <= copy) {
     return copy;

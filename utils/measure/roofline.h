@@ -1,4 +1,5 @@
-// The least time that a case could take on a device, from measured copies and arithmetic.
+// The roofline is the least time that a case could take: the longer of a copy that moves as many
+// bytes, and its arithmetic at the peak rate. Both are measured on the device.
 #pragma once
 
 #include <map>
@@ -17,7 +18,8 @@ class Roofline {
 
  private:
   double copySeconds(int64_t bytes, const Protocol& protocol, const SamplingRule& rule);
-  // The best rate so far, after another try: a shared machine can run at half speed for seconds.
+  // Measures the arithmetic rate again, and returns the best so far. One measurement is not enough,
+  // since a shared machine can run at half speed for seconds.
   double improveRate(DataType dtype);
 
   Device& device_;

@@ -5,14 +5,14 @@
 
 namespace nvfuser_bench {
 
-// Lets a run go on after an error.
+// Turns exceptions into entries of the ledger, so that a run can go on with its other rows.
 class RowErrorHandler {
  public:
   RowErrorHandler(Device& device, Ledger& ledger) : device_(device), ledger_(ledger) {}
 
-  // Runs `work`. If it throws, `rows` have failed, or were skipped for lack of memory or by Ctrl-C.
-  // Once the device is lost, rows are left for --resume, since their failing would not be their
-  // fault.
+  // Runs `work`. If it throws, `rows` are recorded as failed, or as skipped if the cause was a lack
+  // of memory or Ctrl-C. Once the device is lost, later rows are skipped as interrupted, so that
+  // --resume runs them.
   void run(const std::vector<std::string>& rows, const std::function<void()>& work);
 
  private:

@@ -18,7 +18,8 @@ Tensors joined(Tensors first, const Tensors& second) {
   return first;
 }
 
-// The forward pass behind a backward row must leave the case's inputs as they are.
+// Returns the fusion's inputs, with copies of those that it updates. The untimed forward pass of a
+// backward row must not change the case's inputs.
 Tensors forwardInputs(const Graph& fusion, const Tensors& inputs) {
   Tensors own(inputs.begin(), inputs.begin() + std::ssize(fusion.inputs));
   for (const compiler::Update& update : fusion.updates) {
@@ -28,7 +29,8 @@ Tensors forwardInputs(const Graph& fusion, const Tensors& inputs) {
   return own;
 }
 
-// Kernels of their own compute the masks, so the timed ones are checked as they are.
+// Returns a graph that outputs only the masks. Computing them in separate kernels lets the check
+// run the timed kernels unchanged.
 Graph maskGraph(Graph graph) {
   graph.outputs.clear();
   graph.updates.clear();
@@ -42,8 +44,9 @@ Graph maskGraph(Graph graph) {
   return graph;
 }
 
-// Autograd's own thread for a GPU keeps the gradients alive for a moment after the call returns.
-// They would be freed during the next call, and hide that call's memory from peak_bytes.
+// Runs the backward pass on the calling thread. Autograd's GPU thread would keep the gradients
+// alive briefly after returning. They would then be freed during the next call, and hide that
+// call's memory from peak_bytes.
 Tensors gradientsOnThisThread(const Tensors& roots, const Tensors& leaves, const Tensors& seeds) {
   c10::AutogradState& state = c10::AutogradState::get_tls_state();
   const auto restore = c10::make_scope_exit([&, before = state.get_multithreading_enabled()] {
@@ -119,7 +122,8 @@ Binding FusedVariant::bind(const Tensors& inputs) {
   label_ = plan.label();
   tuning_ = plan.tuning;
   const auto callWithMasks = [=, this] {
-    const Tensors masks = masks_ ? masks_->run(arguments, seed) : Tensors();  // before any update
+    // The masks come first, because the timed kernels may update their inputs.
+    const Tensors masks = masks_ ? masks_->run(arguments, seed) : Tensors();
     return joined(timed_.run(arguments, seed), masks);
   };
   // A forward pass draws a new mask each time, as its baseline does.

@@ -7,13 +7,16 @@
 
 namespace nvfuser_bench {
 
-// A variant on one set of Operation::inputs(). For a backward pass, the forward pass has been run.
+// A variant bound to one set of Operation::inputs(). For a backward row, the forward pass has
+// already run.
 struct Binding {
-  std::function<Tensors()> call;           // what is timed
-  std::function<Tensors()> callWithMasks;  // the same results, and then the masks behind them
+  std::function<Tensors()> call;           // The call that is timed.
+  std::function<Tensors()> callWithMasks;  // Returns the masks too, after the results.
 };
 
-// Further tensors after the operation's inputs go to `forward` after the fusion's.
+// Binds an implementation in LibTorch, which autograd differentiates for a backward row. Any
+// tensors in `inputs` beyond the operation's own, such as masks, are passed on to `forward` after
+// the fusion's inputs.
 Binding bindLibTorch(const Operation& operation, const Implementation& forward,
                      const Tensors& inputs);
 
@@ -24,7 +27,7 @@ class FusedVariant {
 
   Binding bind(const Tensors& inputs);
 
-  // The schedule of the latest binding.
+  // Describes the schedule of the latest binding.
   const std::string& label() const { return label_; }
   const std::optional<compiler::Tuning>& tuning() const { return tuning_; }
 

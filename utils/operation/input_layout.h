@@ -1,4 +1,4 @@
-// The sizes and strides of a case's inputs, without any memory.
+// Computes the sizes and strides of a case's inputs without allocating them.
 #pragma once
 
 #include "fusions/compiler/passes/layout.h"
@@ -11,8 +11,8 @@ compiler::Extents extentsOf(const compiler::Graph& graph, const std::vector<Inpu
 
 compiler::Layout layoutOf(const Input& input);
 
-// Adds the incoming gradients of a backward pass. One of the first input's sizes is laid out, and
-// varies, as that input does.
+// Appends the incoming gradients of a backward pass. A gradient with the first input's sizes also
+// gets that input's layout and varying dimension.
 std::vector<Input> withGradients(const Operation& operation, std::vector<Input> inputs);
 
 }  // namespace nvfuser_bench

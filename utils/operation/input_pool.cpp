@@ -12,18 +12,19 @@ namespace nvfuser_bench {
 
 namespace {
 
-// A prime, so that no row or plane repeats another.
+// The values repeat with this period. It is prime, so that the repeats do not line up with rows or
+// planes.
 constexpr int64_t kPeriod = 1'048'573;
-// Where each input starts reading, so that two inputs differ.
+// Each input starts this much further into the pool, so that no two are equal.
 constexpr int64_t kInputDistance = 104'729;
 
-// The first `count` values of the pool from `start` on, at most one period of them.
+// Returns `count` values of the pool from `start` on, or one period if that is shorter.
 at::Tensor stretch(const at::Tensor& pool, int64_t start, int64_t count) {
   return pool.narrow(0, start % kPeriod, std::min(count, kPeriod));
 }
 
 at::Tensor repeated(const at::Tensor& values, int64_t count) {
-  // Whole 8-byte words, which lets the check sum the storage quickly.
+  // The storage is padded to whole 8-byte words, which the check sums to detect writes to an input.
   at::Tensor all = at::empty({roundUp(count, 8)}, values.options());
   all.slice(0, count).zero_();
   const int64_t period = std::max<int64_t>(values.numel(), 1);
@@ -49,8 +50,9 @@ at::Tensor InputPool::make(const Input& input, c10::ScalarType type, int64_t pos
   at::Tensor values = stretch(isNormal ? normal_ : uniform_, start, count).mul(input.scale);
   values.add_(input.offset);
   if (isGradient) {
-    // It follows the first input and has a mean. Otherwise the terms that a norm's statistics add
-    // to its gradient would average out, and a kernel could leave them out unnoticed.
+    // An incoming gradient is correlated with the first input, and has a non-zero mean. Otherwise
+    // the terms that a norm's statistics add to its gradient would average out, and a kernel could
+    // omit them unnoticed.
     values.mul_(0.8).add_(stretch(normal_, 0, count), 0.6);
   }
   at::Tensor tensor = repeated(type == c10::kBool ? values.gt(0) : values.to(type), count);
@@ -67,7 +69,7 @@ at::Tensor InputPool::make(const Input& input, c10::ScalarType type, int64_t pos
       const at::Tensor shares = stretch(uniform_, from, along[dimension]);
       return repeated(shares.mul(high - low).add_(low).to(type), along[dimension]).view(along);
     };
-    // A gradient changes its sign, so that sums over a million rows stay within fp16.
+    // A gradient's factors take both signs, so that sums over a million rows stay within fp16.
     const double offset = isGradient ? 0.5 : 2;
     tensor.mul_(between(isGradient ? -2 : 0.5, 2, start + kPeriod / 3))
         .add_(between(-offset, offset, start + kPeriod / 2));

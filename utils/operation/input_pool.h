@@ -12,7 +12,7 @@ class InputPool {
  public:
   explicit InputPool(c10::Device device);
 
-  // All of Operation::inputs(), from a description of the fusion's.
+  // Makes every tensor of Operation::inputs(). `inputs` describes only the fusion's own.
   Tensors make(const Operation& operation, const std::vector<Input>& inputs) const;
 
  private:

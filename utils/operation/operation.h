@@ -18,13 +18,14 @@ struct Operation {
 
   const compiler::Graph& timedGraph() const { return derivative ? derivative->backward : fusion; }
 
-  // The fusion's inputs, then the gradients that a backward pass starts from.
+  // Lists the fusion's inputs, and then the incoming gradients of a backward pass.
   std::vector<TensorForm> inputs() const;
-  // The outputs and then the updated inputs, or else the gradients.
+  // Lists the outputs and then the updated inputs, or the gradients for a backward pass.
   std::vector<TensorForm> results() const;
   std::vector<TensorForm> masks() const;
 
-  // What the backward graph takes: tensors, or their layouts. `given` is in the order of inputs().
+  // Selects the backward graph's inputs, as tensors or as layouts. `given` is in the order of
+  // inputs().
   template <class T>
   std::vector<T> backwardInputs(const std::vector<T>& given,
                                 const std::vector<T>& forwardOutputs) const {
@@ -32,20 +33,22 @@ struct Operation {
         given, forwardOutputs, {given.begin() + std::ssize(fusion.inputs), given.end()});
   }
 
-  // The most products on a path from an input to a result, each of which rounds its operands.
+  // Returns the most matrix products on any path from an input to a result. Each rounds its
+  // operands, so the check's tolerance grows with this.
   int productDepth() const;
 
-  // Saved values earn no bytes, or saving more would look faster. Masked scores earn no flops.
+  // Counts the bytes and flops of one call. Saved values are not counted, or saving more would
+  // raise the reported bandwidth. Neither is the arithmetic on masked attention scores.
   compiler::Cost cost(const compiler::Extents& extents) const;
 
-  // The type of an output that the backward pass starts from, if that is rounded to 16 bits.
+  // If the backward pass reads a forward output that was rounded to 16 bits, returns its type.
   std::optional<DataType> roundedOutput() const;
 
   compiler::Graph fusion;
   std::optional<compiler::Derivative> derivative;
 
  private:
-  compiler::Graph simplified_;  // the timed graph
+  compiler::Graph simplified_;  // The timed graph, after the simplify pass.
 };
 
 }  // namespace nvfuser_bench

@@ -1,4 +1,4 @@
-// The flags for operators and for every run: their help and their effect.
+// The help text and the effect of the flags for every run, and of those for operators.
 #include "utils/options/flags.h"
 
 #include "base/algorithms.h"

@@ -8,19 +8,20 @@ namespace nvfuser_bench {
 
 struct Flag {
   std::string name;
-  std::string value;  // as --help shows it. Empty for a switch, whose value may be left out.
+  std::string value;  // The value as --help shows it. Empty for a switch, which needs none.
   std::string help;
-  // Null where Google Benchmark reads the flag itself.
+  // Stores the value in the options. It is null for a flag that is passed on to Google Benchmark.
   std::function<void(Options& options, const std::string& value)> apply;
-  // For those flags, since Google Benchmark would answer a wrong value with its usage and status 0.
+  // Checks the value of a flag that is passed on. Google Benchmark itself would answer a wrong
+  // value by printing its usage and exiting with status 0.
   void (*validate)(const std::string& value) = nullptr;
 };
 
-// Those for every run, for runs of operators alone, and for runs of models alone.
+// These list the flags for every run, for runs of operators only, and for runs of models only.
 const std::vector<Flag>& commonFlags();
 const std::vector<Flag>& operatorFlags();
 const std::vector<Flag>& modelFlags();
-// For every run too.
+// The profiling flags apply to operators and to models.
 const std::vector<Flag>& profileFlags();
 
 // Turns an option that a family declares into a flag for runs of operators.

@@ -1,4 +1,4 @@
-// The flags of whole training steps: their help and their effect.
+// The help text and the effect of the flags that apply to --model.
 #include "base/errors.h"
 #include "utils/options/flags.h"
 #include "utils/options/values.h"

@@ -1,4 +1,4 @@
-// Reads a command line by the table of flags.
+// Parses a command line with the tables of flags, and refuses flags that conflict.
 #include "utils/options/options.h"
 
 #include <algorithm>

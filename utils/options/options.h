@@ -24,7 +24,7 @@ struct ShardRequest {
 };
 
 struct TrainingOptions {
-  std::vector<std::string> models;  // empty in a run of operators
+  std::vector<std::string> models;  // Empty in a run of operators.
   bool skipEager = false;
   bool jitScript = false;
   bool aotAutograd = false;
@@ -65,7 +65,7 @@ struct Options {
   bool listOnly = false;
   std::vector<std::vector<int64_t>> shapes;
   std::map<std::string, std::vector<int64_t>> axes;
-  std::map<std::string, bool> conditions;  // of Family::onlyIf
+  std::map<std::string, bool> conditions;  // The families' options, as Family::onlyIf names them.
   std::optional<ShardRequest> shard;
   std::optional<int64_t> maxBytes;
   std::optional<int64_t> maxGflop;
@@ -88,7 +88,7 @@ struct Options {
   std::string dumpDirectory;
   std::string target;
 
-  std::vector<std::string> googleBenchmarkFlags;  // for Google Benchmark itself
+  std::vector<std::string> googleBenchmarkFlags;  // Passed on to Google Benchmark.
 };
 
 // Reads the command line, without the program's name, and Google Benchmark's BENCHMARK_* variables.

@@ -1,4 +1,4 @@
-// The flags that show where the time goes: their help and their effect.
+// The help text and the effect of the profiling flags.
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "utils/options/flags.h"

@@ -14,7 +14,7 @@ namespace nvfuser_bench {
 
 namespace {
 
-// A number that is finite and not negative, times the factor of the unit after it.
+// Parses a finite, non-negative number with a unit, and returns it times the unit's factor.
 double parseQuantity(const std::string& text, const std::map<std::string, double>& units,
                      const char* expected) {
   double number = 0;

@@ -1,4 +1,4 @@
-// The values that flags take. Each parser throws Error, saying what it expected.
+// Parsers for the values of flags. Each throws Error, saying what it expected.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ int64_t parseBytes(const std::string& text);   // "1000", "512MiB" or "1.5GB"
 std::vector<int64_t> parseSizes(const std::string& text, char separator);
 std::string parseChoice(const std::string& text, const std::vector<std::string>& choices);
 
-// For example "1.5 GiB".
+// Formats a size for people, such as "1.5 GiB".
 std::string spellBytes(int64_t bytes);
 
 }  // namespace nvfuser_bench

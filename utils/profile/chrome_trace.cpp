@@ -25,7 +25,7 @@ double microseconds(int64_t nanoseconds) { return static_cast<double>(nanosecond
 std::string chromeTrace(const std::vector<Event>& events) {
   static constexpr std::array kCategories{"user_annotation", "cpu_op", "cuda_runtime", "kernel",
                                           "gpu_memcpy"};
-  // A double would lose the nanoseconds since 1970.
+  // Times count from the first event, since a double cannot hold the nanoseconds since 1970.
   const int64_t origin = events.empty() ? 0 : std::ranges::min(events, {}, &Event::startNs).startNs;
   std::ostringstream text;
   text << "{\"traceEvents\": [\n" << processName(kHost, "Host");

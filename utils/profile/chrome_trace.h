@@ -6,7 +6,7 @@
 
 namespace nvfuser_bench {
 
-// In the Trace Event format, with Kineto's categories.
+// Writes the events in Chrome's Trace Event format, with the categories that Kineto uses.
 std::string chromeTrace(const std::vector<Event>& events);
 
 }  // namespace nvfuser_bench

@@ -5,7 +5,7 @@
 
 namespace nvfuser_bench {
 
-// Encloses one profiled call or step.
+// The name of the range around each profiled call or training step.
 constexpr const char* kIteration = "iteration";
 
 struct Event {
@@ -16,10 +16,11 @@ struct Event {
   std::string name;
   int64_t startNs;
   int64_t durationNs;
-  int64_t thread = 0;  // or the stream
-  // An operator's own number. For the last three kinds, that of the innermost operator or range.
+  int64_t thread = 0;  // For an event on the GPU, its stream.
+  // The id of this operator or range. A runtime call, a kernel or a transfer has the id of the
+  // innermost operator or range that caused it.
   uint64_t owner = 0;
-  uint64_t launch = 0;  // joins a runtime call and the work that it queued
+  uint64_t launch = 0;  // Shared by a runtime call and the GPU work that it queued.
 
   int64_t endNs() const { return startNs + durationNs; }
   bool isOnDevice() const { return kind >= Kind::Kernel; }

@@ -10,7 +10,7 @@ namespace {
 
 namespace profiler = torch::autograd::profiler;
 
-// By the numbers of libkineto::ActivityType, whose header not every LibTorch has.
+// The keys are the values of libkineto::ActivityType, whose header some builds of LibTorch lack.
 std::optional<Event::Kind> kindOf(const profiler::KinetoEvent& event) {
   using enum Event::Kind;
   static const std::map<int, Event::Kind> kKinds{

@@ -7,7 +7,7 @@
 
 namespace nvfuser_bench {
 
-// Runs `work` under LibTorch's profiler. It must wait for the GPU before it returns.
+// Runs `work` under Kineto, LibTorch's profiler. `work` must wait for the GPU before it returns.
 std::vector<Event> recordEvents(const Call& work, bool onCuda);
 
 }  // namespace nvfuser_bench

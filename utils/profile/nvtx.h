@@ -4,8 +4,8 @@
 
 namespace nvfuser_bench {
 
-// While it lives, each of LibTorch's operators and ranges, on any thread, is an NVTX range too.
-// LibTorch's own NVTX mode needs a CUDA build.
+// While this object exists, each of LibTorch's operators and ranges, on any thread, also opens an
+// NVTX range. LibTorch's own NVTX mode is not used, because it needs a CUDA build.
 class NvtxRanges {
  public:
   NvtxRanges();

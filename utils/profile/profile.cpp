@@ -15,13 +15,14 @@ namespace {
 constexpr int64_t kDefaultLimit = 10;
 constexpr const char* kUnknown = "n/a";
 
-// With four digits at the least, however small it is.
+// Formats a value with at least `decimals` decimals, and with more (up to 9) if four significant
+// digits need them.
 std::string precisely(double value, int decimals) {
   const int forDigits = value > 0 ? 3 - static_cast<int>(std::floor(std::log10(value))) : 0;
   return fixed(value, std::clamp(forDigits, decimals, 9));
 }
 
-// Empty unless every call has it.
+// Returns one field of every call's memory use, or nothing if any call lacks it.
 std::vector<double> known(const std::vector<MemoryUse>& uses,
                           std::optional<int64_t> MemoryUse::*field) {
   if (!allOf(uses, [&](const MemoryUse& use) { return (use.*field).has_value(); })) {
@@ -47,7 +48,7 @@ void printLine(const std::string& name, int width, const std::vector<double>& se
       << " | Peak Memory reserved (P90): " << gigabytes(&MemoryUse::reserved) << '\n';
 }
 
-// The fewest edits that make `target` a part of `name`.
+// Returns the edit distance from `target` to the nearest substring of `name`, ignoring case.
 size_t editsToFind(const std::string& target, const std::string& name) {
   std::vector<size_t> edits(name.size() + 1, 0);
   for (const unsigned char wanted : target) {

@@ -12,24 +12,24 @@ namespace nvfuser_bench {
 struct OperatorTime {
   std::string key;
   SelfTime time;
-  double share;  // of the profiled calls' time; 0 where the time does not add up with the others
+  double share;  // Its part of the profiled calls' time, or 0 if SelfTime::addsUp is false.
 };
 
 // Where the time of one row's profiled calls went.
 struct Profile {
-  std::vector<double> seconds;  // of each call
+  std::vector<double> seconds;  // The time of each call.
   std::vector<MemoryUse> memory;
-  std::vector<OperatorTime> operators{};  // the chosen ones, by falling P90
+  std::vector<OperatorTime> operators{};  // Sorted by falling 90th percentile.
 };
 
-// Sorts and cuts the list as the flags say.
+// Sorts the operators by time, and applies --target_operators and --limit_operator_results.
 std::vector<OperatorTime> chooseOperators(const std::map<std::string, SelfTime>& times,
                                           double totalSeconds, const ProfileOptions& options);
 
-// One line for the row, and one for each operator.
+// Prints one line for the row, and one for each operator.
 void printProfile(const std::string& row, const Profile& profile, std::ostream& out);
 
-// Up to three of `known` that `target` may be a slip for.
+// Returns up to three of the `known` names that `target` may be a misspelling of.
 std::vector<std::string> nearMatches(const std::string& target,
                                      const std::vector<std::string>& known);
 

@@ -19,7 +19,8 @@ class Tally {
     }
   }
 
-  // To the iteration that was under way at `when`, if any.
+  // Adds the time to the iteration that was running at `when`. Time outside all iterations is
+  // dropped.
   void add(const std::string& name, int64_t when, int64_t nanoseconds, int calls,
            bool addsUp = true) {
     const auto next = std::ranges::upper_bound(iterations_, when, {}, &Event::startNs);
@@ -39,7 +40,7 @@ class Tally {
 };
 
 void addHostTimes(const std::vector<Event>& sorted, Tally& tally) {
-  std::map<int64_t, std::vector<const Event*>> open;  // by thread
+  std::map<int64_t, std::vector<const Event*>> open;  // Each thread's stack of open operators.
   for (const Event& event : sorted) {
     if (event.kind != Kind::Operator) {
       continue;
@@ -59,7 +60,7 @@ void addHostTimes(const std::vector<Event>& sorted, Tally& tally) {
 // A kernel that is launched to start early idles until the work before it on its stream has ended.
 // That wait is the earlier work's time, and must not count twice.
 void clipEarlyStarts(std::vector<Event>& sorted) {
-  std::map<int64_t, int64_t> busyUntil;  // by stream
+  std::map<int64_t, int64_t> busyUntil;  // For each stream, the end of its work so far.
   for (Event& event : sorted) {
     if (event.isOnDevice()) {
       int64_t& end = busyUntil.try_emplace(event.thread, event.startNs).first->second;
@@ -73,7 +74,8 @@ void clipEarlyStarts(std::vector<Event>& sorted) {
 
 // A kernel counts in the iteration that launched it, however late it ran.
 void addDeviceTimes(const std::vector<Event>& sorted, Tally& tally) {
-  std::unordered_map<uint64_t, std::pair<const Event*, bool>> operators;  // and if it is counted
+  // Each operator by id, and whether its call has been counted yet.
+  std::unordered_map<uint64_t, std::pair<const Event*, bool>> operators;
   std::unordered_map<uint64_t, int64_t> launchTimes;
   for (const Event& event : sorted) {
     if (event.kind == Kind::Operator) {
@@ -92,7 +94,7 @@ void addDeviceTimes(const std::vector<Event>& sorted, Tally& tally) {
     const int64_t when = launchTimes.contains(event.launch) ? launchTimes[event.launch]
                          : isOwned                          ? owner->second.first->startNs
                                                             : event.startNs;
-    // A generated kernel has the name of its operator.
+    // A generated kernel has the same name as its operator, so the two share one entry.
     const bool hasOperator = isOwned && owner->second.first->name != event.name;
     tally.add(event.name, when, event.durationNs, 1, /*addsUp=*/!hasOperator);
     if (hasOperator) {

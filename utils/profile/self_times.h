@@ -8,15 +8,17 @@
 namespace nvfuser_bench {
 
 struct SelfTime {
-  std::vector<double> seconds;  // in each iteration
-  int64_t calls = 0;            // in all of them
-  // False where other entries hold the same time, or where it is not the device's.
+  std::vector<double> seconds;  // The time in each iteration.
+  int64_t calls = 0;            // The total over all iterations.
+  // False if the time must be left out of a total: another entry includes it, or it is host time in
+  // a GPU's profile.
   bool addsUp = true;
 };
 
-// By name, within the iterations. On a CPU, an operator's time less that of the operators in it.
-// On a GPU, the device time of the work that it queued itself; kernels have entries of their own
-// too, and runtime calls have their host time.
+// Returns the self time of each name within the iterations. On a CPU, that is an operator's time
+// less that of the operators that it calls. On a GPU, it is the device time of the work that the
+// operator queued itself. There, kernels also get entries of their own, and so do runtime calls,
+// with their host time.
 std::map<std::string, SelfTime> selfTimes(std::vector<Event> events, bool onCuda);
 
 }  // namespace nvfuser_bench

@@ -9,7 +9,8 @@
 namespace nvfuser_bench {
 
 Context configureLibTorch(const Options& options) {
-  // Also where it is the default: only this call gives MKL and OpenMP the same count.
+  // This is called even with the default count, because only it gives MKL and OpenMP the same
+  // number of threads.
   at::set_num_threads(options.threads.value_or(at::get_num_threads()));
   at::globalContext().setBenchmarkCuDNN(true);
   at::globalContext().setAllowTF32CuBLAS(false);

@@ -1,4 +1,4 @@
-// The program from its flags to its exit status. All that can be refused comes before any work.
+// Runs the program, from its flags to its exit status. Bad input is refused before any row runs.
 #include <iostream>
 
 #include "base/algorithms.h"
@@ -40,7 +40,7 @@ Progress makeProgress(const Workload& workload, size_t rows, int repetitions, Cl
 
 int compileForTarget(Workload& workload, const Options& options) {
   const compiler::GpuDescription gpu = compiler::describeArchitecture(options.target);
-  compiler::describeNvrtc();  // refuses a build without it
+  compiler::describeNvrtc();  // This throws if the build has no NVRTC.
   Ledger ledger(1);
   workload.admit(INT64_MAX, ledger);
   if (workload.rows().empty() && !options.shard) {
@@ -53,7 +53,8 @@ int compileForTarget(Workload& workload, const Options& options) {
   return kSuccess;
 }
 
-// Without the gate, which a first call cannot have.
+// The tuner's calls are not gated: a candidate's first call loads its module, which would block
+// behind the gate kernel.
 void enableTuning(Device& device, const Options& options) {
   const auto seconds = [&](const Call& call) {
     return device.time(call, {options.coldCache}).seconds;
@@ -90,7 +91,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   }
   EarlierRun earlier = resume(options, context);
   for (const ListedRow& row : workload.rows()) {
-    earlier.skipped.erase(row.name);  // it gets a new verdict
+    earlier.skipped.erase(row.name);  // This run decides again whether to skip the row.
   }
 
   Ledger ledger(options.repetitions, options.statistics);
@@ -119,7 +120,8 @@ int measureAll(const std::string& programName, Workload& workload, const Options
       resultFile->checkpoint(content);
     }
   };
-  // Apart from `context`, which --resume compares: a measured value differs in every run.
+  // The empty kernel's time stays out of `context`, which --resume compares, because a measured
+  // value differs in every run.
   const Context reported = unionOf(
       context, timeEmptyKernel(*device, {options.coldCache, /*gated=*/!options.profile.once}));
   catchInterrupts();

@@ -5,7 +5,8 @@
 
 namespace nvfuser_bench {
 
-// The keys that a result's context gets beside Google Benchmark's own. Every device has the same.
+// Returns the keys that this program adds to Google Benchmark's context. They are the same on every
+// device.
 Context describeRun(const Options& options, const Context& libTorch, const Context& device);
 
 }  // namespace nvfuser_bench

@@ -23,7 +23,7 @@ struct FamilyDescription {
   bool isBackward = false;
   std::optional<Family> withoutDropout{};
   std::vector<FamilyOption> options{};
-  std::map<std::string, bool> conditions{};  // whether each flag is given
+  std::map<std::string, bool> conditions{};  // For each flag, whether it must be given.
 };
 
 }  // namespace nvfuser_bench

@@ -11,12 +11,12 @@ struct UserVariant {
   Implementation implementation;
 };
 
-// One family in one type, with all that was registered for it.
+// One family in one data type, with the shapes and variants that were registered for it.
 struct Definition {
   std::string stem;
   DataType dtype;
   Family family;
-  std::vector<Shape> shapes{};  // each once, and all of one length
+  std::vector<Shape> shapes{};  // They are distinct, and all have one length.
   std::vector<UserVariant> variants{};
   std::optional<benchmark::TimeUnit> unit{};
 
@@ -24,8 +24,8 @@ struct Definition {
   std::string name(const std::string& library = "") const;
 };
 
-// Collects what the macros declare. They run before main and in no fixed order between files, so
-// names are matched and faults are reported only by resolve().
+// Collects what the registration macros declare. They run before main, in no fixed order between
+// files, so only resolve() matches names and reports mistakes.
 class Registry {
  public:
   static Registry& global();

@@ -8,17 +8,17 @@
 
 namespace nvfuser_bench {
 
-// The plan that the case's fused row gets on `target`. Allocates nothing.
+// Returns the plan of the case's fused row on `target`, without allocating any tensor.
 compiler::Plan planCase(const Case& selected, const compiler::Target& target);
 
-// The plan of the backward graph, for gradients laid out as `gradients`.
+// Returns the plan of the backward graph, for incoming gradients with the given layouts.
 compiler::Plan planBackward(const compiler::Derivative& derivative, const compiler::Plan& forward,
                             const std::vector<compiler::Layout>& gradients,
                             const compiler::Target& target);
 
 struct PlannedFusion {
   std::string title;
-  std::string stem;  // of its files
+  std::string stem;  // The start of its files' names.
   Shape shape;
   compiler::Plan plan;
 };

@@ -34,7 +34,7 @@ void Progress::begin(const std::string& name) {
         std::llround((clock_.now() - start_) * (totalWeight_ / weightDone_ - 1));
     left = concat(", ", seconds / 60, ':', std::setfill('0'), std::setw(2), seconds % 60, " left");
   }
-  // A line that wraps could not be cleared.
+  // The line is cut to the terminal's width, since a line that wraps could not be cleared.
   const std::string line = concat('[', stepsDone_ + 1, '/', steps_, left, "] ", name);
   *out_ << line.substr(0, columns_ - 1) << std::flush;
 }

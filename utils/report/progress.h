@@ -6,10 +6,11 @@
 
 namespace nvfuser_bench {
 
-// One line that rewrites itself: the row at hand, and the time that the rest should take.
+// A progress line that shows the current row and an estimate of the time left.
 class Progress {
  public:
-  // Prints nothing where `out` is null. A step's weight is any measure of its length.
+  // Prints nothing if `out` is null. A step's weight may be in any unit that is proportional to its
+  // time.
   Progress(std::ostream* out, Clock& clock, int steps, double totalWeight, int columns);
 
   void begin(const std::string& name);
@@ -26,7 +27,7 @@ class Progress {
   double weightDone_ = 0;
 };
 
-// The width of standard error, or 0 where it is no terminal.
+// Returns the width of standard error, or 0 if it is not a terminal.
 int terminalColumns();
 
 }  // namespace nvfuser_bench

@@ -9,7 +9,7 @@ namespace nvfuser_bench {
 namespace {
 
 struct Timed {
-  double seconds;  // the median over the repetitions
+  double seconds;  // The median over the repetitions.
   const Measurement* first;
 };
 
@@ -33,7 +33,7 @@ std::optional<Timed> fastestBaseline(const Case& selected, const Ledger& ledger)
   return fastest;
 }
 
-// The lines of one prefix and definition, or of all fused rows.
+// The table's lines for the rows whose names differ only in their shape, or for all fused rows.
 struct Group {
   std::string name;
   std::vector<Line> lines{};

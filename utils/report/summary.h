@@ -7,13 +7,14 @@
 
 namespace nvfuser_bench {
 
-// The closing table: each fused row and user's variant beside its fastest baseline.
+// Prints the closing table, with each fused row and user's variant beside its fastest baseline.
 void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::ostream& out);
 
-// For --autotune: how far the rules were from the best, and each choice that beat them.
+// For --autotune, prints how far the default schedules were from the best, and each schedule that
+// beat them.
 void printTunings(const Ledger& ledger, std::ostream& out);
 
-// The rows that were left out or failed, with their reasons.
+// Prints the rows that were left out or failed, with their reasons.
 void printUntimedRows(const Ledger& ledger, std::ostream& out);
 
 }  // namespace nvfuser_bench

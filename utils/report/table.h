@@ -8,7 +8,7 @@ namespace nvfuser_bench {
 
 using Line = std::vector<std::string>;
 
-// The first column is set left, and the others right. An empty line stays empty.
+// Aligns the first column left and the others right. A line without cells is printed blank.
 void printTable(const std::vector<Line>& lines, std::ostream& out);
 
 }  // namespace nvfuser_bench

@@ -1,4 +1,4 @@
-// What --resume finds in the result file.
+// Reads the result file that --resume continues.
 #pragma once
 
 #include <filesystem>
@@ -13,18 +13,20 @@ namespace nvfuser_bench {
 constexpr int kEntryMargin = 4;
 
 struct EarlierRun {
-  // The file's entries, as their JSON.
+  // These five hold the file's entries as JSON text, ready to be written again.
   std::vector<std::string> benchmarks;
   std::vector<std::string> failures;
   std::vector<std::string> samples;
-  std::map<std::string, std::string> skipped;  // by row
+  std::map<std::string, std::string> skipped;  // By row name.
   std::map<std::string, std::string> axes;
 
-  std::set<std::string> finished;  // rows that have a time, or failed
+  std::set<std::string> finished;  // The rows that have a time, or failed.
+  // The rows that were timed without the gate. The rest of their case must be too.
   std::set<std::string> ungated;
 };
 
-// Empty if there is no such file yet. Refuses a file of another build, device or protocol.
+// Returns an empty run if there is no such file yet. Refuses a file that was written by another
+// build, on another device or with other settings.
 EarlierRun readEarlierRun(const std::filesystem::path& path, const Context& context);
 
 }  // namespace nvfuser_bench

@@ -13,11 +13,13 @@ namespace {
 
 using benchmark::BenchmarkReporter;
 
-// The library's own CPU time would cover the whole sampling loop. Ours travels as a counter, so
-// that the library computes its statistics too, and then takes that field's place.
+// Google Benchmark's own CPU time would cover the whole sampling loop. So our host time is passed
+// as this counter, for which the library computes statistics too, and the reporter then moves it
+// into cpu_time.
 constexpr const char* kHostSeconds = "host_seconds";
 
-// Passes on only the rows that have a time, and makes them valid JSON.
+// Wraps another reporter. It drops the rows that have no time, replaces counters that are not
+// finite, and adds the rows of profiled operators.
 class CleaningReporter final : public BenchmarkReporter {
  public:
   CleaningReporter(BenchmarkReporter& next, const std::string& format,
@@ -43,14 +45,16 @@ class CleaningReporter final : public BenchmarkReporter {
     std::vector<Run> cleaned = runs;
     for (Run& run : cleaned) {
       for (auto& [name, counter] : run.counters) {
-        counter.value = std::isfinite(counter.value) ? counter.value : 0;  // the cv of zeros
+        // A counter that is always 0 has a coefficient of variation of NaN, which is not JSON.
+        counter.value = std::isfinite(counter.value) ? counter.value : 0;
       }
       const bool isRatio = run.aggregate_unit == benchmark::kPercentage;
       run.cpu_accumulated_time =
           run.counters.at(kHostSeconds) * (isRatio ? 1 : static_cast<double>(run.iterations));
       run.counters.erase(kHostSeconds);
       run.family_index = rowIndices_.at(run.family_index);
-      if (addsOperators_) {  // on every row, since CSV fixes its columns at the first
+      // Every row gets these counters, since the first row fixes the columns of a CSV file.
+      if (addsOperators_) {
         const bool isSpread = run.aggregate_name == "stddev" || isRatio;
         run.counters.merge(profileCounters(isSpread ? nullptr : profile));
       }
@@ -89,7 +93,8 @@ std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format,
   return std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
 }
 
-// From 1.8, which also brought SkipWithMessage, a time needs its unit. Before, it must have none.
+// From version 1.8 a minimum time needs a unit, and before that it must have none. SkipWithMessage
+// came in the same version, so it tells them apart.
 template <class State = benchmark::State>
 const char* noMinimumTime() {
   if constexpr (requires(State & state) { state.SkipWithMessage(""); }) {
@@ -100,8 +105,9 @@ const char* noMinimumTime() {
 }
 
 void initialise(const GoogleBenchmarkRun& run) {
-  // The sampler has a wall-clock budget and the library has none, so it makes one call per
-  // repetition. It opens its file before the first row, so it never gets the user's.
+  // Our sampler decides how long a row runs, so Google Benchmark is told to make one call for each
+  // repetition. It also never gets the user's output file, which it would truncate before the first
+  // row.
   std::vector<std::string> flags{run.programName,
                                  "--benchmark_filter=.",
                                  "--benchmark_list_tests=false",
@@ -112,7 +118,7 @@ void initialise(const GoogleBenchmarkRun& run) {
                                  concat("--benchmark_repetitions=", run.options.repetitions)};
   flags.insert(flags.end(), run.options.googleBenchmarkFlags.begin(),
                run.options.googleBenchmarkFlags.end());
-  // The library keeps a pointer to the program's name.
+  // Google Benchmark keeps the pointer to the program's name, so that must outlive `flags`.
   std::vector<char*> pointers{const_cast<char*>(run.programName.c_str())};
   for (size_t i = 1; i < flags.size(); ++i) {
     pointers.push_back(flags[i].data());
@@ -158,8 +164,9 @@ void setCounters(benchmark::State& state, const Measurement& result, bool onCuda
   state.SetLabel(result.label);
 }
 
-// A row without a time still runs its loop, with the count of its earlier repetitions, and is
-// dropped by the reporter. An error in one repetition would crash the library's statistics.
+// A row that fails still runs its loop, with the iteration count of its earlier repetitions, and
+// the reporter drops it. Reporting an error in one repetition would crash Google Benchmark's
+// statistics.
 void registerRow(const ListedRow& row, size_t number, const GoogleBenchmarkRun& run) {
   const auto repetition = [&, number,
                            samples = std::make_shared<int64_t>(1)](benchmark::State& state) {
@@ -186,13 +193,14 @@ void registerRow(const ListedRow& row, size_t number, const GoogleBenchmarkRun& 
 std::string runWithGoogleBenchmark(const std::vector<ListedRow>& rows,
                                    const GoogleBenchmarkRun& run) {
   initialise(run);
-  // Plain BENCHMARK()s would get one iteration each under these settings.
+  // Any plain BENCHMARK() in the program is dropped, since these settings would give it a single
+  // iteration.
   benchmark::ClearRegisteredBenchmarks();
   for (size_t number = 0; number < rows.size(); ++number) {
     registerRow(rows[number], number, run);
   }
   const auto rowIndices = mapped(rows, [](const ListedRow& row) { return row.index; });
-  // The library's own console reporter knows its flags for colour and columns.
+  // Only Google Benchmark's default console reporter follows its flags for colour and columns.
   const auto forDisplay = makeReporter(run.options.format, rows, run);
   CleaningReporter display(
       run.options.format == "console" ? *benchmark::CreateDefaultDisplayReporter() : *forDisplay,
@@ -207,7 +215,8 @@ std::string runWithGoogleBenchmark(const std::vector<ListedRow>& rows,
     run.checkpoint([&] { return text.str() + (json != nullptr ? json->ending() : ""); });
   });
 
-  if (rows.empty()) {  // the library would write nothing, and an empty shard needs its file
+  // Google Benchmark writes nothing without rows, but an empty shard still needs its file.
+  if (rows.empty()) {
     BenchmarkReporter::Context context;
     context.name_field_width = 0;
     for (CleaningReporter* reporter : {&display, &file}) {

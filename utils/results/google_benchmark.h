@@ -1,4 +1,5 @@
-// All dealings with Google Benchmark's runner, whose versions 1.7.1 to 1.9.5 differ only here.
+// Drives Google Benchmark's runner. The differences between its versions 1.7.1 to 1.9.5 are all
+// handled here.
 #pragma once
 
 #include "utils/devices/device.h"
@@ -16,13 +17,13 @@ struct GoogleBenchmarkRun {
   bool onCuda;
   const Ledger& ledger;
   const EarlierRun& earlier;
-  // Enters one repetition of a row in the ledger.
+  // Records one repetition of a row in the ledger.
   std::function<void(size_t row)> measure;
   // Called after each row, with a function that gives the text for --benchmark_out so far.
   std::function<void(const std::function<std::string()>&)> checkpoint;
 };
 
-// The library orders and repeats the rows, and prints them. Returns the text for --benchmark_out.
+// Has Google Benchmark order, repeat and print the rows. Returns the text for --benchmark_out.
 std::string runWithGoogleBenchmark(const std::vector<ListedRow>& rows,
                                    const GoogleBenchmarkRun& run);
 

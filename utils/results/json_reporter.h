@@ -8,7 +8,8 @@
 
 namespace nvfuser_bench {
 
-// Google Benchmark's JSON, followed by `failures`, `skipped`, `axes` and any `samples`.
+// Writes Google Benchmark's JSON, and then the sections `failures`, `skipped`, `axes` and, with
+// --statistics, `samples`.
 class JsonReporter final : public benchmark::JSONReporter {
  public:
   JsonReporter(const std::vector<ListedRow>& rows, const Ledger& ledger, const EarlierRun& earlier)
@@ -18,7 +19,8 @@ class JsonReporter final : public benchmark::JSONReporter {
   void ReportRuns(const std::vector<Run>& runs) override;
   void Finalize() override { GetOutputStream() << ending(); }
 
-  // What makes the output so far a whole file. Rows still to come are skipped as interrupted.
+  // Returns the text that turns the output so far into a complete file. It lists the rows that have
+  // not run yet as skipped, with the reason "interrupted".
   std::string ending() const;
 
  private:

@@ -1,4 +1,4 @@
-// What became of each row.
+// The ledger records the outcome of each row: its measurements, or why it failed or was skipped.
 #pragma once
 
 #include <map>
@@ -29,8 +29,10 @@ inline double medianSeconds(const std::vector<Measurement>& repetitions) {
   return median(mapped(repetitions, [](const Measurement& each) { return each.time.seconds; }));
 }
 
-constexpr const char* kInterrupted = "interrupted";  // as a reason
+// The reason of a row that --resume should run.
+constexpr const char* kInterrupted = "interrupted";
 
+// A row that failed or was skipped.
 struct UntimedRow {
   std::string name;
   std::string reason;
@@ -52,7 +54,8 @@ class Ledger {
     profiles_[name] = std::move(profile);
   }
 
-  // A row loses the repetitions it had, unless it had them all. Its first reason stands.
+  // These drop a row, with any repetitions that it has. They do nothing if the row has had all its
+  // repetitions, or was dropped before.
   void fail(const std::string& name, const std::string& reason) { drop(name, reason, failures_); }
   void skip(const std::string& name, const std::string& reason) { drop(name, reason, skipped_); }
 
@@ -62,13 +65,13 @@ class Ledger {
   }
   bool hasAnyTime() const { return !measured_.empty(); }
 
-  // One for each repetition so far, or null.
+  // Returns one measurement for each repetition so far, or null if there is none.
   const std::vector<Measurement>* measurements(const std::string& name) const {
     const auto found = measured_.find(name);
     return found == measured_.end() ? nullptr : &found->second;
   }
 
-  // Null where the row has none.
+  // Returns null if the row was not profiled.
   const Profile* profile(const std::string& name) const {
     const auto found = profiles_.find(name);
     return found == profiles_.end() ? nullptr : &found->second;

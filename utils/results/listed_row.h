@@ -14,8 +14,8 @@ constexpr std::string_view kManualTime = "/manual_time";
 // What the reporters know of a row before it has run.
 struct ListedRow {
   std::string name;
-  int64_t index;       // in the selection, before it is split into shards
-  std::string family;  // such as BatchNorm_fp32
+  int64_t index;       // The position in the selection, before sharding.
+  std::string family;  // For example BatchNorm_fp32.
   std::vector<std::string> axes;
   std::optional<benchmark::TimeUnit> unit{};
 };

@@ -1,4 +1,4 @@
-// A profile as rows of Google Benchmark, named <row>/operator_<key>.
+// Turns a profile into rows of Google Benchmark, named <row>/operator_<key>.
 #pragma once
 
 #include <benchmark/benchmark.h>
@@ -9,10 +9,12 @@ namespace nvfuser_bench {
 
 using Runs = std::vector<benchmark::BenchmarkReporter::Run>;
 
-// They stand for no repetition of `row`, of which they take the name, the place and the unit.
+// Returns one row for each operator. They take their name, family index and time unit from `row`,
+// but belong to none of its repetitions.
 Runs operatorRows(const benchmark::BenchmarkReporter::Run& row, const Profile& profile);
 
-// What an operator's row has, for the profiled calls as a whole.
+// Returns the same counters as an operator's row has, for the profiled calls as a whole. They are
+// zero if `profile` is null.
 benchmark::UserCounters profileCounters(const Profile* profile);
 
 }  // namespace nvfuser_bench

@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
-// Links there, such as /dev/stdout, stand for open files and not for names.
+// Links in /dev and /proc, such as /dev/stdout, stand for open files, so they must not be resolved
+// to a name.
 bool namesOpenFile(const fs::path& path) {
   const fs::path folder = fs::weakly_canonical(path.parent_path());
   return folder == "/dev" || folder.string().starts_with("/proc/");
@@ -38,7 +39,7 @@ ResultFile::ResultFile(const char* flag, const fs::path& path, bool resumes, Clo
   if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) {
     refusePath(std::strerror(errno));
   }
-  // Replacing a link would cut it.
+  // Links are followed, since renaming a new file over one would replace the link itself.
   while (fs::is_symlink(path_) && !namesOpenFile(path_)) {
     path_ = path_.parent_path() / fs::read_symlink(path_);
   }
@@ -51,7 +52,7 @@ ResultFile::ResultFile(const char* flag, const fs::path& path, bool resumes, Clo
     close(file);
     fs::remove(trial);
   } else if (fs::exists(status) && errno == EACCES) {
-    replaces_ = false;  // the file is writable, and its folder is not
+    replaces_ = false;  // The file is writable, but its folder is not.
   } else {
     refusePath(std::strerror(errno));
   }
@@ -66,7 +67,8 @@ void ResultFile::checkpoint(const std::function<std::string()>& content) {
   }
   try {
     save(content(), /*isWhole=*/false);
-  } catch (const std::exception& error) {  // a full disk may have room again by the end
+    // The run goes on, since a full disk may have room again by its end.
+  } catch (const std::exception& error) {
     std::cerr << "nvfuser_bench: " << error.what() << '\n';
   }
   nextCheckpoint_ = clock_.now() + kWorkPerSave * (clock_.now() - start - kFreeSeconds);

@@ -5,7 +5,7 @@
 
 namespace nvfuser_bench {
 
-// The steady clock, in seconds. Tests replace it.
+// The steady clock, in seconds. Its methods are virtual so that tests can fake time.
 class Clock {
  public:
   virtual ~Clock() = default;

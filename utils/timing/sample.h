@@ -11,20 +11,22 @@ using Call = std::function<void()>;
 
 // How every call of one case is timed.
 struct Protocol {
+  // Whether the caches are flushed before each call.
   bool coldCache = true;
+  // Whether a GPU's stream is held until the whole call is queued. See event_timer.h.
   bool gated = false;
 };
 
-// Of one call. What the device's allocator does not tell is left empty.
+// The memory use of one call. A field is empty if the device's allocator does not report it.
 struct MemoryUse {
-  std::optional<int64_t> allocated{};  // the most at once, above what it began with
-  std::optional<int64_t> reserved{};   // the most that the allocator held for all tensors
-  std::optional<int64_t> retries{};    // after freeing its cache
+  std::optional<int64_t> allocated{};  // The peak, less what was in use before the call.
+  std::optional<int64_t> reserved{};   // The most that the allocator held from the device.
+  std::optional<int64_t> retries{};    // Allocations that were retried after freeing the cache.
 };
 
 struct Sample {
   double seconds = 0;
-  double hostSeconds = 0;  // that the calling thread spent inside the call
+  double hostSeconds = 0;  // The time that the calling thread spent inside the call.
   bool throttled = false;
   double clockMHz = 0;
 };

@@ -35,7 +35,7 @@ Statistics sampleByRule(const std::function<Sample()>& takeSample, const Samplin
       if (const Statistics sofar = summarise(samples); sofar.uncertainty <= rule.uncertainty) {
         return sofar;
       }
-      nextLook += 1 + count / 4;  // each look sorts
+      nextLook += 1 + count / 4;  // Each look sorts the samples, so the looks get rarer.
     }
   }
 }

@@ -1,4 +1,4 @@
-// Decides how often a row is timed. Every limit is wall-clock time, flushes included.
+// Decides how many samples a row gets. Time budgets are wall-clock time, including cache flushes.
 #pragma once
 
 #include <optional>
@@ -10,12 +10,14 @@ namespace nvfuser_bench {
 
 constexpr int64_t kMaxSamples = 10'000'000;
 
-// Throttled samples are taken again for this long in all, and then kept.
+// A sample taken while the GPU is throttled is taken again. Once that has used up this much time,
+// such samples are kept.
 constexpr double kThrottleRetrySeconds = 0.25;
 
 struct SamplingRule {
   int64_t minSamples;
-  double uncertainty;  // of the median, at which it counts as stable. Negative: never.
+  // Sampling stops once Statistics::uncertainty is this low. A negative value turns that off.
+  double uncertainty;
   double budgetSeconds;
 
   static SamplingRule exactly(int64_t samples) { return {samples, -1, 0}; }

@@ -43,7 +43,8 @@ Statistics summarise(const std::vector<Sample>& samples) {
     return result.seconds > 0 ? width / result.seconds : 0;
   };
   result.noise = spread(0.25);
-  // The count of samples below the true median is binomial, whatever their distribution.
+  // The number of samples below the true median is binomial, whatever their distribution. That
+  // gives the ranks that bound its 95% confidence interval.
   result.uncertainty = spread(1.96 * 0.5 / std::sqrt(samples.size())) / 2;
   return result;
 }

@@ -1,4 +1,4 @@
-// The registered families, case by case.
+// The default workload: it checks and times the registered families, case by case.
 #include "base/errors.h"
 #include "utils/cases/selection.h"
 #include "utils/cases/shards.h"

@@ -1,4 +1,5 @@
-// --overheads: what each family costs beside its kernels' own time.
+// The workload of --overheads: it times the host's cost of a call, and the compilation of each
+// family's kernels.
 #include "base/errors.h"
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "fusions/compiler/executor/torch_types.h"
@@ -15,7 +16,8 @@ namespace nvfuser_bench {
 namespace {
 
 constexpr int64_t kHostCalls = 1000;
-// The smallest that a variance can have. Such a kernel does next to nothing.
+// The least size at which a variance is defined. A kernel this small takes almost no time, which
+// leaves the host's cost.
 constexpr int64_t kTinySize = 2;
 
 struct OverheadRow {

@@ -1,4 +1,4 @@
-// What a run measures: the rows of operators, their overheads, or whole training steps.
+// A workload is what a run measures: operators, their overheads, or whole training steps.
 #pragma once
 
 #include "utils/devices/device.h"
@@ -14,27 +14,29 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
-  // Those still to run. The methods below number them in this order.
+  // Returns the rows that are still to run. The methods below identify a row by its index here.
   virtual std::vector<ListedRow> rows() const = 0;
   virtual Context context() const { return {}; }
 
   virtual void dropFinished(const EarlierRun& earlier) = 0;
-  // Drops what cannot run, and enters the reason in the ledger.
+  // Drops the rows that cannot run, and records the reasons in the ledger.
   virtual void admit(int64_t freeBytes, Ledger& ledger) = 0;
 
-  // What this project's compiler would run on `target`.
+  // Returns the plans that this project's compiler would run on `target`, for --dump_kernels.
   virtual std::vector<PlannedFusion> plan(const compiler::Target& /*target*/) const { return {}; }
 
-  // Any measure of how long the row takes.
+  // Estimates how long the row takes, in any unit, for the progress line.
   virtual double weightOf(size_t row) const = 0;
-  // The function enters one repetition of a row in the ledger, or the reason why it has none.
+  // Returns a function that records one repetition of a row in the ledger, or the reason why it has
+  // none.
   virtual std::function<void(size_t row)> start(Device& device, Ledger& ledger,
                                                 Profiler& profiler) = 0;
 
   virtual void printSummary(const Ledger& /*ledger*/, std::ostream& /*out*/) const {}
 };
 
-// These refuse a selection without rows. `options` must outlive the result.
+// These make the workload that the options select, and refuse one without rows. `options` must
+// outlive the result.
 using SelectWorkload = std::unique_ptr<Workload>(const Options& options, bool onCuda);
 SelectWorkload selectOperators;
 SelectWorkload selectOverheads;

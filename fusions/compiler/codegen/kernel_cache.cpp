@@ -30,7 +30,7 @@ bool makePrivateDirectory(const fs::path& directory) {
          status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-// The checksum follows the binary, where loaders ignore it.
+// An entry is the binary followed by its checksum. Loaders ignore those trailing bytes.
 bool holdsEntry(const fs::path& path, const std::string& key) {
   if (access(path.c_str(), R_OK) != 0) {
     return false;

@@ -8,29 +8,31 @@
 
 namespace nvfuser_bench::compiler {
 
-// Compiled kernels on disk. Entries are written atomically and carry a checksum, so runs can share
-// a cache, and a damaged entry is only compiled again.
+// Keeps compiled kernels on disk. Entries are written atomically and carry a checksum, so
+// concurrent runs can share a cache, and a damaged entry is simply compiled again.
 class KernelCache {
  public:
-  // A directory that is not private to the user is ignored, since its entries would be executed.
+  // Ignores a directory that other users can write, since the program executes its entries.
   explicit KernelCache(const std::filesystem::path& directory);
 
-  // In $NVFUSER_BENCH_CACHE, or else in nvfuser_bench under the user's cache directory.
+  // The process's cache, in $NVFUSER_BENCH_CACHE or else in nvfuser_bench under the user's cache
+  // directory.
   static KernelCache& standard();
 
-  // A file that starts with the binary for `key`, which must hold all that the binary depends on.
+  // Returns the path of a file that starts with the binary for `key`, and calls `compile` if there
+  // is none yet. The key must contain everything that the binary depends on.
   std::filesystem::path fetch(const std::string& key, const std::function<std::string()>& compile);
 
-  // The binary itself.
+  // Like fetch, but returns the binary itself.
   std::string fetchContent(const std::string& key, const std::function<std::string()>& compile);
 
   int compilations() const { return compilations_; }
 
  private:
   std::optional<std::filesystem::path> directory_;
-  std::optional<TemporaryDirectory> overflow_;  // takes what the directory cannot
+  std::optional<TemporaryDirectory> overflow_;  // Used if directory_ cannot be written.
   int compilations_ = 0;
-  std::mutex mutex_;  // not held while compiling
+  std::mutex mutex_;  // Released while compiling, so that kernels compile in parallel.
 };
 
 }  // namespace nvfuser_bench::compiler

@@ -1,1 +1,1 @@
-"""The regression gate."""
+"""Compares two runs, and fails if a row has become slower."""

@@ -1,4 +1,4 @@
-"""What a reader should know before trusting a comparison."""
+"""Lists the warnings that a reader should see before trusting a comparison."""
 
 from nvfuser_tools.compare.comparison import Comparison, Verdict
 from nvfuser_tools.results.contexts import DEVICE_KEYS, SETTING_KEYS, differences
@@ -8,7 +8,7 @@ HOST_KEYS = ("num_cpus", "library_build_type")
 
 def cautions(comparison: Comparison) -> list[str]:
     old, new, compared = comparison.old, comparison.new, comparison.compared
-    # Without a device's name, the host's is the only hint.
+    # If the results name no device, the host's name is the only hint that it changed.
     keys = (*DEVICE_KEYS, *SETTING_KEYS, *HOST_KEYS, *["host_name"] * ("device" not in old.context))
     found = differences(old.context, new.context, keys)
 

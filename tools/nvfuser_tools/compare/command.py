@@ -43,7 +43,7 @@ def compare_programs(arguments: Namespace) -> Comparison:
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     for count in alternate(old, new):
-        # Also after the first round, so that a refusal comes early.
+        # Comparing after the first round too refuses mismatched programs early.
         comparison = compare(
             parse_run(old.results(), str(old.path)),
             parse_run(new.results(), str(new.path)),

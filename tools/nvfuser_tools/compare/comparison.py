@@ -11,7 +11,7 @@ from nvfuser_tools.compare.drift import estimate_drift
 from nvfuser_tools.compare.estimates import Estimate, estimate_rows
 from nvfuser_tools.results.run import Run
 
-FALSE_ALARM_RATE = 0.05  # for a whole comparison
+FALSE_ALARM_RATE = 0.05  # The chance of any false alarm in a whole comparison.
 
 
 class Verdict(Enum):
@@ -40,10 +40,10 @@ class Finding:
     old_us: float | None = None
     new_us: float | None = None
     change: float | None = (
-        None  # as a share of the old time, or of the old time over its baseline's
+        None  # Relative to the old time, or to the old ratio of time to baseline.
     )
-    margin: float | None = None  # half the change's 95% interval
-    speedups: tuple[float, float] | None = None  # where these were compared
+    margin: float | None = None  # Half the change's 95% confidence interval.
+    speedups: tuple[float, float] | None = None  # Old and new, if they were compared.
     reason: str = ""
 
 
@@ -52,8 +52,8 @@ class Comparison:
     old: Run
     new: Run
     rules: Rules
-    findings: list[Finding]  # the worst first
-    drift: float  # its standard deviation, as a share of time
+    findings: list[Finding]  # The worst comes first.
+    drift: float  # The machine's drift, as a relative standard deviation of times.
 
     def having(self, *verdicts: Verdict) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict in verdicts]
@@ -69,7 +69,7 @@ class Comparison:
 
 
 def holm(p_values: list[float]) -> set[int]:
-    """The indices that stay significant after Holm's correction for their number."""
+    """Returns the indices that stay significant after Holm's correction for multiple tests."""
     significant = set()
     for rank, index in enumerate(np.argsort(p_values)):
         if p_values[index] > FALSE_ALARM_RATE / (len(p_values) - rank):
@@ -79,7 +79,7 @@ def holm(p_values: list[float]) -> set[int]:
 
 
 def chance_within(change: Estimate, limit: float) -> float:
-    """The p-value of so large a change, if the true one were at the threshold."""
+    """Returns the p-value of so large a change, if the true change were at the threshold."""
     excess = abs(change.value) - limit
     if excess <= 1e-12:
         return 1

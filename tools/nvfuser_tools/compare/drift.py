@@ -1,4 +1,7 @@
-"""How far times moved between two runs by themselves, which no spread within a run can show."""
+"""Estimates drift: how far the machine's speed moved between two runs.
+
+The spread within one run cannot show that.
+"""
 
 from statistics import median, quantiles
 
@@ -6,16 +9,18 @@ from nvfuser_tools.compare.estimates import Estimate
 from nvfuser_tools.results.run import Run
 
 LEAST_ROWS = 10
-DECILE = 1.282  # of a normal distribution, in deviations
-# Drift has long tails: a shared machine's bandwidth can jump by half.
+DECILE = 1.282  # The 90th percentile of a standard normal distribution.
+# Drift gets a t distribution with few degrees of freedom, because it has long tails: a shared
+# machine's bandwidth can jump by half.
 FREEDOM = 8
 
 
 def estimate_drift(changes: dict[str, Estimate], run: Run) -> Estimate:
-    """The part of the changes' spread that their recorded variance does not explain.
+    """Returns the part of the changes' spread that their recorded variance does not explain.
 
-    Baselines are the best witnesses, since a change to the fused code leaves them alone. Only the
-    narrower side counts: drift goes both ways, and regressions must not pass for it.
+    Drift is estimated from the baseline rows, which a change to the fused code leaves alone, or
+    from all rows if there are fewer than ten baselines. Only the narrower side of the spread
+    counts: drift goes both ways, and regressions must not pass for it.
     """
     baselines = [each for name, each in changes.items() if run.rows[name].identity.is_baseline]
     witnesses = baselines if len(baselines) >= LEAST_ROWS else list(changes.values())

@@ -1,4 +1,4 @@
-"""The logarithm of each row's time, and how well that is known."""
+"""Estimates the logarithm of each row's time, and the variance of that estimate."""
 
 import math
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from statistics import median, variance
 
 from nvfuser_tools.results.run import Row, Run
 
-# For normal values: the variance of a median over that of a mean, and the IQR in deviations.
+# For a normal distribution, these are the variance of a median divided by that of a mean, and the
+# interquartile range in standard deviations.
 MEDIAN_PENALTY = math.pi / 2
 IQR = 1.349
-# A few repetitions can agree by chance, so a large file's typical spread counts as four more.
+# A few repetitions can agree by chance. So in a file of at least 20 repeated rows, the typical
+# spread of all rows counts as four more repetitions of each.
 ROWS_TO_POOL = 20
 POOLED_FREEDOM = 4
 
@@ -21,7 +23,7 @@ class Estimate:
     freedom: float = math.inf
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        """With the degrees of freedom of Welch's test."""
+        """Returns the difference, with the degrees of freedom of Welch's test."""
         known = [(e.variance, e.freedom) for e in (self, other) if e.variance is not None]
         total = sum(each for each, _ in known)
         weight = sum(each**2 / freedom for each, freedom in known)

@@ -16,7 +16,7 @@ OUR_FLAGS = ("--benchmark_out", "--benchmark_out_format", "--resume")
 
 
 def is_program(path: Path) -> bool:
-    """By its first bytes, since some file systems mark every file as executable."""
+    """Looks at the file's first bytes, since some file systems mark every file as executable."""
     if not path.is_file() or not os.access(path, os.R_OK):
         return False
     with path.open("rb") as file:
@@ -33,7 +33,7 @@ class Program:
         self.rounds: list[Json] = []
 
     def run_once(self) -> None:
-        # Our own rows were checked in the first round.
+        # nvfuser_bench checks its rows in the first round, so later rounds skip the check.
         is_checked = self.rounds and "nvfuser_bench_schema" in self.rounds[0]["context"]
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "results.json")
@@ -49,7 +49,11 @@ class Program:
         self.rounds.append(document)
 
     def results(self) -> Json:
-        """Each round is one repetition, however many it had itself: only rounds are independent."""
+        """Joins the rounds into one result file.
+
+        Each round counts as one repetition, however many it had itself, because only rounds are
+        independent of each other.
+        """
         whole = join_documents(self.rounds)
         entries: dict[str, list[Json]] = {}
         failures: dict[str, str] = {}
@@ -72,7 +76,10 @@ class Program:
 
 
 def alternate(old: Program, new: Program) -> Iterator[int]:
-    """Yields the count of rounds so far. The order flips, so that neither always runs warmer."""
+    """Runs both programs once in each round, and yields the number of rounds so far.
+
+    The order flips in each round, so that neither always runs on a warmer machine.
+    """
     for count in itertools.count(1):
         say(f"round {count}")
         for program in (old, new) if count % 2 else (new, old):

@@ -1,4 +1,4 @@
-"""A comparison as text for a terminal, or as Markdown for a pull request."""
+"""Renders a comparison as text for a terminal, or as Markdown for a pull request."""
 
 import re
 from collections import Counter
@@ -62,7 +62,7 @@ def as_text(comparison: Comparison, show_all: bool) -> str:
 
 
 def literal(text: str) -> str:
-    """Markdown that shows `text` as it is, in a table too, and mentions nobody."""
+    """Returns Markdown that shows `text` literally, even in a table, with no live @-mention."""
     text = printable(text)
     if re.fullmatch(r"[\w/.:;,()=+ -]+", text):
         return f"`{text}`"

@@ -59,7 +59,7 @@ class Block:
         return "_NoBias" not in self.options
 
     def attentions(self) -> list[tuple[int, ...]]:
-        """For each attention, how many of q, k and v each of its projections gives."""
+        """Returns, for each attention, how many of q, k and v each of its projections gives."""
         return ATTENTIONS.get(self.kind, [(3,)])
 
     def inputs(self) -> list[Input]:

@@ -1,4 +1,7 @@
-"""Judges Inductor's results by norm, since its dropout and ReLU masks are hidden."""
+"""Checks Inductor's results by the norm of their error.
+
+Its dropout and ReLU masks are hidden, so single elements cannot be compared.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,9 +12,10 @@ from nvfuser_tools.peer.protocol import Timing
 
 TOLERANCES = {"fp32": 2**-12, "fp16": 2**-6, "bf16": 2**-3}
 RELU_TOLERANCE = 2**-6
-# All zeros score 1.
+# A result with this error is wrong, not just inaccurate. A result of all zeros has an error of 1.
 LARGEST_ERROR = 0.5
-# Some gradients are rounding alone, as that of the keys' bias. The others then set the scale.
+# Some gradients, such as that of the keys' bias, are zero apart from rounding. So an error is
+# measured against at least this share of the typical result.
 SHARE_OF_OTHERS = 1 / 64
 
 
@@ -32,7 +36,7 @@ def squares(x: Tensor) -> float:
 
 
 def error_of(results: list[Tensor], references: list[Tensor]) -> float:
-    """The largest. Raises WrongResult where no rounding explains it."""
+    """Returns the largest relative error. Raises WrongResult if rounding cannot explain it."""
     sizes = [squares(each) for each in references]
     typical = sorted(size / each.numel() for size, each in zip(sizes, references, strict=True))
     largest = 0.0

@@ -27,8 +27,9 @@ def run(arguments: Namespace) -> int:
     if not importlib.util.find_spec("torch"):
         raise Refusal("peer needs torch; in a checkout, scripts/setup installs it")
 
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # the suite's blocks are in huge pages too
-    from nvfuser_tools.peer.measuring import Peer  # torch takes seconds to load
+    # The C++ harness allocates in huge pages too.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    from nvfuser_tools.peer.measuring import Peer  # Imported late: torch loads slowly.
 
     peer = Peer(results)
     document["context"]["peer_torch_version"] = peer.version
@@ -37,11 +38,12 @@ def run(arguments: Namespace) -> int:
     failed = False
     for row in cases:
         section, entry = peer.entry_for(row)
-        for key in ("failures", "skipped"):  # of an earlier command
+        for key in ("failures", "skipped"):  # Drop what an earlier command recorded for this row.
             document[key] = [each for each in document[key] if each["name"] != name_of(row)]
         if section == "benchmarks":
             entry["family_index"] = len(document[section])
         document[section].append(entry)
         failed |= section == "failures"
-        write_json(arguments.output, document)  # after each, so that a stop loses nothing
+        # Saved after each case, so that an interruption loses nothing.
+        write_json(arguments.output, document)
     return int(failed)

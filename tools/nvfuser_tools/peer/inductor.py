@@ -1,4 +1,4 @@
-"""All dealings with torch.compile."""
+"""Wraps every use of torch.compile."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +15,10 @@ Compiler = Callable[[Function], Function]
 
 
 def describe(is_cuda: bool) -> str:
-    """The rows' label. Where its probe of the C++ compiler fails, Inductor silently goes scalar."""
+    """Returns the rows' label, which names Inductor's instruction set on a CPU.
+
+    Inductor silently generates scalar code if its test of the C++ compiler fails.
+    """
     if is_cuda:
         return "Inductor"
     try:
@@ -31,11 +34,12 @@ def describe(is_cuda: bool) -> str:
 
 
 def start_afresh() -> None:
-    """So that each case is compiled for its own sizes."""
+    """Resets the compiler, so that each case is compiled for its own sizes."""
     torch._dynamo.reset()
     torch._dynamo.utils.counters.clear()
     torch._dynamo.config.recompile_limit = 64
-    torch._functorch.config.donated_buffer = False  # a backward row keeps its graph
+    # A backward row runs one graph many times, so its saved buffers must not be reused.
+    torch._functorch.config.donated_buffer = False
 
 
 def compiled(function: Function) -> Function:

@@ -1,4 +1,4 @@
-"""Seeded random tensors with the spread of the suite's own."""
+"""Draws seeded random tensors with the same spread as the C++ harness's inputs."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
-# A prime, so that no row repeats another. Drawing every element would outlast the timing.
+# The values repeat with this period, since drawing every element would take longer than the timing.
+# It is prime, so that the repeats do not line up with rows.
 PERIOD = 1_048_573
 
 
@@ -17,7 +18,7 @@ class Input:
     sizes: tuple[int, ...]
     mean: float = 0
     deviation: float = 1
-    is_float32: bool = False  # whatever the type of the case
+    is_float32: bool = False  # The input is float32 whatever the type of the case.
     takes_gradient: bool = True
 
 

@@ -41,13 +41,14 @@ class Peer:
         return outcome
 
     def entry_for(self, row: Row) -> tuple[str, Json]:
-        """With the section of the document that it belongs in."""
+        """Measures the row. Returns the name of a section of the results, and the entry for it."""
         name = name_of(row)
         try:
             outcome = self.measure(row)
         except torch.OutOfMemoryError:
             return "skipped", {"name": name, "reason": "ran out of memory"}
-        except Exception as error:  # the compiler has many kinds, and the other cases should run
+        # Inductor raises many kinds of exception, and the other cases should still run.
+        except Exception as error:
             reason = (str(error).strip() or type(error).__name__)[:2000]
             warn(f"{name} failed: {reason.splitlines()[0]}")
             return "failures", {"name": name, "reason": reason}

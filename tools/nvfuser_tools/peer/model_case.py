@@ -30,7 +30,8 @@ class Precision:
     model: str = "fp32"
     input: str = "fp32"
     scales_loss: bool = False
-    rounding: str | None = None  # of weights and batches, if not the inputs' type
+    # The type to round weights and batches to, if it is not the inputs' type.
+    rounding: str | None = None
 
 
 class Trainer:
@@ -50,7 +51,7 @@ class Trainer:
         self.trained = [each for each in self.parameters if each.requires_grad]
 
     def batch(self, length: int) -> tuple[Tensors, Tensor | None]:
-        """With the gradient of the output, unless that is a loss."""
+        """Returns a batch, and the gradient of the output unless the output is a loss."""
 
         def place(x: Tensor) -> Tensor:
             if not x.is_floating_point():
@@ -137,7 +138,7 @@ def time_training(
 
 
 def draw_lengths(possible: list[int], count: int, seed: int) -> list[int]:
-    """Those of the suite's own run."""
+    """Draws the same sequence lengths as the C++ harness does."""
     words = np.random.RandomState(seed).randint(2**32, size=count, dtype=np.uint32)
     return [possible[int(word) % len(possible)] for word in words]
 

@@ -15,7 +15,7 @@ EMBED, HEADS, WORDS, POSITIONS = 1024, 16, 30528, 512
 SPREAD = 0.02
 
 Tensors = list[Tensor]
-# Takes the dropout probability, the parameters and a batch.
+# A forward function takes the dropout probability, the parameters and a batch.
 Forward = Callable[[float, Tensors, Tensors], Tensor]
 
 
@@ -23,7 +23,7 @@ Forward = Callable[[float, Tensors, Tensors], Tensor]
 class Model:
     parameters: list[Input]
     forward_with: Callable[[Compiler], Forward]
-    draw: Callable[[int], Tensors]  # a batch of some length, in float32 and int64
+    draw: Callable[[int], Tensors]  # Draws a batch of a given length, in float32 and int64.
     optimizer: str | None = None
     has_relu: bool = False
 
@@ -97,7 +97,7 @@ def losses(p: float, own: Tensors, batch: Tensors) -> Tensor:
 
 
 def bert_with(compiler: Compiler, layers: int) -> Forward:
-    """A deep one compiles its layer once, as PyTorch advises."""
+    """Builds BERT. With several layers, one layer is compiled and reused, as PyTorch advises."""
     parts = [compiler(each) if layers > 1 else each for each in (embeddings, layer, losses)]
     entry = len(TABLES) + len(NORM)
 

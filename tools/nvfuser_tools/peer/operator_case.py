@@ -34,11 +34,11 @@ class OperatorCase:
     def bind(
         self, compiler: Compiler, dropout: float, widened: torch.dtype | None = None
     ) -> Callable[[], list[Tensor]]:
-        """For a backward row, the forward pass has then been run."""
+        """Returns the call to time. For a backward row, it first runs the forward pass."""
         inputs = [
             each.to(widened or each.dtype).detach().requires_grad_(self.is_backward)
             if form.takes_gradient
-            else each.to(widened or each.dtype, copy=True)  # it may be updated
+            else each.to(widened or each.dtype, copy=True)  # A copy, since it may be updated.
             for each, form in zip(self.inputs, self.operator.inputs, strict=True)
         ]
         forward = compiler(partial(self.operator.function, dropout))

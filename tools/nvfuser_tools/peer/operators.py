@@ -15,7 +15,7 @@ EPS = 1e-5
 
 @dataclass(frozen=True)
 class Operator:
-    # Takes the dropout probability, and then the inputs.
+    # An operator's function takes the dropout probability, and then the inputs.
     function: Callable[..., Tensor]
     inputs: list[Input]
     has_dropout: bool = False
@@ -77,7 +77,7 @@ def attention(stem: str, sizes: list[int]) -> Operator:
 
 
 def operator_of(stem: str, sizes: list[int]) -> Operator | None:
-    """`stem` is that of the forward pass. None for a family that is not the suite's."""
+    """Finds an operator by the stem of its forward rows. Returns None for a user's own family."""
     if re.fullmatch("(Res(Net|Next)_)?(BatchNorm|BnAddRelu)(_nhwc)?", stem) and len(sizes) == 3:
         return planes(stem, *sizes)
     if stem == "ScaleMaskSoftmaxDropout" and len(sizes) == 3:

@@ -11,7 +11,7 @@ RATE, BETAS, DECAY = 1e-3, (0.9, 0.999), 0.01
 def lamb_update(
     parameter: Tensor, gradient: Tensor, first: Tensor, second: Tensor, factors: Tensor
 ) -> None:
-    """`factors` are the clip and both bias corrections."""
+    """Applies one LAMB step. `factors` are the clipping factor and both bias corrections."""
     clipped = gradient * factors[0]
     first.lerp_(clipped, 1 - BETAS[0])
     second.mul_(BETAS[1]).addcmul_(clipped, clipped, value=1 - BETAS[1])

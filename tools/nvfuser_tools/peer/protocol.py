@@ -1,4 +1,4 @@
-"""The suite's measuring protocol, for calls from Python."""
+"""Times calls from Python in the way that the C++ harness times its rows."""
 
 import ctypes
 import math
@@ -18,7 +18,8 @@ Call = Callable[[], object]
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 MOST_WARM_CALLS = 8
-# The gate lasts this much longer than the host takes to queue the call.
+# The gate, a kernel that holds the GPU while a call is queued, lasts this many times as long as the
+# host takes to queue the call.
 GATE_MARGIN = 3
 GPU_CYCLES_PER_SECOND = 2e9
 
@@ -38,7 +39,7 @@ class Timing:
 
 
 def keep_freed_memory() -> None:
-    """Otherwise glibc hands large blocks back, and each call pays for its page faults."""
+    """Stops glibc from returning large blocks, or each call would pay for page faults."""
     library = ctypes.CDLL(None)
     library.mallopt(M_MMAP_MAX, 0)
     library.mallopt(M_TRIM_THRESHOLD, -1)
@@ -75,7 +76,7 @@ class Bench:
         else:
             keep_freed_memory()
             cache_bytes = cpu_cache_bytes(context, torch.get_num_threads())
-        # Twice the caches, in floats.
+        # Reading this buffer flushes the caches. Its 4-byte elements add up to twice their size.
         self.flushed = torch.ones(
             cache_bytes // 2 * (context["cache"] == "cold"), device=self.device
         )
@@ -91,7 +92,7 @@ class Bench:
             ctypes.CDLL(None).malloc_trim(0)
 
     def sample(self, call: Call, gate_seconds: float) -> tuple[float, float]:
-        """The time of one call and the host's part of it, in seconds."""
+        """Returns the time of one call and the host's part of it, in seconds."""
         self.flushed.sum()
         if not self.is_cuda:
             start = time.perf_counter()
@@ -111,7 +112,7 @@ class Bench:
         return first.elapsed_time(last) / 1e3, host_seconds
 
     def time_calls(self, call: Call, count: int, gated: bool) -> Timing:
-        # The heap can take a few calls to settle.
+        # Warm up until a call causes no page faults, since the heap can take a few calls to settle.
         for _ in range(MOST_WARM_CALLS):
             faults = page_faults()
             call()

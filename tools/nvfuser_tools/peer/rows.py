@@ -1,4 +1,4 @@
-"""Which cases get an Inductor row, and that row."""
+"""Chooses the cases that get an Inductor row, and builds those rows."""
 
 import re
 
@@ -6,7 +6,7 @@ from nvfuser_tools.results.document import Json
 from nvfuser_tools.results.names import PEER
 from nvfuser_tools.results.run import Row, Run
 
-# Eager from Python may be this far from the same operators from C++.
+# As a control, eager is timed from Python too. It may differ from the C++ baseline by this share.
 CONTROL_MARGIN = 0.2
 
 
@@ -15,7 +15,7 @@ def name_of(row: Row) -> str:
 
 
 def cases_to_time(run: Run, pattern: re.Pattern[str]) -> list[Row]:
-    """One row for each. Those that an earlier command has timed are left."""
+    """Returns one row of each case that matches and has no Inductor row yet."""
     first = {name_of(row): row for row in reversed(run.rows.values())}
     return [
         first[name]
@@ -25,7 +25,10 @@ def cases_to_time(run: Run, pattern: re.Pattern[str]) -> list[Row]:
 
 
 def control_of(run: Run, row: Row, eager_us: float) -> float | None:
-    """Eager's time over that of the nearest baseline, since Python picks its own library."""
+    """Returns Python's eager time divided by that of the closest C++ baseline.
+
+    The closest one is taken because PyTorch chooses between ATen and cuDNN by itself.
+    """
     ratios = [
         eager_us / each.time_us
         for each in run.rows.values()
@@ -35,7 +38,7 @@ def control_of(run: Run, row: Row, eager_us: float) -> float | None:
 
 
 def entry_of(row: Row, time_us: float, own: Json) -> Json:
-    """The case's work and floor are those of `row`."""
+    """Builds Inductor's entry. Its bytes, flops and roofline time are taken from `row`."""
     entry = row.as_entry()
     kept = ("per_family_instance_index", "run_type", "repetitions", "repetition_index", "threads")
     shared = {

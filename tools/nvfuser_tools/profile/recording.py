@@ -11,13 +11,13 @@ from nvfuser_tools.errors import Refusal
 from nvfuser_tools.nsys import PROFILE, export_to_sqlite
 from nvfuser_tools.spelling import printable
 
-# Relative, so that it holds no % for nsys to expand.
+# The path is relative, so that no parent folder can add a % that nsys would expand.
 LOGS = Path(".logs")
 LAST_LINES = 20
 
 
 def new_stems(engines: Sequence[str]) -> dict[str, Path]:
-    """For each engine, the name of its files without their suffix."""
+    """Returns, for each engine, the name of its files without their suffix."""
     LOGS.mkdir(exist_ok=True)
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
     return {

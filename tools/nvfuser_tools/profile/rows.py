@@ -1,4 +1,4 @@
-"""The command line with which nvfuser_bench runs one engine's rows and no others."""
+"""Builds the command line with which nvfuser_bench runs one engine's rows and no others."""
 
 import re
 import shutil
@@ -44,7 +44,7 @@ def find_program(named: Path | None) -> str:
 
 
 def take_flag(name: str, flags: list[str]) -> tuple[str | None, list[str]]:
-    """Its last value, and the other flags."""
+    """Returns the flag's last value, and the other flags."""
     parser = ArgumentParser(prog="nvfuser_tools profile", add_help=False, allow_abbrev=False)
     parser.add_argument(name, dest="value")
     taken, others = parser.parse_known_args(flags)
@@ -61,7 +61,8 @@ def check(engines: list[str], known: list[str], flags: list[str]) -> None:
 
 
 def list_rows(command: list[str]) -> list[str]:
-    # Its stderr stays on the terminal, since a first run builds the program.
+    # The program's stderr stays on the terminal, since a first run builds it and reports that
+    # there.
     done = subprocess.run(
         [*command, "--benchmark_list_tests"], stdout=subprocess.PIPE, errors="replace", check=False
     )
@@ -88,7 +89,7 @@ def model_commands(
 
 
 def exact_filter(rows: list[str]) -> str:
-    """re.escape would also escape characters for which POSIX forbids it."""
+    """Builds a filter for exactly these rows. re.escape adds escapes that POSIX forbids."""
     return "^(" + "|".join(re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", row) for row in rows) + ")$"
 
 

@@ -12,7 +12,7 @@ from nvfuser_tools.results.run import Run, read_run
 
 
 def in_order_taken(runs: list[Run]) -> list[Run]:
-    """As given, unless every run has a date."""
+    """Sorts the runs by date if they all have one, and otherwise keeps the given order."""
     try:
         return sorted(runs, key=lambda run: datetime.fromisoformat(run.context["date"]).timestamp())
     except (KeyError, TypeError, ValueError):

@@ -36,7 +36,7 @@ def variant_of(row: Row) -> str:
 
 
 def colour_by_variant(values: list[Json]) -> Json:
-    """A variant of the suite's own has one colour in every plot."""
+    """Gives each of the suite's own variants the same colour in every plot."""
     names = list(dict.fromkeys(value["variant"] for value in values))
     others = itertools.cycle(OTHER_COLOURS)
     colours = [COLOURS.get(name) or next(others) for name in names]
@@ -48,7 +48,7 @@ def number(field: str, title: str, **scale: object) -> Json:
 
 
 def tooltip(**fields: str) -> list[Json]:
-    """Each field with its number format, or with "" if it is text."""
+    """Builds a tooltip. Each field comes with its number format, or with "" if it is text."""
     return [{"field": field} | ({"format": how} if how else {}) for field, how in fields.items()]
 
 

@@ -1,4 +1,4 @@
-"""Where each profiled row's time went."""
+"""Shows which operators took the time of each profiled row."""
 
 from nvfuser_tools.report.encodings import chart, number, tooltip
 from nvfuser_tools.results.document import Json

@@ -66,7 +66,8 @@ def speedup_plots(run: Run) -> dict[str, Json]:
     by_type = grouped(rows, lambda row: row.identity.family.rpartition("_")[2])
     choices = {"All types": rows} | by_type if len(by_type) > 1 else by_type
     if len({row.identity.family for row in rows}) > 40 and len(by_type) > 1:
-        choices = by_type | {"All types": rows}  # the first is shown, and should fit a screen
+        # The first choice is shown at the start, so it should fit a screen.
+        choices = by_type | {"All types": rows}
     return {title: speedup_plot(title, run, own) for title, own in choices.items()}
 
 

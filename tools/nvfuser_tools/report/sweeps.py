@@ -1,4 +1,4 @@
-"""Time along one argument, with the others fixed."""
+"""Plots time against one size, with the other sizes fixed."""
 
 from collections import defaultdict
 
@@ -56,7 +56,7 @@ def sweep_plots(run: Run) -> dict[str, Json]:
         if len(names) != len(arguments):
             names = [f"argument {index + 1}" for index in range(len(arguments))]
         for index, argument in enumerate(arguments):
-            name, _, size = argument.rpartition(":")  # Google Benchmark's ArgNames
+            name, _, size = argument.rpartition(":")  # Google Benchmark may write name:size.
             if size.isdecimal() and len(size) < 19:
                 others = zip(names, arguments, strict=True)
                 fixed = ", ".join(f"{n} {a}" for i, (n, a) in enumerate(others) if i != index)

@@ -1,4 +1,4 @@
-"""How times moved over several runs."""
+"""Shows how times changed over several runs."""
 
 from pathlib import Path
 from statistics import geometric_mean

@@ -1,4 +1,4 @@
-"""The sentences that open the page."""
+"""Writes the summary sentences at the top of the page."""
 
 import math
 from dataclasses import dataclass

@@ -1,10 +1,10 @@
-"""Whether two runs were taken under the same conditions."""
+"""Tells whether two runs were taken under the same conditions."""
 
 from collections.abc import Iterable
 
 from nvfuser_tools.results.document import Json
 
-# Times under different values of these say nothing about each other.
+# Times cannot be compared between runs that differ in these keys.
 DEVICE_KEYS = ("device", "device_name", "cache")
 SETTING_KEYS = (
     *("threads", "tf32", "verify", "autotune", "profiled", "seed", "kernel_compiler"),

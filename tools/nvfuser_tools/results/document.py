@@ -1,4 +1,4 @@
-"""A result file as parsed JSON, checked for its outline."""
+"""Loads a result file as parsed JSON, and checks its overall structure."""
 
 import json
 import math
@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 SCHEMA = "1"
 LISTS = ("benchmarks", "failures", "skipped", "samples")
-INTERRUPTED = "interrupted"  # as the reason of a skipped row
+INTERRUPTED = "interrupted"  # The reason of a skipped row that --resume would run.
 
 
 def finite_or_none(text: str) -> float | None:
@@ -19,7 +19,7 @@ def finite_or_none(text: str) -> float | None:
 
 
 def load_document(path: Path) -> Json:
-    """Has every section, even if empty. NaN and the infinities become None."""
+    """Loads a file, and adds any missing section. NaN and the infinities become None."""
     try:
         data = path.read_bytes()
         document = json.loads(data, parse_constant=finite_or_none, parse_float=finite_or_none)
@@ -54,7 +54,7 @@ def is_named(entry: object) -> bool:
 
 
 def row_name(entry: Json) -> str:
-    """Without the suffix that an aggregate has."""
+    """Returns the row's name without the suffix of an aggregate, such as _mean."""
     return str(entry.get("run_name", entry["name"]))
 
 
@@ -63,7 +63,7 @@ def absences(reasons: dict[str, str]) -> list[Json]:
 
 
 def join_documents(documents: list[Json]) -> Json:
-    """The entries of all, with the context of the first."""
+    """Joins the entries of all the documents, under the context of the first."""
     joined: Json = {"context": dict(documents[0]["context"])}
     joined |= {key: [entry for each in documents for entry in each[key]] for key in LISTS}
     joined["axes"] = {name: axes for each in documents for name, axes in each["axes"].items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 FUSED = "NvFuserScheduler"
 BASELINE = "Baseline"
-EAGER = "Eager"  # the baseline of a model
+EAGER = "Eager"  # This engine is a model's baseline.
 AHEAD_OF_TIME = "AOT_Autograd"
 PEER = "Inductor"
 OPERATOR = "/manual_time/operator_"
@@ -35,7 +35,7 @@ class Identity:
 
 
 def split_operator(name: str) -> tuple[str, str] | None:
-    """The row that was profiled and the operator's key, if `name` is an operator's row."""
+    """For an operator's row, returns the profiled row's name and the operator's key."""
     head, found, key = name.partition(OPERATOR)
     return (f"{head}/manual_time", key) if found else None
 
@@ -50,7 +50,11 @@ def identify(names: Iterable[str], known_families: Iterable[str]) -> dict[str, I
 
 
 def split_head(head: str, families: set[str]) -> tuple[str, str]:
-    """Prefixes, stems and libraries may all hold underscores, so the known families decide."""
+    """Splits the part of a name before its sizes into the variant and the family.
+
+    Prefixes, stems and libraries may all contain underscores, so only the known families can tell
+    where to split.
+    """
     words = head.split("_")
     if words[0] == BASELINE and len(words) > 1:
         for end in range(len(words) - 1, 1, -1):

@@ -22,9 +22,11 @@ NOT_COUNTERS = {
 class Row:
     name: str
     identity: Identity
-    times_us: list[float]  # of each repetition, or their median alone where only aggregates remain
+    # The time of each repetition, or only their median if the file holds only aggregates.
+    times_us: list[float]
     repetitions: int
-    deviation: float | None  # among repetitions, over their median, where only aggregates remain
+    # The repetitions' standard deviation over their median, if the file holds only aggregates.
+    deviation: float | None
     iterations: int | None  # of one repetition
     cpu_us: float | None
     threads: int
@@ -32,7 +34,8 @@ class Row:
     counters: dict[str, float]  # medians over the repetitions
     throttled: bool
     samples_us: list[float] = field(default_factory=list)
-    # By key. They are kept apart, since which ones a run lists is no regression.
+    # The profiled operators, by key. They are kept apart from the rows, so that a missing operator
+    # does not count as a regression.
     operators: dict[str, "Row"] = field(default_factory=dict)
 
     @cached_property
@@ -40,7 +43,7 @@ class Row:
         return median(self.times_us)
 
     def as_entry(self) -> Json:
-        """As one repetition in Google Benchmark's format."""
+        """Returns the row as one repetition in Google Benchmark's format."""
         fields = {
             "name": self.name,
             "per_family_instance_index": 0,

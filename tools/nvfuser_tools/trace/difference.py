@@ -1,4 +1,4 @@
-"""What changed between two traces, per iteration, in a time that adds up over the ranges."""
+"""Compares two traces per iteration, by a measure of time that adds up over the ranges."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Difference:
-    by_kernel_time: bool  # or else by self time on the host
+    by_kernel_time: bool  # False if the measure is self time on the host.
     ranges: list[Change]
     matrix_products: Change
     total: Change

@@ -1,4 +1,4 @@
-"""What every reader makes of its format: ranges, launch calls and kernels, with times in ns."""
+"""The events that every trace reader produces: ranges, launch calls and kernels, in ns."""
 
 import re
 from array import array
@@ -24,7 +24,7 @@ CALL_DETAILS = re.compile(r", (?:seq|op_id) = \d")
 
 
 class NotATrace(Exception):
-    """The file is sound, but of another kind."""
+    """The file is intact, but it is not a trace."""
 
 
 class Numbering(dict[Key, int]):
@@ -34,7 +34,7 @@ class Numbering(dict[Key, int]):
 
 
 def without_call_details(name: str) -> str:
-    """PyTorch numbers each call in its range's name."""
+    """Removes the details, such as a sequence number, that PyTorch adds to a range's name."""
     found = CALL_DETAILS.search(name)
     return name[: found.start()] if found else name
 
@@ -86,13 +86,13 @@ class Events:
         )
 
     def texts(self) -> list[str]:
-        """By the numbers in the column "name". Two numbers can have one text."""
+        """Returns the texts, indexed by the column "name". Two numbers can share a text."""
         return [
             name if isinstance(name, str) else without_call_details(self.strings[name])
             for name in self.names
         ]
 
     def processes(self) -> Column:
-        """By the numbers in the column "thread"."""
+        """Returns each thread's process, indexed by the column "thread"."""
         numbers = Numbering[Hashable]()
         return np.array([numbers[process] for process, _ in self.threads], dtype=np.int64)

@@ -30,7 +30,7 @@ WRONG_FIELDS = (KeyError, TypeError, ValueError, AttributeError, ArithmeticError
 
 
 def unpacked(path: Path, stream: BufferedIOBase, spare: Path) -> Path:
-    """For the readers that need a plain file."""
+    """Provides an uncompressed file, for the readers that cannot take a stream."""
     if not isinstance(stream, gzip.GzipFile):
         return path
     with spare.open("wb") as file:

@@ -16,14 +16,15 @@ LAUNCHES = {"cuda_runtime", "cuda_driver", "Runtime"}
 KERNELS = {"kernel", "Kernel"}
 CATEGORIES = RANGES | LAUNCHES | KERNELS
 
-# A kernel's pid is its device, so nothing tells the correlations of two processes apart.
+# A kernel's pid is its device and not its process, so the correlation ids of two processes cannot
+# be told apart.
 SCOPE = 0
 NS_PER_US = Decimal(1000)
 RECORDS_BETWEEN_RELEASES = 100_000
 
 
 class Consumed:
-    """A type that msgspec does not know, so that it hands each record to us as it reads it."""
+    """A type unknown to msgspec, which therefore passes each record to our hook as it reads."""
 
 
 class Document(msgspec.Struct, rename="camel"):
@@ -49,7 +50,7 @@ def add_record(events: Events, record: dict[str, Any]) -> None:
 
 
 def read_kineto(path: Path) -> Events:
-    """Keeps neither the records nor the file's pages, since a trace can have gigabytes."""
+    """Reads a trace without keeping its records or pages in memory, as it can be gigabytes."""
     events, consumed, counter = Events(), Consumed(), itertools.count(1)
 
     def consume(_: type, record: object) -> Consumed:

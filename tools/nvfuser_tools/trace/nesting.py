@@ -14,12 +14,15 @@ NONE = -1
 
 
 def rows(*columns: Column) -> Iterator[tuple[Any, ...]]:
-    """Makes Python's numbers one at a time, where tolist() would hold them all."""
+    """Converts the columns to Python numbers one row at a time. tolist() would hold them all."""
     return zip(*(column.data for column in columns), strict=True)
 
 
 def outer_first(thread: Column, start: Column, end: Column) -> Column:
-    """The order of a walk along each thread. Of two equal spans, the first listed is outer."""
+    """Orders the spans by thread and start, outer before inner.
+
+    Of two equal spans, the one that is listed first is the outer one.
+    """
     return np.lexsort((-end, start, thread))
 
 

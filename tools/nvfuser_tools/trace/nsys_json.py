@@ -12,7 +12,7 @@ Record = dict[str, Any]
 
 
 def add_table_row(events: Events, row: Record) -> None:
-    """Of --type=jsonlines, which has the SQLite columns but leaves out a NULL."""
+    """Adds a row of --type=jsonlines, which has the SQLite columns but omits NULL values."""
     match row["table"]:
         case tables.RANGES if row["eventType"] in tables.RANGE_TYPES:
             name = row.get("textId") if row.get("text") is None else row["text"]
@@ -33,7 +33,7 @@ def optional_number(text: str | None) -> int | None:
 
 
 def add_message(events: Events, message: Record) -> None:
-    """Of the older --type=json, which writes 64-bit numbers as strings."""
+    """Adds a message of the older --type=json, which writes 64-bit numbers as strings."""
     if event := message.get("NvtxEvent"):
         if event.get("Type", message["Type"]) in tables.RANGE_TYPES:
             name = event["Text"] if "Text" in event else optional_number(event.get("TextId"))

@@ -23,11 +23,11 @@ WHOLE_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_
 
 def read_nsys_sqlite(path: Path) -> Events:
     events = Events()
-    # As immutable, it needs neither a lock nor a journal beside it.
+    # Opened as immutable, the file needs neither a lock nor a journal beside it.
     address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
     with closing(sqlite3.connect(address, uri=True)) as database:
         database.text_factory = lambda text: text.decode(errors="replace")
-        # SQLite would read the rest of a cut page as zeros.
+        # Truncation is checked here, because SQLite would read the rest of a cut page as zeros.
         if path.stat().st_size < database.execute(WHOLE_SIZE).fetchone()[0]:
             raise EOFError("its last page is incomplete")
         present = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}

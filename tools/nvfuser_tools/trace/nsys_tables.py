@@ -1,4 +1,4 @@
-"""The rows of nsys's tables, which all of its exports hold in some spelling."""
+"""Interprets the rows of nsys's tables, which each of its export formats holds in its own way."""
 
 from nvfuser_tools.trace.events import NEVER_ENDED, NO_CORRELATION, Events, Name
 
@@ -7,8 +7,8 @@ LAUNCHES = "CUPTI_ACTIVITY_KIND_RUNTIME"
 KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
 STRINGS = "StringIds"
 
-RANGE_TYPES = (59, 60)  # push and pop; start and end
-THREAD_BITS = 24  # of a global id; the rest is the process
+RANGE_TYPES = (59, 60)  # NVTX's push/pop ranges, and its start/end ranges.
+THREAD_BITS = 24  # The low bits of a global id are the thread, and the rest is the process.
 UNNAMED = "(unnamed)"
 
 

@@ -1,4 +1,4 @@
-"""The times at which a process does the harness's own work, such as warming up or checking."""
+"""Finds the pauses in a trace, in which the harness does its own work, such as checking."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,10 @@ from nvfuser_tools.trace.events import Column, Mask, Table
 
 
 class Pauses:
-    """By process and not by thread, since a GPU's backward pass runs on a thread of its own."""
+    """The pauses of each process.
+
+    They apply to all of its threads, since a GPU's backward pass runs on a thread of its own.
+    """
 
     def __init__(self, ranges: Table, process_of_thread: Column) -> None:
         self._process_of_thread = process_of_thread
@@ -17,7 +20,7 @@ class Pauses:
         for process in np.unique(processes):
             own = np.sort(ranges[processes == process], order="start")
             ends = np.maximum.accumulate(own["end"])
-            # Each starts no sooner than the one before it ends, so that no moment counts twice.
+            # Overlapping pauses are trimmed, so that no moment counts twice.
             starts = np.maximum(own["start"], np.concatenate([own["start"][:1], ends[:-1]]))
             self._spans[process] = starts, ends
 

@@ -19,7 +19,7 @@ def spell_count(count: float) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """The last column is a name, which may be long."""
+    """Lays out a table whose last column is a name, which may be long."""
     cells = [headings, *rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = []

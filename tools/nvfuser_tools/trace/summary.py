@@ -62,7 +62,7 @@ def sums(names: Column, values: Column | int, name_count: int) -> list[int]:
 
 
 def close_open_ranges(ranges: Table, launches: Table) -> int:
-    """At the last moment of the trace. Returns their number."""
+    """Ends the open ranges at the last moment of the trace, and returns their number."""
     is_open = ranges["end"] == NEVER_ENDED
     times = (ranges["start"], ranges["end"], launches["end"])
     last = max(column.max(initial=NEVER_ENDED) for column in times)
@@ -108,7 +108,7 @@ def notes_on(ranges: list[RangeTotal], never_ended: int) -> list[str]:
 
 
 def summarise(events: Events, source: Path, iterations: int | None = None) -> Summary:
-    """Changes `events`, which are too large to copy."""
+    """Summarises a trace. It modifies `events`, which are too large to copy."""
     ranges, launches, kernels = events.ranges(), events.launches(), events.kernels()
     if not len(ranges):
         raise Refusal(
