@@ -20,7 +20,7 @@ const char* whyTensorCoresCannot(const TiledKernel& kernel, const GpuDescription
   if (gpu.architecture < 80) {
     return "it needs sm_80 or later";
   }
-  if (info(kernel.dtype).bytes != 2) {
+  if (kernel.dtype != DataType::Half && kernel.dtype != DataType::BFloat16) {
     return "it needs fp16 or bf16";
   }
   if (!kernel.nest) {
