@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -11,6 +12,14 @@
 #include "utils/timing/statistics.h"
 
 namespace nvfuser_bench {
+
+// How many times faster a row is than the fastest baseline of its case, with a 95% interval.
+struct Speedup {
+  double ratio = 0;
+  double low = 0;
+  double high = 0;
+  std::string baseline{};  // The name of that baseline's row.
+};
 
 struct Measurement {
   Statistics time;
@@ -23,10 +32,20 @@ struct Measurement {
   bool gated = false;
   std::map<std::string, double> furtherCounters{};
   std::vector<compiler::Tuning> tunings{};
+  // Empty where no baseline ran. The fastest baseline's own ratio is 1.
+  std::optional<Speedup> speedup{};
+  // Why the time or the speed-up is doubtful, as in "other work took a core". Empty if neither is.
+  std::string disturbance{};
+
+  bool isDisturbed() const { return !disturbance.empty(); }
 };
 
 inline double medianSeconds(const std::vector<Measurement>& repetitions) {
   return median(mapped(repetitions, [](const Measurement& each) { return each.time.seconds; }));
+}
+
+inline bool isDisturbed(const std::vector<Measurement>& repetitions) {
+  return anyOf(repetitions, [](const Measurement& each) { return each.isDisturbed(); });
 }
 
 // The reason of a row that --resume should run.
