@@ -16,6 +16,7 @@ nvfuser_library(nvfuser_harness
   devices/gpu_choice.cpp
   devices/host_memory.cpp
   devices/nvml.cpp
+  measure/case_check.cpp
   measure/case_run.cpp
   measure/case_runner.cpp
   measure/compile_timer.cpp

@@ -1,6 +1,5 @@
 #include "utils/measure/case_run.h"
 
-#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/record_function.h>
 
@@ -10,8 +9,6 @@
 #include "base/errors.h"
 #include "base/interrupt.h"
 #include "utils/cases/probes.h"
-#include "utils/check/checker.h"
-#include "utils/check/chunking.h"
 
 namespace nvfuser_bench {
 
@@ -23,11 +20,6 @@ constexpr double kTellingSeconds = 0.05;
 // in the caches.
 constexpr double kProbeMargin = 4;
 constexpr double kLongCallSeconds = 0.1;
-
-void allowCudnn(bool allowed) {
-  at::globalContext().setUserEnabledCuDNN(allowed);
-  at::globalContext().setSDPUseCuDNN(allowed);
-}
 
 }  // namespace
 
@@ -43,10 +35,7 @@ CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation&
     inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
   }
   if (hasLiveRows() && !preparation_.complete && resources_.options.verify) {
-    check(/*withoutDropout=*/false);
-    if (case_.withoutDropout) {
-      check(/*withoutDropout=*/true);
-    }
+    checks().beforeTiming();
   }
   warmUp();
   if (hasLiveRows() && !preparation_.complete) {
@@ -125,54 +114,15 @@ void CaseRun::probeCallTime() {
   });
 }
 
-// Checks rows against the reference. With `withoutDropout` it takes those that hide their dropout
-// mask, in their form without dropout. Otherwise it takes all the others.
-void CaseRun::check(bool withoutDropout) {
-  RECORD_USER_SCOPE("harness::check");
-  const Operation& operation = withoutDropout ? *case_.withoutDropout : *case_.operation;
-  const Checker checker(operation, inputs_);
-  std::vector<const Row*> rows;
-  std::vector<Tensors> results;
-  forLiveRows([&](const Row& row) {
-    if (static_cast<bool>(row.withoutDropout) != withoutDropout) {
-      return;
-    }
-    const auto restoreInputs = [&] {
-      inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
-    };
-    Tensors got;
-    try {
-      resources_.device.runPoisoned([&] {
-        got = checker.resultsOf([&](const Tensors& inputs) {
-          allowCudnn(row.allowsCudnn);
-          return (withoutDropout ? bindLibTorch(operation, row.withoutDropout, inputs)
-                                 : bind(row, inputs))
-              .callWithMasks();
-        });
-      });
-      if (!checker.inputsAreIntact()) {
-        refuse("it wrote to an input that the fusion only reads");
-      }
-    } catch (...) {
-      restoreInputs();
-      throw;
-    }
-    rows.push_back(&row);
-    results.push_back(got);
-  });
+CaseCheck CaseRun::checks() {
+  return {case_, resources_, inputs_, preparation_.verdicts,
+          [this](const Row& row, const Tensors& inputs) { return bind(row, inputs); }};
+}
 
-  const FamilyDescription& own = case_.definition->family.description();
-  const FamilyDescription& family = withoutDropout ? own.withoutDropout->description() : own;
-  const std::vector<Verdict> verdicts =
-      checker.judge(std::move(results), family.reference ? family.reference : family.baseline,
-                    checkedElements(resources_.device.isCuda()));
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const bool excused =
-        rows[i]->kind == Row::Kind::Baseline && std::isfinite(verdicts[i].maxError);
-    if (!verdicts[i].isAccurate() && !excused) {
-      resources_.ledger.fail(rows[i]->name, "wrong result: " + verdicts[i].mismatch);
-    }
-    preparation_.verdicts[rows[i]->name] = verdicts[i];
+void CaseRun::checkAfterTiming() {
+  bindings_.clear();
+  if (hasLiveRows() && resources_.options.verify) {
+    checks().afterTiming();
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "utils/cases/limits.h"
-#include "utils/check/verdict.h"
+#include "utils/measure/case_check.h"
 #include "utils/measure/profiler.h"
 #include "utils/measure/roofline.h"
 #include "utils/measure/row_error_handler.h"
@@ -40,6 +40,8 @@ class CaseRun {
   const Case& selected() const { return case_; }
   Measurement measure(const Row& row);
   void profileIfDue(const Row& row);
+  // Call this after the last sample, and before any time is reported. It fails rows in the ledger.
+  void checkAfterTiming();
 
  private:
   struct WarmCall {
@@ -54,7 +56,7 @@ class CaseRun {
 
   void leaveOutIfSlow(double secondsPerCall);
   void probeCallTime();
-  void check(bool withoutDropout);
+  CaseCheck checks();
   void warmUp();
   SamplingRule samplingRule(const Row& row) const;
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "utils/cases/case.h"
+#include "utils/check/verdict.h"
+#include "utils/operation/binding.h"
+
+namespace nvfuser_bench {
+
+struct RunResources;
+
+// Sets LibTorch's global switches for cuDNN.
+void allowCudnn(bool allowed);
+
+// Checks the live rows of one case, and fails the wrong ones in the ledger.
+class CaseCheck {
+ public:
+  using Bind = std::function<Binding(const Row&, const Tensors& inputs)>;
+
+  CaseCheck(const Case& selected, RunResources& resources, Tensors& inputs,
+            std::map<std::string, Verdict>& verdicts, Bind bind);
+
+  void beforeTiming();
+
+  // Checks the rows again, on other values in the same buffers. Earlier bindings are no longer
+  // valid afterwards. A row that fails here must be reported without its time, and `verdicts` may
+  // change too.
+  void afterTiming();
+
+ private:
+  void check(bool withoutDropout);
+
+  const Case& case_;
+  RunResources& resources_;
+  Tensors& inputs_;
+  std::map<std::string, Verdict>& verdicts_;
+  Bind bind_;
+};
+
+}  // namespace nvfuser_bench
