@@ -67,7 +67,6 @@ add_library(kernel_test_objects OBJECT
   emulator/fibre.cpp
   emulator/grid.cpp
   emulator/tensor_cores.cpp
-  emulator/warpgroups.cpp
   kernels/attention_test.cpp
   kernels/autograd_test.cpp
   kernels/batch_norm_test.cpp
@@ -87,9 +86,8 @@ add_library(kernel_test_objects OBJECT
   support/kernel_test.cpp
   support/random_graph.cpp)
 nvfuser_configure(kernel_test_objects)
-nvfuser_embed(kernel_test_objects intrinsics.inc ${CMAKE_CURRENT_SOURCE_DIR}/emulator/intrinsics.h
-  ${CMAKE_CURRENT_SOURCE_DIR}/emulator/warpgroup_intrinsics.h)
-set_source_files_properties(emulator/fibre.cpp emulator/grid.cpp emulator/tensor_cores.cpp emulator/warpgroups.cpp
+nvfuser_embed(kernel_test_objects intrinsics.inc ${CMAKE_CURRENT_SOURCE_DIR}/emulator/intrinsics.h)
+set_source_files_properties(emulator/fibre.cpp emulator/grid.cpp emulator/tensor_cores.cpp
   PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 nvfuser_precompile(kernel_test_objects <gmock/gmock.h>)
 nvfuser_unite_folders(kernel_test_objects)

@@ -15,7 +15,6 @@ nvfuser_library(nvfuser_compiler
   cpu/packed_rows.cpp
   cpu/scheduler.cpp
   cpu/tiled_scheduler.cpp
-  cuda/attention_operands.cpp
   cuda/candidates.cpp
   cuda/choice.cpp
   cuda/description.cpp
@@ -26,7 +25,6 @@ nvfuser_library(nvfuser_compiler
   cuda/packets.cpp
   cuda/scheduler.cpp
   cuda/tiled_scheduler.cpp
-  cuda/warpgroup_scheduler.cpp
   ir/adjoints.cpp
   ir/attention.cpp
   ir/band.cpp

@@ -7,7 +7,6 @@
 #include "tests/cuda_stand_in/cubin.h"
 #include "tests/cuda_stand_in/cupti.h"
 #include "tests/cuda_stand_in/handles.h"
-#include "tests/cuda_stand_in/memory.h"
 
 namespace nvfuser_bench::stand_in {
 
@@ -108,30 +107,6 @@ CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function,
                                       const CUlaunchConfig* config) {
   return inContext(
       __func__, [&] { *clusters = residentClusters(Functions::at(function), launchOf(*config)); });
-}
-
-// With the limits that cuda.h states, for maps without interleaving and with a swizzle of 128
-// bytes.
-CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
-                                void* data, const cuuint64_t* sizes, const cuuint64_t* strides,
-                                const cuuint32_t* box, const cuuint32_t* /*steps*/,
-                                CUtensorMapInterleave /*interleave*/,
-                                CUtensorMapSwizzle /*swizzle*/,
-                                CUtensorMapL2promotion /*promotion*/,
-                                CUtensorMapFloatOOBfill /*fill*/) {
-  return inContext(__func__, [&] {
-    require(type == CU_TENSOR_MAP_DATA_TYPE_UINT16 && rank <= 5 && box[0] <= 64 &&
-                reinterpret_cast<uintptr_t>(data) % 16 == 0,
-            cudaErrorInvalidValue, "a tensor map's type, rank, box or address is not allowed");
-    size_t bytes = 2 * sizes[0];
-    for (cuuint32_t axis = 1; axis < rank; ++axis) {
-      require(sizes[axis] > 0 && strides[axis - 1] % 16 == 0, cudaErrorInvalidValue,
-              "a tensor map's axis ", axis, " is empty or misaligned");
-      bytes += (sizes[axis] - 1) * strides[axis - 1];
-    }
-    requireOnDevice(data, bytes, "a tensor map's tensor");
-    *map = {};
-  });
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,

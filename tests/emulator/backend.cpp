@@ -16,10 +16,6 @@ constexpr compiler::RuntimeHeader kIntrinsics[]{
 #include "intrinsics.inc"
 };
 
-std::string withIntrinsics(const std::string& source) {
-  return join(kIntrinsics, "", [](const auto& header) { return header.text; }) + source;
-}
-
 }  // namespace
 
 std::vector<std::string> sanitiserFlags(const std::string& optimisation) {
@@ -43,7 +39,7 @@ EmulatedBackend::EmulatedBackend(compiler::GpuDescription description)
 
 EmulatedBackend::Kernel* EmulatedBackend::compile(const std::string& source,
                                                   const std::string& name) const {
-  return SharedLibrary(compiler_.compile(withIntrinsics(source))).function<Kernel>(name);
+  return SharedLibrary(compiler_.compile(kIntrinsics->text + source)).function<Kernel>(name);
 }
 
 void EmulatedBackend::precompile(const compiler::KernelPlan& kernel) const {
@@ -55,7 +51,7 @@ void EmulatedBackend::precompile(const compiler::KernelPlan& kernel) const {
       compileCuda(source, gpu.architecture, compiler::KernelCache::standard()).localBytes > 0) {
     refuse("the kernel spills:\n", kernel.source);
   }
-  compiler_.compile(withIntrinsics(source));
+  compiler_.compile(kIntrinsics->text + source);
 }
 
 compiler::LoadedKernel EmulatedBackend::load(const compiler::KernelPlan& kernel) {
@@ -67,14 +63,10 @@ compiler::LoadedKernel EmulatedBackend::load(const compiler::KernelPlan& kernel)
   const auto launch = [this,
                        entry = compile(compiler::anonymousSource(kernel.source, kernel.name),
                                        compiler::kAnonymousEntry),
-                       block = kernel.schedule.block, shapes = kernel.schedule.tensorMaps](
-                          compiler::ArgumentWords& arguments, int64_t blocks, bool /*follows*/) {
-    std::vector<TensorMap> maps(shapes.size());
-    for (size_t tensor = 0; tensor < maps.size(); ++tensor) {
-      maps[tensor] = {shapes[tensor], static_cast<const char*>(arguments.tensor(tensor))};
-    }
+                       block = kernel.schedule.block](compiler::ArgumentWords& arguments,
+                                                      int64_t blocks, bool /*follows*/) {
     runGrid({entry, arguments.data(), arguments.bytes(), blocks, block, order_,
-             accesses_ ? &*accesses_ : nullptr, maps});
+             accesses_ ? &*accesses_ : nullptr});
   };
   return {launch, kernel.schedule.workspaceBytes};
 }

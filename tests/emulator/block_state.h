@@ -40,21 +40,18 @@ class CopyQueue {
   int groups_ = 0;
 };
 
-// An mbarrier. A phase ends once all of its arrivals and announced bytes have come.
+// An mbarrier that expects one arrival in each phase.
 class ByteCounter {
  public:
-  explicit ByteCounter(int arrivals = 1) : arrivals_(arrivals) {}
-
-  // Also counts as an arrival.
   void expect(int bytes) {
-    ++arrived_;
+    announced_ = true;
     receive(-bytes);
   }
 
   void receive(int bytes) {
     missing_ -= bytes;
-    if (arrived_ == arrivals_ && missing_ == 0) {
-      arrived_ = 0;
+    if (announced_ && missing_ == 0) {
+      announced_ = false;
       ++phase_;
     }
   }
@@ -62,8 +59,7 @@ class ByteCounter {
   bool hasEnded(int parity) const { return phase_ % 2 != parity; }
 
  private:
-  int arrivals_;
-  int arrived_ = 0;
+  bool announced_ = false;
   int missing_ = 0;
   int phase_ = 0;
 };

@@ -36,7 +36,6 @@ struct Thread {
   Wait wait;
   Offer offer{};
   CopyQueue copies;
-  ProductQueue products;
 };
 
 class Grid {
@@ -128,7 +127,6 @@ class Grid {
     const std::function<void()> task = [&] {
       launch.kernel(launch.arguments);
       require(self().copies.empty(), "a copy that nobody waited for");
-      require(self().products.empty(), "a product that nobody waited for");
       advanced = true;
     };
     blocks.assign(launch.block.cluster, {std::vector<char>(launch.block.sharedBytes, -1)});
@@ -277,11 +275,9 @@ void emulatorAwaitCluster() {
   grid->waitForPeers([] { return grid->arrivals == grid->clusterThreads; });
 }
 
-void emulatorOpenBarrier(void* barrier, int arrivals) {
-  grid->block().counters[grid->block().offsetOf(barrier)] = ByteCounter(arrivals);
+void emulatorOpenCounter(void* counter) {
+  grid->block().counters[grid->block().offsetOf(counter)] = {};
 }
-
-void emulatorOpenCounter(void* counter) { emulatorOpenBarrier(counter, 1); }
 
 void emulatorExpectBytes(void* counter, int bytes) {
   counterOf(grid->block(), counter).expect(bytes);
@@ -301,45 +297,6 @@ void emulatorSend(int peer, float* to, float x, void* counter) {
     counterOf(receiver, counter).receive(sizeof(x));
     grid->advanced = true;
   }
-}
-
-// Those who waited go first, so that a buffer which is released too early is overwritten.
-void emulatorArrive(void* barrier) {
-  emulatorExpectBytes(barrier, 0);
-  grid->wait({Wait::For::Peers});
-  grid->advanced = true;
-}
-
-const void* emulatorTensorMaps(unsigned long bytes) {
-  const std::vector<TensorMap>& maps = grid->launch.tensorMaps;
-  grid->require(bytes == maps.size() * sizeof(TensorMap), "a wrong number of tensor maps");
-  return maps.data();
-}
-
-void emulatorCopyBox(void* to, const void* map, const int* at, void* barrier) {
-  BlockState& block = grid->block();
-  grid->require(block.offsetOf(to) % 1024 == 0, "a misaligned box");
-  counterOf(block, barrier)
-      .receive(copyBox(*static_cast<const TensorMap*>(map), at, block.shared, block.offsetOf(to)));
-  grid->advanced = true;
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): the queue writes the sums later
-void emulatorStartProduct(float* sums, int columns, const unsigned* words, unsigned long long a,
-                          unsigned long long b, bool isBFloat16, bool adds, int site) {
-  std::optional<Product::Rows> left;
-  if (words != nullptr) {
-    const Offers& operands = grid->exchange({words[0], words[1], words[2], words[3]}, site);
-    left = rowsOfLane(operands, grid->thread % kWarpThreads, isBFloat16);
-  }
-  grid->self().products.start(
-      {sums, columns, grid->thread % (4 * kWarpThreads), isBFloat16, adds, left, a, b});
-}
-
-void emulatorEndProductGroup() { grid->self().products.endGroup(); }
-
-void emulatorAwaitProducts(int pendingGroups) {
-  grid->self().products.await(pendingGroups, grid->block().shared);
 }
 
 void emulatorAccess(const void* address, int bytes, bool isStore) {

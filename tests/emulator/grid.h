@@ -9,7 +9,6 @@
 
 #include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/cuda/description.h"
-#include "tests/emulator/warpgroups.h"
 
 namespace nvfuser_bench::emulator {
 
@@ -29,7 +28,6 @@ struct GridLaunch {
   compiler::BlockShape block;
   Order order;                    // of blocks, of warps and of a warp's threads
   std::vector<Access>* accesses;  // to global memory; may be null
-  std::vector<TensorMap> tensorMaps{};
 };
 
 // Throws Error on a divergent barrier or shuffle, a deadlock, a misaligned access, a message to a

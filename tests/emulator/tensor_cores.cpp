@@ -10,13 +10,6 @@ namespace {
 // The lower half of a word comes first.
 uint16_t element(const Offer& offer, int index) { return offer[index / 2] >> (16 * (index % 2)); }
 
-// Element i of a lane's B is in row 2 (lane % 4) + i % 2 (+ 8 from i = 2 on) and column lane / 4.
-uint16_t elementOfB(const Offers& operands, int row, int column) {
-  return element(operands[4 * column + row % 8 / 2], 8 + row % 2 + 2 * (row / 8));
-}
-
-}  // namespace
-
 float valueOf(uint16_t bits, bool isBFloat16) {
   return isBFloat16 ? static_cast<float>(c10::BFloat16(bits, c10::BFloat16::from_bits()))
                     : static_cast<float>(c10::Half(bits, c10::Half::from_bits()));
@@ -28,6 +21,13 @@ uint16_t elementOfA(const Offers& operands, int row, int column) {
   return element(operands[4 * (row % 8) + column % 8 / 2],
                  column % 2 + 2 * (row / 8) + 4 * (column / 8));
 }
+
+// Element i of its B is in row 2 t + i % 2 (+ 8 from i = 2 on) and column group.
+uint16_t elementOfB(const Offers& operands, int row, int column) {
+  return element(operands[4 * column + row % 8 / 2], 8 + row % 2 + 2 * (row / 8));
+}
+
+}  // namespace
 
 // Each four lanes take one row, or one column, of every matrix.
 void loadMatrices(const Offers& rows, int lane, bool transposed, uint32_t* words) {

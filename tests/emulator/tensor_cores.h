@@ -13,11 +13,6 @@ constexpr int kWarpThreads = 32;
 using Offer = std::array<uint32_t, 6>;
 using Offers = std::array<Offer, kWarpThreads>;
 
-float valueOf(uint16_t bits, bool isBFloat16);
-
-// Of the 16 x 16 matrix whose fragments are the first four words of each offer.
-uint16_t elementOfA(const Offers& operands, int row, int column);
-
 // Each lane offers the 16 bytes at its address.
 void loadMatrices(const Offers& rows, int lane, bool transposed, uint32_t* words);
 

@@ -92,11 +92,6 @@ bool testsClusters() {
   return testsCudaSource() && std::get<compiler::GpuDescription>(target).largestCluster() > 1;
 }
 
-bool testsWarpgroups() {
-  const compiler::Target target = testBackend().target();
-  return testsCudaSource() && std::get<compiler::GpuDescription>(target).hasWarpgroups();
-}
-
 at::Tensor randomTensor(c10::IntArrayRef sizes, DataType dtype) {
   const at::Tensor values = at::empty(sizes).normal_();
   return onDevice(dtype == DataType::Bool ? values.gt(0) : values, dtype);

@@ -20,7 +20,6 @@ emulator::EmulatedBackend* testEmulator();
 
 bool testsCudaSource();
 bool testsClusters();
-bool testsWarpgroups();
 
 void reseed(uint64_t seed);
 

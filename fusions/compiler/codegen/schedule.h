@@ -1,6 +1,5 @@
 #pragma once
 
-#include "fusions/compiler/codegen/tensor_map.h"
 #include "fusions/compiler/passes/loops.h"
 
 namespace nvfuser_bench::compiler {
@@ -62,8 +61,6 @@ struct Schedule {
   int64_t workspaceBytes = 0;  // on CUDA; a CPU kernel reports its own
   KernelWork work{};           // on CUDA
   std::string label{};
-  // Hopper's attention reads its first tensors through these.
-  std::vector<TensorMapShape> tensorMaps{};
 };
 
 // One launch, or one for each stage where slices are split: a launch's end is the only barrier

@@ -134,9 +134,8 @@ class TiledWriter {
   void writePreamble() {
     const bool cuda = language_ == Language::Cuda;
     const auto [type, header] = runtimeOf(segment_);
-    const bool byWarpgroups = !schedule_.tensorMaps.empty();
-    out_.line("#include \"fusions/compiler/", cuda ? "cuda" : "cpu", "/runtime/",
-              byWarpgroups ? "warpgroup_" : "", header, cuda ? ".cuh\"" : ".h\"");
+    out_.line("#include \"fusions/compiler/", cuda ? "cuda" : "cpu", "/runtime/", header,
+              cuda ? ".cuh\"" : ".h\"");
     out_.line();
     out_.line("using namespace nvfuser_bench::runtime;");
     out_.line();
@@ -151,7 +150,7 @@ class TiledWriter {
       out_.line("static constexpr int ", constant, " = ", value, ";");
     }
     out_.close("};");
-    out_.line("using Tile = ", byWarpgroups ? "Warpgroup" : "", type, "<Plan>;");
+    out_.line("using Tile = ", type, "<Plan>;");
     out_.line();
   }
 

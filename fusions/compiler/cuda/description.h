@@ -23,7 +23,6 @@ struct GpuDescription {
 
   bool copiesToShared() const { return architecture >= 80; }
   bool overlapsLaunches() const { return architecture >= 90; }
-  bool hasWarpgroups() const { return architecture == 90; }  // later GPUs have no wgmma
   int largestCluster() const { return 1 << clusterCoverage.size(); }
   int coveredByClusters(int64_t cluster) const {
     return cluster == 1 ? multiprocessors

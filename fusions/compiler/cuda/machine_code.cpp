@@ -68,21 +68,6 @@ int narrowestBulkAccess(const std::vector<Instruction>& code) {
   return 0;
 }
 
-bool multiplies(const std::vector<Instruction>& code, int start, int end) {
-  return std::any_of(code.begin() + start, code.begin() + end,
-                     [](const Instruction& each) { return each.is("HMMA") || each.is("HGMMA"); });
-}
-
-// As attention's loop over tiles does on Hopper. The loops inside it are the ones to count.
-bool holdsMatrixLoop(const std::vector<Instruction>& code, int start, int end) {
-  for (int inner = start; inner < end; ++inner) {
-    if (code[inner].loopStart > start && multiplies(code, code[inner].loopStart, inner)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 MachineCode readListing(const std::string& listing) {
@@ -98,8 +83,10 @@ MachineCode readListing(const std::string& listing) {
   result.instructions = static_cast<int>(code.size());
   result.narrowestBulkAccess = narrowestBulkAccess(code);
   for (int end = result.instructions - 1; end >= 0; --end) {
-    if (const int start = code[end].loopStart; start >= 0 && !holdsMatrixLoop(code, start, end)) {
-      result.loops.insert(result.loops.begin(), {end - start + 1, multiplies(code, start, end)});
+    if (const int start = code[end].loopStart; start >= 0) {
+      const bool multiplies = std::any_of(code.begin() + start, code.begin() + end,
+                                          [](const Instruction& each) { return each.is("HMMA"); });
+      result.loops.insert(result.loops.begin(), {end - start + 1, multiplies});
       end = start;
     }
   }

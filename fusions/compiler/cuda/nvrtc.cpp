@@ -84,11 +84,9 @@ std::pair<int, int> version() {
 }
 
 std::vector<std::string> optionsFor(int architecture) {
-  // Hopper's wgmma needs the target sm_90a, whose code runs on every sm_90 and on nothing else.
-  const char* suffix = architecture == 90 ? "a" : "";
-  std::vector<std::string> options{concat("--gpu-architecture=sm_", architecture, suffix),
-                                   "--std=c++20", "--fmad=false",
-                                   "--device-as-default-execution-space", "--ptxas-options=-v"};
+  std::vector<std::string> options{concat("--gpu-architecture=sm_", architecture), "--std=c++20",
+                                   "--fmad=false", "--device-as-default-execution-space",
+                                   "--ptxas-options=-v"};
   if (version() >= std::pair(12, 9)) {
     options.emplace_back("--no-cache");  // a hit in the driver's cache comes without the report
   }

@@ -2,7 +2,6 @@
 
 #include "base/algorithms.h"
 #include "base/text.h"
-#include "fusions/compiler/cuda/attention_operands.h"
 #include "fusions/compiler/cuda/runtime/attention_layout.h"
 #include "fusions/compiler/ir/data_type.h"
 
@@ -11,6 +10,51 @@ namespace nvfuser_bench::compiler {
 namespace {
 
 constexpr int64_t kMaxLength = 1 << 24;  // positions are floats
+constexpr int kElementsPerCopy = 8;
+
+// True if the tensor can move 16 bytes at a time along the loop `contiguous`.
+bool isAligned(const TiledKernel& kernel, int tensor, int contiguous) {
+  const LoopNest& nest = *kernel.nest;
+  std::vector<Loop> loops = nest.all();
+  bool aligned = kernel.alignments[tensor] == kMaxAlignment;
+  for (int loop = 0; loop < std::ssize(loops); ++loop) {
+    const int64_t stride = loops[loop].strides[tensor];
+    const bool isDepth = loop == std::ssize(nest.kept) || loop == std::ssize(nest.kept) + 1;
+    aligned &= loop == contiguous ? stride == 1 : isDepth || stride % kElementsPerCopy == 0;
+  }
+  return aligned;
+}
+
+// What the choice of tiles depends on, beside the head size.
+struct AttentionOperands {
+  bool resultsAligned = true;
+  bool matricesAligned = true;
+  bool randomsAligned = true;
+  int randoms = 0;
+  int alongKeys = 0;  // tensors that generated code reads for each score
+  bool usesPositions = false;
+};
+
+AttentionOperands operandsOf(const TiledKernel& kernel) {
+  const auto firstDepth = static_cast<int>(kernel.nest->kept.size());
+  AttentionOperands operands;
+  for (int index = 0; index < std::ssize(kernel.tensors); ++index) {
+    const TiledTensor& tensor = kernel.tensors[index];
+    if (tensor.role != nullptr) {
+      const bool aligned =
+          isAligned(kernel, index, firstDepth) || isAligned(kernel, index, firstDepth + 1);
+      operands.resultsAligned &= aligned || !tensor.written;
+      operands.matricesAligned &= aligned;
+    } else if (tensor.random) {
+      ++operands.randoms;
+      operands.randomsAligned &= isAligned(kernel, index, firstDepth + 3);
+    } else {
+      operands.alongKeys += kernel.nest->inner.strides[index] != 0 && !tensor.positions ? 1 : 0;
+      operands.usesPositions |= tensor.positions;
+    }
+  }
+  return operands;
+}
 
 // Null where they can.
 const char* whyTensorCoresCannot(const TiledKernel& kernel, const GpuDescription& gpu) {
@@ -35,7 +79,7 @@ const char* whyTensorCoresCannot(const TiledKernel& kernel, const GpuDescription
   return operandsOf(kernel).resultsAligned ? nullptr : "a result is not aligned to 16 bytes";
 }
 
-WarpChoice bestTiles(const TiledKernel& kernel, const GpuDescription& gpu) {
+GpuAttentionChoice bestTiles(const TiledKernel& kernel, const GpuDescription& gpu) {
   const bool isBackward = kernel.segment.attention->isBackward;
   const AttentionOperands operands = operandsOf(kernel);
   // Each fragment of k and v then serves two multiplications, if the registers allow it.
@@ -50,33 +94,44 @@ WarpChoice bestTiles(const TiledKernel& kernel, const GpuDescription& gpu) {
   return {twoRowTiles ? 2 : 1, isCrowded ? 32 : 64};
 }
 
-runtime::AttentionLayout layoutFor(const WarpChoice& choice, const TiledKernel& kernel) {
+runtime::AttentionLayout layoutFor(const GpuAttentionChoice& choice, const TiledKernel& kernel) {
   return {static_cast<int>(kernel.depth()), choice.rowTiles, choice.streamedRows,
           operandsOf(kernel).randoms, kernel.segment.attention->isBackward};
 }
 
-std::vector<WarpChoice> warpChoices(const TiledKernel& kernel, const GpuDescription& gpu) {
-  auto choices = unionOf<WarpChoice>({bestTiles(kernel, gpu)}, {{1, 64}, {1, 32}});
-  if (!kernel.segment.attention->isBackward) {  // two gradients' sums leave no room for more rows
-    choices = unionOf<WarpChoice>(choices, {{2, 64}, {2, 32}});
-  }
-  std::erase_if(choices, [&](const WarpChoice& choice) {
-    return layoutFor(choice, kernel).bytes() > gpu.sharedBytes - kReservedSharedBytes;
-  });
-  return choices;
-}
+}  // namespace
 
-std::string describe(const WarpChoice& choice) {
+std::string describe(const GpuAttentionChoice& choice) {
   return concat("tiles rows-per-warp=", 16 * choice.rowTiles, " step=", choice.streamedRows);
 }
 
-Schedule apply(const WarpChoice& choice, const TiledKernel& kernel, const GpuDescription& gpu) {
+Candidates<GpuAttentionChoice> candidates(const TiledKernel& kernel, const GpuDescription& gpu) {
+  if (const char* reason = whyTensorCoresCannot(kernel, gpu)) {
+    return {.declined = {reason}};
+  }
+  std::vector<GpuAttentionChoice> choices =
+      unionOf<GpuAttentionChoice>({bestTiles(kernel, gpu)}, {{1, 64}, {1, 32}});
+  if (!kernel.segment.attention->isBackward) {  // two gradients' sums leave no room for more rows
+    choices = unionOf<GpuAttentionChoice>(choices, {{2, 64}, {2, 32}});
+  }
+  const auto overflows = [&](const GpuAttentionChoice& choice) {
+    return layoutFor(choice, kernel).bytes() > gpu.sharedBytes - kReservedSharedBytes;
+  };
+  std::erase_if(choices, overflows);
+  if (choices.empty()) {
+    return {.declined = {"its tiles do not fit in shared memory"}};
+  }
+  return {choices};
+}
+
+Schedule apply(const GpuAttentionChoice& choice, const TiledKernel& kernel,
+               const GpuDescription& /*gpu*/) {
   const bool isBackward = kernel.segment.attention->isBackward;
   const AttentionOperands operands = operandsOf(kernel);
   const runtime::AttentionLayout layout = layoutFor(choice, kernel);
   Schedule result{.nest = *kernel.nest,
                   .block = {runtime::AttentionLayout::kThreads, layout.bytes()},
-                  .label = gpu.hasWarpgroups() ? "warp-level tiled attention" : "tiled attention"};
+                  .label = "tiled attention"};
   const int64_t tiles = ceilDiv(kernel.rows(), layout.ownRows()) +
                         (isBackward ? ceilDiv(kernel.columns(), layout.ownRows()) : 0);
   if (const int64_t blocks = tripCount(result.nest.kept) * tiles; blocks > 0) {
@@ -90,30 +145,6 @@ Schedule apply(const WarpChoice& choice, const TiledKernel& kernel, const GpuDes
                       {"kMatricesAligned", operands.matricesAligned},
                       {"kRandomsAligned", operands.randomsAligned}};
   return result;
-}
-
-}  // namespace
-
-std::string describe(const GpuAttentionChoice& choice) {
-  return std::visit([](const auto& each) { return describe(each); }, choice);
-}
-
-Candidates<GpuAttentionChoice> candidates(const TiledKernel& kernel, const GpuDescription& gpu) {
-  if (const char* reason = whyTensorCoresCannot(kernel, gpu)) {
-    return {.declined = {reason}};
-  }
-  const auto [warpgroups, declined] = warpgroupCandidates(kernel, gpu);
-  Candidates<GpuAttentionChoice> result{{warpgroups.begin(), warpgroups.end()}, declined};
-  std::ranges::copy(warpChoices(kernel, gpu), std::back_inserter(result.choices));
-  if (result.choices.empty()) {
-    return {.declined = {"its tiles do not fit in shared memory"}};
-  }
-  return result;
-}
-
-Schedule apply(const GpuAttentionChoice& choice, const TiledKernel& kernel,
-               const GpuDescription& gpu) {
-  return std::visit([&](const auto& each) { return apply(each, kernel, gpu); }, choice);
 }
 
 }  // namespace nvfuser_bench::compiler

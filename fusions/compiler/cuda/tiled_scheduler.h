@@ -1,21 +1,18 @@
 #pragma once
 
-#include <variant>
-
-#include "fusions/compiler/cuda/warpgroup_scheduler.h"
+#include "fusions/compiler/codegen/schedule.h"
+#include "fusions/compiler/cuda/description.h"
+#include "fusions/compiler/passes/tiled.h"
 
 namespace nvfuser_bench::compiler {
 
-// The tiles of attention where each warp multiplies on its own, with mma.sync.
-struct WarpChoice {
+// What the CUDA scheduler decides for attention.
+struct GpuAttentionChoice {
   int rowTiles;      // of 16 rows, that each warp keeps
   int streamedRows;  // that pass by them in one step
 
-  bool operator==(const WarpChoice&) const = default;
+  bool operator==(const GpuAttentionChoice&) const = default;
 };
-
-// What the CUDA scheduler decides for attention.
-using GpuAttentionChoice = std::variant<WarpgroupChoice, WarpChoice>;
 
 std::string describe(const GpuAttentionChoice& choice);
 

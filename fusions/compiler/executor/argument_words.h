@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstring>
 
 #include "fusions/compiler/pipeline/pipeline.h"
@@ -35,8 +34,6 @@ class ArgumentWords {
   void setTensor(size_t tensor, void* address) {
     words_[pointerWords_[tensor]] = reinterpret_cast<int64_t>(address);
   }
-
-  void* tensor(size_t tensor) const { return std::bit_cast<void*>(words_[pointerWords_[tensor]]); }
 
   // A tensor of random numbers has its generator's key in place of an address.
   void setKey(size_t tensor, uint64_t key) {

@@ -61,16 +61,11 @@ bool CudaBackend::spills(const KernelPlan& kernel) const {
 LoadedKernel CudaBackend::load(const KernelPlan& kernel) {
   const CudaFunction* loaded = &function(kernel.source, kernel.name);
   loaded->allow(kernel.schedule.block);
-  const auto launch = [loaded, block = kernel.schedule.block, shapes = kernel.schedule.tensorMaps,
+  const auto launch = [loaded, block = kernel.schedule.block,
                        startsEarly = gpu_.overlapsLaunches()](ArgumentWords& arguments,
                                                               int64_t blocks, bool follows) {
-    std::vector<EncodedTensorMap> maps(shapes.size());
-    for (size_t tensor = 0; tensor < maps.size(); ++tensor) {
-      maps[tensor] = loaded->encode(shapes[tensor], arguments.tensor(tensor));
-    }
-    // A kernel without tensor maps has only the first.
-    std::array<void*, 2> parameters{arguments.data(), maps.data()};
-    loaded->launch(blocks, block, parameters.data(), startsEarly && follows);
+    void* parameter = arguments.data();
+    loaded->launch(blocks, block, &parameter, startsEarly && follows);
   };
   return {launch, kernel.schedule.workspaceBytes};
 }

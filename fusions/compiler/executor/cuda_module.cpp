@@ -5,7 +5,6 @@
 #include <cuda.h>
 
 #include <array>
-#include <bit>
 
 #include "base/shared_library.h"
 
@@ -29,7 +28,6 @@ struct Driver {
   NVFUSER_DRIVER_FUNCTION(cuFuncSetAttribute);
   NVFUSER_DRIVER_FUNCTION(cuOccupancyMaxActiveClusters);
   NVFUSER_DRIVER_FUNCTION(cuLaunchKernelEx);
-  NVFUSER_DRIVER_FUNCTION(cuTensorMapEncodeTiled);
 #undef NVFUSER_DRIVER_FUNCTION
 #undef NVFUSER_QUOTED
 };
@@ -140,21 +138,6 @@ void CudaFunction::launch(int64_t blocks, const BlockShape& block, void** parame
   const LaunchConfig config(blocks, block, early);
   check(driver().cuLaunchKernelEx(config.get(), function_, parameters, nullptr),
         "cuLaunchKernelEx");
-}
-
-EncodedTensorMap CudaFunction::encode(const TensorMapShape& shape, void* data) const {
-  using Sizes32 = std::array<cuuint32_t, TensorMapShape::kRank>;
-  const Sizes32 box{shape.boxSize, shape.boxSize, 1, 1, 1};
-  const Sizes32 steps{1, 1, 1, 1, 1};
-  const ContextGuard guard(device_);
-  CUtensorMap map{};
-  check(driver().cuTensorMapEncodeTiled(
-            &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, TensorMapShape::kRank, data, shape.sizes.data(),
-            shape.byteStrides.data(), box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-            CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-            CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-        "cuTensorMapEncodeTiled");
-  return std::bit_cast<EncodedTensorMap>(map);
 }
 
 int CudaFunction::residentClusters(const BlockShape& block) const {

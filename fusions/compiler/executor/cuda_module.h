@@ -11,11 +11,6 @@ struct CUfunc_st;
 
 namespace nvfuser_bench::compiler {
 
-// What a kernel hands to the copy engine. Only the driver knows its format.
-struct alignas(128) EncodedTensorMap {
-  std::array<uint64_t, 16> opaque;
-};
-
 // A compiled kernel on one GPU. Launches go to LibTorch's current stream for that GPU.
 class CudaFunction {
  public:
@@ -30,8 +25,6 @@ class CudaFunction {
   // `parameters` has the address of each of the kernel's parameters. They are copied at once. An
   // `early` launch may start before the one in front of it ends, so its kernel must wait for that.
   void launch(int64_t blocks, const BlockShape& block, void** parameters, bool early = false) const;
-
-  EncodedTensorMap encode(const TensorMapShape& shape, void* data) const;
 
   // How many clusters of such blocks the GPU runs at once.
   int residentClusters(const BlockShape& block) const;

@@ -1,40 +1,68 @@
-// What both directions of attention share with mma.sync: how a block uses its shared memory.
+// What both directions of attention share: a block's place, and that of each of its scores.
 #pragma once
 
-#include "fusions/compiler/cuda/runtime/attention_matrix.cuh"
-#include "fusions/compiler/cuda/runtime/attention_scores.cuh"
+#include "fusions/compiler/cuda/runtime/attention_layout.h"
+#include "fusions/compiler/cuda/runtime/fragments.cuh"
 
 namespace nvfuser_bench::runtime {
 
-// Waits for the copies, and until every warp is done with what the next copies will overwrite.
+// One score. Its place is a part that differs between lanes plus a constant, which keeps the
+// arithmetic out of the loops.
+struct ScoreAt {
+  int query;
+  int key;
+  int queryStep;
+  int keyStep;
+  int randomOffset = 0;  // in a tile of random numbers, in bytes
+  int queryOffset = 0;   // of its query's row in shared memory, in bytes
+};
+
+// Where a tile of scores starts, and which set of shared memory serves it.
+struct ScoreTile {
+  int query;
+  int key;
+  int set;
+};
+
+struct Span {
+  int begin;
+  int end;
+};
+
+// Also says that every warp is done with what the next copies will overwrite.
 inline void awaitTiles() {
   endCopyGroup();
   awaitCopies<0>();
   syncBlock();
 }
 
-template <class Plan, bool kIsBackward>
-class AttentionBlock : public AttentionPlace<Plan, AttentionLayout::kTileRows * Plan::kRowTiles> {
-  using Place = AttentionPlace<Plan, AttentionLayout::kTileRows * Plan::kRowTiles>;
-
+template <class PlanType, bool kIsBackward>
+class AttentionBlock {
  public:
-  using Place::kOwn;
-  using Place::kStreamed;
-  using Place::Place;
+  using Plan = PlanType;
+  using Element = typename Plan::Element;
+  static constexpr int kDepth = Plan::kKeptLoops;
+  static constexpr int kQuery = kDepth + 2;
+  static constexpr int kKey = kDepth + 3;
   static constexpr AttentionLayout layout() {
-    return {Plan::kDim, Plan::kRowTiles, kStreamed, Plan::kRandoms, kIsBackward};
+    return {Plan::kDim, Plan::kRowTiles, Plan::kStreamedRows, Plan::kRandoms, kIsBackward};
   }
   static constexpr int kPitch = layout().pitch();
+  static constexpr int kOwn = layout().ownRows();
+  static constexpr int kStreamed = layout().streamedRows;
   static constexpr int kRandomBytes = layout().randomBytes();
   static constexpr int kSets = layout().sets();
 
-  // For the softmax and the operands.
-  static constexpr bool kShrinksLater = false;
-  static constexpr int kQueryPitch = kPitch;
-  static constexpr int kDrawingThreads = AttentionLayout::kThreads;
-  static constexpr int kRandomPadding = AttentionLayout::kPadding;
-  static int randomOffsetOf(const ScoreTile& tile) { return tile.set * kRandomBytes; }
+  template <int kColumns>
+  using Sums = Fragments<Element, kPitch, Plan::kRowTiles, kColumns>;
 
+  explicit AttentionBlock(const Arguments<Plan>& kernelArguments) : arguments(kernelArguments) {
+    batch.template locate<0, Plan::kKeptLoops>(
+        arguments, blockIndex() / static_cast<unsigned>(arguments.tiling.tiles));
+  }
+
+  float count(int index) const { return static_cast<float>(arguments.count[index]); }
+  int extent(int loop) const { return static_cast<int>(arguments.extent[loop]); }
   char* allocateRandoms() {
     constexpr int kStart = layout().randomStart();
     return sharedMemory() + kStart + kSets * kRandomBytes * randoms_++;
@@ -42,9 +70,28 @@ class AttentionBlock : public AttentionPlace<Plan, AttentionLayout::kTileRows * 
 
   // In the backward pass, the padding after each query's row has room for a few of its statistics.
   // Returns a float's offset from the start of the row, or 0 if there is no room.
-  int allocateStatistic() {
-    const int offset = 2 * Plan::kDim + 4 * statistics_++;
+  int allocateBesideQuery() {
+    const int offset = 2 * Plan::kDim + 4 * floatsBesideQuery_++;
     return kIsBackward && offset < kPitch ? offset : 0;
+  }
+
+  const Arguments<Plan>& arguments;
+  Position<Plan, Size> batch;
+
+ protected:
+  int tileIndex() const { return blockIndex() % static_cast<unsigned>(arguments.tiling.tiles); }
+  static int warpRow() { return threadIndex() / 32 * 16 * Plan::kRowTiles; }
+  static char* ownTile(int index) { return sharedMemory() + index * kOwn * kPitch; }
+  static char* streamedTile(int index) { return ownTile(kSets) + index * kStreamed * kPitch; }
+
+  // The rows of loop kOther that the block's own rows from `first` on can give weight to.
+  template <int kOther>
+  Span streamedSpan(int first) const {
+    const int lowest = static_cast<int>(arguments.count[Plan::kCounts - 2]);
+    const int highest = static_cast<int>(arguments.count[Plan::kCounts - 1]);
+    const int begin = first + (kOther == kKey ? lowest : -highest);
+    return {begin > 0 ? begin / kStreamed * kStreamed : 0,
+            smaller(extent(kOther), first + kOwn + (kOther == kKey ? highest : -lowest))};
   }
 
   // Random tiles hold rows of keys, whichever the block's own rows are.
@@ -54,21 +101,16 @@ class AttentionBlock : public AttentionPlace<Plan, AttentionLayout::kTileRows * 
     const int first = laneIndex() % 4 * 2;
     const ScoreAt at =
         kOwnsKeys ? ScoreAt{first, row, column, 8 * own} : ScoreAt{row, first, 8 * own, column};
-    constexpr int kRandomPitch = 2 * (kOwnsKeys ? kOwn : kStreamed) + kRandomPadding;
+    constexpr int kRandomPitch = 2 * (kOwnsKeys ? kOwn : kStreamed) + AttentionLayout::kPadding;
     const int firstQueryRow = kOwnsKeys ? kSets * kOwn + 2 * tile.set * kStreamed : 0;
-    return {
-        tile.query + at.query,
-        tile.key + at.key,
-        at.queryStep,
-        at.keyStep,
-        randomOffsetOf(tile) + (at.query + at.queryStep) * kRandomPitch + 2 * (at.key + at.keyStep),
-        (firstQueryRow + at.query + at.queryStep) * kPitch};
+    return {tile.query + at.query,
+            tile.key + at.key,
+            at.queryStep,
+            at.keyStep,
+            tile.set * kRandomBytes + (at.query + at.queryStep) * kRandomPitch +
+                2 * (at.key + at.keyStep),
+            (firstQueryRow + at.query + at.queryStep) * kPitch};
   }
-
- protected:
-  static int warpRow() { return threadIndex() / 32 * 16 * Plan::kRowTiles; }
-  static char* ownTile(int index) { return sharedMemory() + index * kOwn * kPitch; }
-  static char* streamedTile(int index) { return ownTile(kSets) + index * kStreamed * kPitch; }
 
   template <bool kOwnsKeys, class Kernel>
   static void drawRandoms(Kernel& kernel, const ScoreTile& tile) {
@@ -79,7 +121,7 @@ class AttentionBlock : public AttentionPlace<Plan, AttentionLayout::kTileRows * 
 
  private:
   int randoms_ = 0;
-  int statistics_ = 0;
+  int floatsBesideQuery_ = 0;
 };
 
 }  // namespace nvfuser_bench::runtime

@@ -6,7 +6,6 @@ namespace nvfuser_bench::runtime {
 // A block keeps its own rows, which are queries or keys, and streams through the others.
 struct AttentionLayout {
   static constexpr int kThreads = 128;
-  static constexpr int kTileRows = kThreads / 32 * 16;  // with one tile of 16 rows in each warp
   // Eight rows of 16-bit values then fall into different banks.
   static constexpr int kPadding = 16;
 
@@ -16,7 +15,7 @@ struct AttentionLayout {
   int randoms;
   bool isBackward;
 
-  constexpr int ownRows() const { return kTileRows * rowTiles; }
+  constexpr int ownRows() const { return kThreads / 32 * 16 * rowTiles; }
   // The backward pass needs both streamed tiles to the end of a step, so it has two sets.
   constexpr int sets() const { return isBackward ? 2 : 1; }
 

@@ -2,7 +2,7 @@
 // writes for each score.
 #pragma once
 
-#include "fusions/compiler/cuda/runtime/attention_place.cuh"
+#include "fusions/compiler/cuda/runtime/attention_block.cuh"
 #include "fusions/compiler/runtime/philox.h"
 
 namespace nvfuser_bench::runtime {
@@ -14,7 +14,7 @@ class BatchedTensor {
 
   template <int kQueries, int kKeys>
   void draw(const ScoreTile& /*scores*/) const {}
-  void fetchPerQuery(char* /*set*/, int /*first*/, int /*count*/) const {}
+  void fetchPerQuery(char* /*queries*/, int /*first*/, int /*count*/) const {}
 
  protected:
   const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
@@ -28,24 +28,77 @@ class BatchedTensor {
   Tile& tile_;
 };
 
-// What the matrices of both kinds of block share. Each kind fetches them in its own way.
 template <class Tile, int kTensor>
-class StoredMatrix : public BatchedTensor<Tile, kTensor> {
+class Matrix : BatchedTensor<Tile, kTensor> {
+  using T = typename Tile::Element;
+
  public:
   using BatchedTensor<Tile, kTensor>::BatchedTensor;
 
+  // Says where the next fetch starts.
+  void seek(int loop, int first) {
+    rowStride_ = this->stride(loop);
+    rowsLeft_ = this->tile_.extent(loop) - first - row();
+    from_ = this->template start<T>() + (first + row()) * rowStride_ + column() * depthStride();
+  }
+
+  // Starts to copy the next rows to shared memory. Those past the end become zeros.
+  template <int kRows>
+  void fetch(char* tile) {
+    int offset = row() * Tile::kPitch + 2 * column();
+    forget(offset);  // or the address of every copy would stay in a register
+#pragma unroll
+    for (int step = 0; step < kRows; step += kRowsAtOnce) {
+#pragma unroll
+      for (int depth = 0; depth < Tile::Plan::kDim; depth += 8 * kThreadsPerRow) {
+        copy(tile + offset + step * Tile::kPitch + 2 * depth, from_ + depth * depthStride(),
+             step < rowsLeft_);
+      }
+      from_ += kRowsAtOnce * rowStride_;
+    }
+    rowsLeft_ -= kRows;
+  }
+
   template <int kLoop, class Sums>
   void store(const Sums& sums, int first) const {
-    sums.store(this->template start<typename Tile::Element>() + first * this->stride(kLoop),
-               this->stride(kLoop), this->tile_.extent(kLoop) - first);
+    sums.store(this->template start<T>() + first * this->stride(kLoop), this->stride(kLoop),
+               this->tile_.extent(kLoop) - first);
   }
-};
 
-// A query's statistics, such as its largest logit, travel to shared memory with its row. The
-// backward loop then neither computes their addresses for each score nor waits for them.
-void fetchStatistics(auto& kernel, char* set, int first, int count) {
-  kernel.forOperands([&](auto& operand) { operand.fetchPerQuery(set, first, count); });
-}
+ private:
+  // Eight threads take one cache line. Each goes on along its row, which needs no new address.
+  static constexpr int kThreadsPerRow = 8;
+  static constexpr int kRowsAtOnce = AttentionLayout::kThreads / kThreadsPerRow;
+  static int row() { return threadIndex() / kThreadsPerRow; }
+  static int column() { return threadIndex() % kThreadsPerRow * 8; }
+
+  // Eight elements.
+  void copy(char* to, const T* from, bool isInside) const {
+    if constexpr (!Tile::Plan::kMatricesAligned) {
+      Packet<T, 8> packet{};
+      if (isInside) {
+        packet.gather(from, depthStride());
+      }
+      storeShared(to, packet.word);
+    } else if constexpr (Tile::Plan::kWholeTiles) {
+      startCopy<16>(to, from);
+    } else {
+      startCopyOrZeros(to, from, isInside);
+    }
+  }
+
+  // The two head sizes may be one axis or two.
+  Size depthStride() const {
+    return Tile::Plan::kMatricesAligned
+               ? 1
+               : this->stride(Tile::kDepth) | this->stride(Tile::kDepth + 1);
+  }
+
+  // This thread's place.
+  const T* from_ = nullptr;
+  Size rowStride_ = 0;
+  int rowsLeft_ = 0;
+};
 
 // Scores past an end read the last element, and are discarded.
 template <class Tile, int kTensor, class T, Access kAlongKeys, Access kAlongQueries>
@@ -53,18 +106,18 @@ class TileInput : public BatchedTensor<Tile, kTensor> {
  public:
   explicit TileInput(Tile& tile)
       : BatchedTensor<Tile, kTensor>(tile),
-        statistic_(kIsFloatPerQuery ? tile.allocateStatistic() : 0) {}
+        besideQuery_(kIsFloatPerQuery ? tile.allocateBesideQuery() : 0) {}
 
-  // Starts to copy the values of `count` queries to shared memory, one for each thread.
-  void fetchPerQuery(char* set, int first, int count) const {
-    if (const int row = threadIndex(); statistic_ != 0 && row < count) {
-      startCopy<4>(set + row * Tile::kQueryPitch + statistic_, addressOf({first + row, 0, 0, 0}));
+  // Starts to copy the values of `count` queries to the ends of their rows in shared memory.
+  void fetchPerQuery(char* queries, int first, int count) const {
+    if (const int row = threadIndex(); besideQuery_ != 0 && row < count) {
+      startCopy<4>(queries + row * Tile::kPitch + besideQuery_, addressOf({first + row, 0, 0, 0}));
     }
   }
 
   float load(const ScoreAt& at) const {
-    if (statistic_ != 0) {
-      return *reinterpret_cast<const float*>(sharedMemory() + at.queryOffset + statistic_);
+    if (besideQuery_ != 0) {
+      return *reinterpret_cast<const float*>(sharedMemory() + at.queryOffset + besideQuery_);
     }
     Packet<T, 1> packet;
     packet.load(addressOf(at));
@@ -92,7 +145,7 @@ class TileInput : public BatchedTensor<Tile, kTensor> {
                                            : 0;
   }
 
-  int statistic_;  // where the first query's value is in shared memory, or 0 if it is not there
+  int besideQuery_;  // 0 unless the values are in shared memory
 };
 
 template <class Tile, int kTensor, class T, Access kAlongKeys, Access kAlongQueries>
@@ -129,7 +182,7 @@ inline float greater(Halfword a, float wholeNumber) {
   return greater(bitsToFloat(a.bits), wholeNumber * 0x1p-149f);
 }
 
-// A Philox block spans four lanes' scores, so each is drawn once, into shared memory.
+// A Philox block spans four lanes' scores, so the block draws each once, into shared memory.
 template <class Tile, int kTensor, Access kAccess>
 class TileRandom : public BatchedTensor<Tile, kTensor> {
  public:
@@ -138,14 +191,14 @@ class TileRandom : public BatchedTensor<Tile, kTensor> {
 
   template <int kQueries, int kKeys>
   void draw(const ScoreTile& scores) const {
-    constexpr int kPitch = 2 * kKeys + Tile::kRandomPadding;
+    constexpr int kPitch = 2 * kKeys + AttentionLayout::kPadding;
     constexpr int kPerThread = Tile::Plan::kRandomsAligned ? kElementsPerCounter : 1;
     constexpr int kThreadsPerRow = kKeys / kPerThread;
-    constexpr int kRowsAtOnce = Tile::kDrawingThreads / kThreadsPerRow;
-    const int query = threadIndex() % Tile::kDrawingThreads / kThreadsPerRow;
+    constexpr int kRowsAtOnce = AttentionLayout::kThreads / kThreadsPerRow;
+    const int query = threadIndex() / kThreadsPerRow;
     const int key = threadIndex() % kThreadsPerRow * kPerThread;
     Bits64 index = indexOf(scores.query + query, scores.key + key);
-    char* to = halfwords_ + Tile::randomOffsetOf(scores) + query * kPitch + 2 * key;
+    char* to = halfwords_ + scores.set * Tile::kRandomBytes + query * kPitch + 2 * key;
 #pragma unroll 2
     for (int step = 0; step < kQueries; step += kRowsAtOnce) {
       if constexpr (Tile::Plan::kRandomsAligned) {

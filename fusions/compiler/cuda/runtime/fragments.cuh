@@ -11,8 +11,8 @@ constexpr bool isBFloat16(Half /*type*/) { return false; }
 constexpr bool isBFloat16(BFloat16 /*type*/) { return true; }
 
 // In tiles of 16 x 8. Of each, a lane has two neighbours in one row and in the row 8 below it.
-// The operands of mma.sync in shared memory are rows of T, kPitch bytes apart.
-template <class T, int kRowTiles, int kColumns>
+// Operands in shared memory are rows of T, kPitch bytes apart.
+template <class T, int kPitch, int kRowTiles, int kColumns>
 struct Fragments {
   static constexpr int kRows = 2 * kRowTiles;  // that a lane has a part of
   static constexpr int kTiles = kColumns / 8;
@@ -40,20 +40,8 @@ struct Fragments {
     }
   }
 
-  void scaleRow(int own, float factor) {
-    forColumns(own, [&](int /*column*/, float& value) { value *= factor; });
-  }
-
-  // Rounds 16 columns to T. Two tiles of sums lie in the lanes just as one left operand does.
-  void pack(int rowTile, int column, unsigned (&words)[4]) const {
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      words[i] = encodeWord(T{}, x[rowTile][column / 8 + i / 2] + i % 2 * 2, 2);
-    }
-  }
-
   // Adds the products of the rows of `a` with the rows of `b`.
-  template <int kDepth, int kPitch>
+  template <int kDepth>
   void addRowProducts(const char* a, const char* b) {
     a += laneIndex() % 16 * kPitch + laneIndex() / 16 * 16;
     b += (laneIndex() / 16 * 8 + laneIndex() % 8) * kPitch + laneIndex() / 8 % 2 * 16;
@@ -73,16 +61,16 @@ struct Fragments {
     }
   }
 
-  // Adds `a`, rounded to T, times `b`.
-  template <int kPitch, int kDepth>
-  void addProduct(const Fragments<T, kRowTiles, kDepth>& a, const char* b) {
+  // Adds `a`, rounded to T, times `b`. Two tiles of sums lie as one left operand does.
+  template <int kDepth>
+  void addProduct(const Fragments<T, kPitch, kRowTiles, kDepth>& a, const char* b) {
     b += laneIndex() % 16 * kPitch + laneIndex() / 16 * 16;
 #pragma unroll
     for (int depth = 0; depth < kDepth; depth += 16) {
       unsigned left[kRowTiles][4];
 #pragma unroll
-      for (int tile = 0; tile < kRowTiles; ++tile) {
-        a.pack(tile, depth, left[tile]);
+      for (int i = 0; i < 4 * kRowTiles; ++i) {
+        left[i / 4][i % 4] = encodeWord(T{}, a.x[i / 4][depth / 8 + i % 4 / 2] + i % 2 * 2, 2);
       }
 #pragma unroll
       for (int tile = 0; tile < kTiles; tile += 2) {
@@ -93,42 +81,22 @@ struct Fragments {
     }
   }
 
-  // Writes the warp's rows before `end`. A row's four lanes first swap their words, so that each
-  // has all 16 bytes of one tile.
+  // Writes the warp's rows before `end`.
   void store(T* first, Size rowStride, int end) const {
 #pragma unroll
     for (int own = 0; own < kRows; ++own) {
-      T* to = first + rowOf(own) * rowStride + laneIndex() % 4 * 8;
+      if (rowOf(own) < end) {
+        T* to = first + rowOf(own) * rowStride + firstColumn();
 #pragma unroll
-      for (int tile = 0; tile < kTiles; tile += 4) {
-        unsigned words[4];
-#pragma unroll
-        for (int i = 0; i < 4; ++i) {
-          words[i] = encodeWord(T{}, x[own / 2][tile + i] + own % 2 * 2, 2);
-        }
-        transposeInRow(words);
-        if (rowOf(own) < end) {
-          storeGlobal<16>(to + 8 * tile, words);
+        for (int tile = 0; tile < kTiles; ++tile) {
+          const unsigned word = encodeWord(T{}, x[own / 2][tile] + own % 2 * 2, 2);
+          storeGlobal<4>(to + 8 * tile, &word);
         }
       }
     }
   }
 
  private:
-  // Word j of a row's lane i trades places with word i of its lane j.
-  static void transposeInRow(unsigned (&words)[4]) {
-    const auto trade = [](unsigned& low, unsigned& high, int bit) {
-      const bool isHigh = (laneIndex() & bit) != 0;
-      const unsigned other = floatToBits(shuffleXor(bitsToFloat(isHigh ? low : high), bit));
-      low = isHigh ? other : low;
-      high = isHigh ? high : other;
-    };
-    trade(words[0], words[1], 1);
-    trade(words[2], words[3], 1);
-    trade(words[0], words[2], 2);
-    trade(words[1], words[3], 2);
-  }
-
   void addTwoTiles(int first, const unsigned (&left)[kRowTiles][4], const unsigned (&right)[4]) {
 #pragma unroll
     for (int tile = 0; tile < kRowTiles; ++tile) {

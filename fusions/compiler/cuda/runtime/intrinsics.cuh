@@ -1,4 +1,4 @@
-// All that the CUDA runtime headers need from the hardware. The emulator replaces this file.
+// All that the CUDA runtime headers need from the hardware. The emulator replaces this file alone.
 // Inline PTX stands in for cuda_fp16.h, so kernels compile quickly and without a toolkit.
 #ifndef NVFUSER_CUDA_INTRINSICS
 #define NVFUSER_CUDA_INTRINSICS
@@ -26,8 +26,7 @@ inline void awaitEarlierLaunch() {
 }
 
 inline char* sharedMemory() {
-  // Swizzled tiles repeat their pattern every 1,024 bytes, counted from address 0.
-  extern __shared__ __align__(1024) uint4 memory[];
+  extern __shared__ uint4 memory[];
   return reinterpret_cast<char*>(memory);
 }
 
