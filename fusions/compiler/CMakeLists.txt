@@ -23,6 +23,7 @@ nvfuser_library(nvfuser_compiler
   cuda/machine_code.cpp
   cuda/mapping.cpp
   cuda/packets.cpp
+  cuda/rules.cpp
   cuda/scheduler.cpp
   cuda/tiled_scheduler.cpp
   ir/adjoints.cpp

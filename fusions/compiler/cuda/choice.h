@@ -21,9 +21,9 @@ struct GpuChoice {
   int64_t cluster = 1;  // blocks that hold their slices together
   InputPath inputPath = InputPath::Registers;
   int64_t chunksPerBlock = 1;  // a longer slice is split over several blocks
-  // Where not 0, split tiles take turns in rounds of so many, and L2 serves their second read.
+  // If not 0, each launch takes only this many split tiles, so that L2 serves their second read.
   int64_t tilesPerRound = 0;
-  int64_t residentBlocks = 1;  // the kernel is compiled to fit a multiprocessor so many times
+  int64_t residentBlocks = 1;  // registers are limited so that this many blocks fit at once
   bool sumsInRegisters = true;
   bool loadsWeightsEarly = false;
 

@@ -11,10 +11,11 @@ namespace nvfuser_bench::compiler {
 struct GpuDescription {
   int architecture;  // 90 for sm_90
   int multiprocessors;
-  int sharedBytes = 64 * 1024;  // of a multiprocessor, as are the threads
+  int sharedBytes = 64 * 1024;  // this and `threads` are for one multiprocessor
   int threads = 1024;
-  // For clusters of 2, 4, ... blocks, the multiprocessors that they can cover. A cluster must lie
-  // within one of the chip's groups, whose sizes differ.
+  // The multiprocessors that can be busy with clusters of 2, 4, 8 and 16 blocks. Some stay idle,
+  // because a cluster must lie within one graphics processing cluster (GPC), and GPCs differ in
+  // size.
   std::vector<int> clusterCoverage{};
   int cacheBytes = 0;  // L2
   // Known only for the typical cards, whose figures --target prints. No schedule depends on them.

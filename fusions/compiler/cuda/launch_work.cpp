@@ -4,8 +4,6 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-constexpr int64_t kPartialBytes = runtime::kMaxStateFloats * sizeof(float);
-
 int64_t elementsOf(const Mapping& map) { return tripCount(map.nest.all()) * map.nest.fold; }
 
 // The bytes of each element that one stage reads from memory, or writes to it.
@@ -31,7 +29,7 @@ LaunchWork workOfStage(const StagedKernel& kernel, const Mapping& map, int stage
   LaunchWork work{(read + written) * elementsOf(map),
                   read * map.packets.lanes * batch * map.threads,
                   read > 0 ? chunks * ceilDiv(map.items, batch) : 0};
-  // The sums of earlier stages take a trip each, whether they come as totals or as partials.
+  // Reading each sum of an earlier stage costs one more trip to memory.
   for (int earlier = 0; map.splits() > 1 && earlier < stage; ++earlier) {
     work.serialTrips += std::ssize(kernel.stages[earlier].accumulators);
   }

@@ -7,8 +7,9 @@ namespace {
 constexpr int64_t kLoadRegisters = 64;  // for loads in flight
 constexpr int64_t kManySlices = 1024;
 
-// Beside what it holds. With columns, each lane has its own accumulators and per-slice values.
-// Across runs, each packet in flight has an address of its own.
+// The registers that a thread needs beside the values that it holds. With columns, each lane has
+// its own accumulators and per-slice values. If a slice has several runs, each packet in flight
+// also needs its own address.
 int64_t workingRegisters(const Mapping& map) {
   constexpr int64_t kLeast = 56;
   if (map.columns) {
@@ -49,13 +50,15 @@ std::optional<Mapping> mappingFor(const StagedKernel& kernel, const Loops& loops
   return Mapping{choice, *nest, choosePackets(*nest, kernel, loops)};
 }
 
-// Past one trip to memory, merging the partials in every block costs more than a launch.
+// If reading the partials takes a block more than one round trip to memory, a separate launch that
+// merges them once is cheaper than merging them again in every block.
 int64_t mergeThreads(const StagedKernel& kernel, const Mapping& map) {
   const int64_t threadsForOneTrip = ceilDiv(map.splits(), runtime::kPartialsPerTrip);
   if (!kernel.reduces() || threadsForOneTrip <= map.sliceThreads()) {
     return 0;
   }
-  // A block for each of very many slices would take more waves than a warp takes trips.
+  // With very many slices, a block for each would need many waves. A warp for each is then faster,
+  // even if it makes up to three trips.
   const int64_t warpTrips = map.slices() >= kManySlices ? 3 : 1;
   return threadsForOneTrip <= warpTrips * runtime::kWarpThreads ? runtime::kWarpThreads
                                                                 : map.threads;
@@ -82,7 +85,7 @@ runtime::SharedLayout sharedLayout(const StagedKernel& kernel, const Mapping& ma
                              : mergeThreads(kernel, map) / runtime::kWarpThreads;
   const int64_t scratch =
       roundUp(states * std::max<int64_t>(largestState, sizeof(float)), SharedLayout::kAlignment);
-  // Partial sums are joined last, where the inputs were staged.
+  // Partial sums are joined after the last tile, so they reuse the inputs' staging area.
   const bool joins = kernel.partialSums() > 0 && map.groups() > 1;
   const int64_t staged = std::max<int64_t>(map.isStaged() ? map.items * map.packets.stagedBytes : 0,
                                            joins ? SharedLayout::kJoinBytes : 0);
@@ -108,7 +111,7 @@ int64_t blocksThatFit(const StagedKernel& kernel, const Mapping& map, const GpuD
                    gpu.threads / map.threads, blocksThatFitShared(kernel, map, gpu)});
 }
 
-// Kept values need registers beside the loads.
+// Values that are kept between sweeps need registers too, which leaves fewer for loads.
 int64_t batchOf(const StagedKernel& kernel, const Mapping& map) {
   if (kernel.partialSums() == 0 && map.holdsInShared()) {
     return map.items;

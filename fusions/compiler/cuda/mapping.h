@@ -11,6 +11,9 @@
 
 namespace nvfuser_bench::compiler {
 
+// The room in the workspace for one partial result of a split slice.
+constexpr int64_t kPartialBytes = runtime::kMaxStateFloats * sizeof(float);
+
 // A choice, together with the loops that it applies to.
 struct Mapping : GpuChoice {
   LoopNest nest{};
@@ -31,7 +34,7 @@ struct Mapping : GpuChoice {
   int64_t slices() const { return tripCount(nest.kept) * (columns ? nest.inner.extent : 1); }
   int64_t tiles() const;
 
-  // These count packets for rows, and runs for columns.
+  // The unit of these four is a packet for rows, and a run for columns.
   int64_t length() const;
   int64_t stride() const { return columns ? threads / rowThreads() : sliceThreads(); }
   int64_t chunk() const { return items * stride(); }
@@ -41,11 +44,12 @@ struct Mapping : GpuChoice {
   int64_t splits() const;
 };
 
-// Nothing where the choice asks for columns, and the tensors' strides do not allow them.
+// Empty if the choice asks for columns, and the tensors' strides do not allow them.
 std::optional<Mapping> mappingFor(const StagedKernel& kernel, const Loops& loops,
                                   const GpuChoice& choice);
 
-// The threads that a merge launch gives each slice. 0 where the blocks of the next stage merge.
+// The partial results of a split slice can be merged by a launch of their own. This is the number
+// of threads that it gives each slice, or 0 if each block of the next stage merges them itself.
 int64_t mergeThreads(const StagedKernel& kernel, const Mapping& map);
 
 runtime::SharedLayout sharedLayout(const StagedKernel& kernel, const Mapping& map);
@@ -53,12 +57,13 @@ runtime::SharedLayout sharedLayout(const StagedKernel& kernel, const Mapping& ma
 // An estimate that errs on the high side.
 int64_t registersPerThread(const StagedKernel& kernel, const Mapping& map);
 
-// On one multiprocessor: by shared memory alone, and by all that blocks need.
+// The blocks that fit on one multiprocessor. The first counts only shared memory, and the second
+// also registers and threads.
 int64_t blocksThatFitShared(const StagedKernel& kernel, const Mapping& map,
                             const GpuDescription& gpu);
 int64_t blocksThatFit(const StagedKernel& kernel, const Mapping& map, const GpuDescription& gpu);
 
-// The packets whose loads are in flight together.
+// The number of a thread's packets whose loads are in flight together.
 int64_t batchOf(const StagedKernel& kernel, const Mapping& map);
 
 }  // namespace nvfuser_bench::compiler

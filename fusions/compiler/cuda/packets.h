@@ -15,11 +15,11 @@ struct Packets {
 
   int64_t bytes() const { return lanes * elementBytes; }
   bool stagesEveryInput() const { return stagedBytes == 4 * registers; }
-  // How many a thread loads together where it does not hold its slice.
+  // The number of packets that a thread loads together if it does not hold its slice.
   int64_t streamedItems() const;
 };
 
-// As wide as the tensors' alignment allows.
+// Chooses the widest packets that the tensors' alignment allows.
 Packets choosePackets(const LoopNest& nest, const StagedKernel& kernel, const Loops& loops);
 
 }  // namespace nvfuser_bench::compiler

@@ -8,7 +8,8 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Each part of partial sums costs a row of memory. Its length bounds the rounding error.
+// Each block leaves a row of partial sums in memory, so few blocks are better. But a thread adds
+// its slices in one chain, whose length must be bounded to bound the rounding error.
 constexpr int64_t kMaxSlicesPerPart = 2048;
 
 // A margin below 2^31 covers the indices that threads form past the end and then discard.
@@ -60,11 +61,11 @@ int64_t workspaceBytes(const StagedKernel& kernel, const Mapping& map) {
   for (const Stage& stage : kernel.stages) {
     reductions += static_cast<int64_t>(stage.accumulators.size());
   }
-  constexpr int64_t kEntryBytes = runtime::kMaxStateFloats * sizeof(float);
-  return map.splits() > 1 ? reductions * map.slices() * (map.splits() + 1) * kEntryBytes : 0;
+  return map.splits() > 1 ? reductions * map.slices() * (map.splits() + 1) * kPartialBytes : 0;
 }
 
-// The blocks, or clusters, that stay for all tiles: as many as run at once, with equal shares.
+// A kernel with partial sums is persistent: each block, or cluster, takes many tiles. This is their
+// number: as many as can run at once, with equal shares of the tiles.
 int64_t partsFor(const Mapping& map, const GpuDescription& gpu) {
   const int64_t atOnce = gpu.coveredByClusters(map.cluster) / map.cluster * map.residentBlocks;
   const int64_t most = roundUp(ceilDiv(map.tiles(), kMaxSlicesPerPart), atOnce);
@@ -96,7 +97,7 @@ Constants constantsOf(const StagedKernel& kernel, const Mapping& map) {
       {"kItems", map.items},
       {"kBatch", batchOf(kernel, map)},
       {"kOneChunk", map.chunksPerBlock == 1},
-      // Without bounds between the packets, the assembler moves loads up as far as it can.
+      // Without bounds checks the assembler hoists every load, which needs spare registers.
       {"kExact", isExact(map) && !map.holdsInShared() && hasSpareRegisters(kernel, map)},
       {"kStaged", map.isStaged()},
       {"kHoldsInShared", map.holdsInShared()},

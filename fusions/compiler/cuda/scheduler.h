@@ -6,7 +6,8 @@
 
 namespace nvfuser_bench::compiler {
 
-// There are none only for a kernel with partial sums or kept values that do not fit on chip.
+// Best first. The list is empty only if the kernel's partial sums or kept values do not fit on
+// chip.
 Candidates<GpuChoice> candidates(const StagedKernel& kernel, const Loops& loops,
                                  const GpuDescription& gpu);
 

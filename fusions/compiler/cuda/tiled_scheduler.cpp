@@ -56,7 +56,7 @@ AttentionOperands operandsOf(const TiledKernel& kernel) {
   return operands;
 }
 
-// Null where they can.
+// Returns null if they can.
 const char* whyTensorCoresCannot(const TiledKernel& kernel, const GpuDescription& gpu) {
   if (!kernel.segment.attention) {
     return "cuBLAS does plain products better";
@@ -82,10 +82,10 @@ const char* whyTensorCoresCannot(const TiledKernel& kernel, const GpuDescription
 GpuAttentionChoice bestTiles(const TiledKernel& kernel, const GpuDescription& gpu) {
   const bool isBackward = kernel.segment.attention->isBackward;
   const AttentionOperands operands = operandsOf(kernel);
-  // Each fragment of k and v then serves two multiplications, if the registers allow it.
+  // With two row tiles, each fragment of k and v is used twice. That needs spare registers.
   const bool twoRowTiles = !isBackward && operands.matricesAligned && operands.alongKeys == 0 &&
                            (kernel.depth() == 64 ? operands.randomsAligned : operands.randoms == 0);
-  // Half as many scores leave room for what generated code needs.
+  // Where masks or dropout need many registers, a step takes half as many scores.
   const bool isCrowded = isBackward
                              ? kernel.depth() > 64 || operands.alongKeys + operands.randoms > 0 ||
                                    (operands.usesPositions && gpu.architecture < 90)
@@ -111,7 +111,7 @@ Candidates<GpuAttentionChoice> candidates(const TiledKernel& kernel, const GpuDe
   }
   std::vector<GpuAttentionChoice> choices =
       unionOf<GpuAttentionChoice>({bestTiles(kernel, gpu)}, {{1, 64}, {1, 32}});
-  if (!kernel.segment.attention->isBackward) {  // two gradients' sums leave no room for more rows
+  if (!kernel.segment.attention->isBackward) {  // backward, dK and dV fill the registers
     choices = unionOf<GpuAttentionChoice>(choices, {{2, 64}, {2, 32}});
   }
   const auto overflows = [&](const GpuAttentionChoice& choice) {

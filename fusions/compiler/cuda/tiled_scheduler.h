@@ -8,16 +8,15 @@ namespace nvfuser_bench::compiler {
 
 // What the CUDA scheduler decides for attention.
 struct GpuAttentionChoice {
-  int rowTiles;      // of 16 rows, that each warp keeps
-  int streamedRows;  // that pass by them in one step
+  int rowTiles;      // each warp keeps this many tiles of 16 rows
+  int streamedRows;  // the rows of the other matrix that one step multiplies them with
 
   bool operator==(const GpuAttentionChoice&) const = default;
 };
 
 std::string describe(const GpuAttentionChoice& choice);
 
-// Declines every plain product, which cuBLAS does better, and attention that tensor cores cannot
-// do.
+// Declines plain products, which go to cuBLAS, and attention that tensor cores cannot run.
 Candidates<GpuAttentionChoice> candidates(const TiledKernel& kernel, const GpuDescription& gpu);
 
 // `choice` is one of the candidates.

@@ -18,10 +18,10 @@ class Attention : public AttentionBlock<Plan, false> {
   using Block::kKey;
   using Block::kQuery;
 
-  // The values arrive while the scores are multiplied, and the next keys during the rest.
+  // A tile of V is copied while the scores are computed, and the next tile of K during the softmax.
   template <class Kernel>
   void run(Kernel& kernel) {
-    // The last queries first, since under a causal mask they take longest.
+    // The last queries come first, since under a causal mask they take longest.
     const int first =
         (static_cast<int>(this->arguments.tiling.tiles) - 1 - this->tileIndex()) * kOwn;
     const Span span = this->template streamedSpan<kKey>(first);
@@ -67,7 +67,8 @@ class Attention : public AttentionBlock<Plan, false> {
     return twoToThe((logit - maximum(largest_[own], -0x1.fffffep127f)) * slope);
   }
 
-  // The logits lack their scale, if that is a positive constant. It cannot change which is largest.
+  // A positive constant scale is left out here, and applied in powerOf. It cannot change which
+  // logit is largest.
   template <class Kernel>
   void takeLogits(Kernel& kernel, const ScoreTile& tile, Scores& scores) const {
     scores.forEach([&](int own, int column, float& x) {

@@ -1,5 +1,6 @@
-// The gradients of attention. Some blocks keep keys and the others keep queries, and both compute
-// the scores again. That takes seven products for five, but no atomics, so results are repeatable.
+// The gradients of attention. Some blocks keep keys, for dK and dV, and the others keep queries,
+// for dQ. Both compute the scores again. That is seven matrix products in place of five, but needs
+// no atomics, so results are repeatable.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/attention_operands.cuh"
@@ -42,7 +43,8 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
   }
 
  private:
-  // The scores are ownA otherA, and the gradients of the weights ownB otherB.
+  // The scores are the products of the rows of ownA and otherA. The weights' gradients are those of
+  // ownB and otherB.
   template <bool kOwnsKeys, class Kernel>
   void stream(Kernel& kernel, int row, auto& ownA, auto& ownB, auto& otherA, auto& otherB,
               Result& gradientOfA, Result& gradientOfB) const {
@@ -100,7 +102,8 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
     kernel.forOperands([&](auto& operand) { operand.fetchPerQuery(queries, first, count); });
   }
 
-  // From the scores and the weights' gradients to the weights and the scores' gradients.
+  // `weights` comes in as the scores, and `scores` as the weights' gradients. They leave as the
+  // weights and the scores' gradients. Only the first `left` streamed rows are inside the tensor.
   template <bool kOwnsKeys, class Kernel>
   static void takeGradients(Kernel& kernel, const ScoreTile& tile, int left, Scores& weights,
                             Scores& scores) {

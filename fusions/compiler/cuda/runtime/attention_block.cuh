@@ -6,8 +6,9 @@
 
 namespace nvfuser_bench::runtime {
 
-// One score. Its place is a part that differs between lanes plus a constant, which keeps the
-// arithmetic out of the loops.
+// The place of one score. Its query is `query + queryStep`, where the first part depends on the
+// lane and the second is a compile-time constant. Keeping them apart keeps index arithmetic out of
+// the loops. The same holds for its key.
 struct ScoreAt {
   int query;
   int key;
@@ -29,7 +30,7 @@ struct Span {
   int end;
 };
 
-// Also says that every warp is done with what the next copies will overwrite.
+// Waits for the copies, and until every warp is done with what the next copies will overwrite.
 inline void awaitTiles() {
   endCopyGroup();
   awaitCopies<0>();

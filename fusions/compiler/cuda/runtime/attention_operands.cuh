@@ -46,7 +46,7 @@ class Matrix : BatchedTensor<Tile, kTensor> {
   template <int kRows>
   void fetch(char* tile) {
     int offset = row() * Tile::kPitch + 2 * column();
-    forget(offset);  // or the address of every copy would stay in a register
+    forget(offset);  // otherwise the address of every copy would stay in a register
 #pragma unroll
     for (int step = 0; step < kRows; step += kRowsAtOnce) {
 #pragma unroll
@@ -177,12 +177,14 @@ struct Halfword {
   unsigned bits;
 };
 
-// Read as a float, the bits are that multiple of the smallest subnormal, which spares a conversion.
+// The bits of a small integer n, read as a float, are n * 2^-149. Comparing that spares a
+// conversion.
 inline float greater(Halfword a, float wholeNumber) {
   return greater(bitsToFloat(a.bits), wholeNumber * 0x1p-149f);
 }
 
-// A Philox block spans four lanes' scores, so the block draws each once, into shared memory.
+// One Philox call gives the numbers for the scores of four lanes. So that no call is made four
+// times, the thread block draws a whole tile of numbers into shared memory.
 template <class Tile, int kTensor, Access kAccess>
 class TileRandom : public BatchedTensor<Tile, kTensor> {
  public:
@@ -223,7 +225,7 @@ class TileRandom : public BatchedTensor<Tile, kTensor> {
  private:
   Bits64 seed() const {
     auto bits = reinterpret_cast<Bits64>(this->tensor().data);
-    forget(bits);  // or the round keys would stay in registers
+    forget(bits);  // otherwise Philox's round keys would stay in registers
     return bits;
   }
 

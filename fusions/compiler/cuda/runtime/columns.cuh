@@ -1,7 +1,7 @@
 // The CUDA schedule whose lanes run along the kept loop. A tile is a band of neighbouring slices.
 // To sweep it, threads form rows that each read one run, so a thread stays on the same columns.
-// With a fold, each slice spans that many adjacent columns, and a 7x7 plane is read 16 bytes at a
-// time although its own length is odd.
+// With a fold of N, each slice spans N adjacent columns. That lets 7x7 planes be read 16 bytes at a
+// time, although 49 is odd.
 //
 // The band's shape is compiled in. A GPU has no divider, and dividing by a size that is only known
 // at run time takes about 20 instructions.
@@ -108,7 +108,7 @@ class Columns : public Block<Plan, Plan::kLanes> {
     syncBlock();
   }
 
-  // The threads of a group take turns at their slice's entries.
+  // The threads of a group share their slice's entries. Returns this thread's share, merged.
   template <class State, int kEntries>
   State gather(auto entryAt) const {
     State part;

@@ -10,8 +10,9 @@ inline int laneIndex() { return threadIndex() % 32; }
 constexpr bool isBFloat16(Half /*type*/) { return false; }
 constexpr bool isBFloat16(BFloat16 /*type*/) { return true; }
 
-// In tiles of 16 x 8. Of each, a lane has two neighbours in one row and in the row 8 below it.
-// Operands in shared memory are rows of T, kPitch bytes apart.
+// A matrix of sums in mma.sync's layout: tiles of 16 x 8, of which each lane has two neighbouring
+// elements in one row, and the same two in the row 8 below. Operands in shared memory are rows of
+// T, kPitch bytes apart.
 template <class T, int kPitch, int kRowTiles, int kColumns>
 struct Fragments {
   static constexpr int kRows = 2 * kRowTiles;  // that a lane has a part of
@@ -61,7 +62,8 @@ struct Fragments {
     }
   }
 
-  // Adds `a`, rounded to T, times `b`. Two tiles of sums lie as one left operand does.
+  // Adds `a`, rounded to T, times `b`. Two tiles of sums have the layout of one left operand, so
+  // nothing moves between lanes.
   template <int kDepth>
   void addProduct(const Fragments<T, kPitch, kRowTiles, kDepth>& a, const char* b) {
     b += laneIndex() % 16 * kPitch + laneIndex() / 16 * 16;

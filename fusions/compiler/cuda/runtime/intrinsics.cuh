@@ -14,7 +14,7 @@ inline unsigned blockIndex() { return blockIdx.x; }
 inline unsigned blockCount() { return gridDim.x; }
 inline void syncBlock() { __syncthreads(); }
 inline float shuffleXor(float x, int laneMask) { return __shfl_xor_sync(0xffffffff, x, laneMask); }
-// From the first of each `lanes` neighbours.
+// Gives each group of `lanes` neighbouring threads the value of its first thread.
 inline float shuffleFirst(float x, int lanes) { return __shfl_sync(0xffffffff, x, 0, lanes); }
 
 // A launch may start before the one it follows has ended, and must call this before any access.
@@ -53,7 +53,7 @@ void awaitCopies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kPendingGroups) : "memory");
 }
 
-// Volatile, or the words would stay in registers from one sweep to the next.
+// The load is volatile, so that the compiler does not keep the words in registers between sweeps.
 template <int kBytes>
 void loadShared(unsigned* words, const void* from) {
   if constexpr (kBytes == 16) {

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/block.cuh"
-// The states are written in terms of Value.
+// This must come second, since it uses the Value type that block.cuh brings in.
 #include "fusions/compiler/runtime/reduction_states.h"
 
 namespace nvfuser_bench::runtime {
 
-// Each leaves its result in all of kThreads neighbouring threads of a warp.
+// These functions reduce over kThreads neighbouring threads of a warp, and give each the result.
 
 template <int kThreads>
 float sumInWarp(float x) {
@@ -33,7 +33,8 @@ Max mergeInWarp(Max state) {
   return state;
 }
 
-// The first thread has the largest share of the values, so its mean lies within 6 deviations.
+// All threads take the first one's mean as their pivot. That thread has at least 1/32 of the
+// values, so its mean is within 6 standard deviations of the overall mean, and little cancels.
 template <int kThreads>
 Moments mergeInWarp(Moments state) {
   if constexpr (kThreads > 1) {
@@ -45,8 +46,9 @@ Moments mergeInWarp(Moments state) {
   return state;
 }
 
-// All threads of a cluster post their states, deliver, and read them in the same order. Two boxes
-// take turns: whoever has ended the next exchange knows that all have read this one.
+// In an exchange, all threads of a block or cluster post their states, call deliver(), and read the
+// merged states in the same order. Exchanges alternate between two boxes, which saves a barrier: a
+// thread that has finished exchange n + 1 knows that all have read the box of exchange n.
 template <class Tile>
 class Mailbox {
   using Plan = typename Tile::Plan;
@@ -64,7 +66,8 @@ class Mailbox {
     }
   }
 
-  // Before the first post, and after the first loads, which hide the wait.
+  // Waits until the other blocks have opened their counters. This must come before the first post.
+  // It comes after the first loads, so that they hide the wait.
   void awaitPeers() const {
     if constexpr (Plan::kCluster > 1) {
       if (exchanges_ == 0) {

@@ -1,11 +1,12 @@
-// The tensors that generated code names. Sweeps drive them through Operand's hooks.
+// The tensors that generated code reads and writes. Each is an Operand, whose functions run.cuh
+// calls at fixed points of a sweep. A kind of operand overrides only those that it needs.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/block.cuh"
 
 namespace nvfuser_bench::runtime {
 
-// Sweeps are unrolled over both, so arrays that they index stay in registers.
+// Sweeps are unrolled over the item and the lane, so arrays indexed by them stay in registers.
 struct ElementAt {
   int item;
   int lane;
@@ -15,10 +16,10 @@ struct SliceAt {};
 
 struct Operand {
   void open() {}
-  // For all of a chunk's packets first, so that their loads are in flight together.
+  // Called for a whole batch of packets before any is used, so that their loads overlap.
   template <int kStage, class Where>
   void fetch(int /*item*/, const Where& /*where*/) {}
-  // Around the lanes of one packet.
+  // Called before and after the lanes of one packet are computed.
   template <class Where>
   void enter(int /*item*/, const Where& /*where*/) {}
   template <class Where>
@@ -30,7 +31,7 @@ struct Operand {
   // Starts to copy a packet to shared memory, once kStage has read the one that was there.
   template <int kStage, class Where>
   void refill(int /*item*/, const Where& /*where*/) {}
-  // After the block's last tile.
+  // Called after the block's last tile.
   void finish() {}
   void savePartial() {}
   void mergePartials() {}
@@ -97,7 +98,8 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
     }
   }
 
-  // These are on chip, so fetching them early would only cost registers.
+  // Inputs in shared memory or a cache are loaded just before use. Earlier would only cost
+  // registers.
   template <class Where>
   void enter(int item, const Where& where) {
     if constexpr (kStaysInShared) {
@@ -215,7 +217,7 @@ class SliceTensor {
  public:
   explicit SliceTensor(Tile& tile) : tile_(tile) {}
 
-  // A tile ahead of its use, or each stage would start by waiting for memory.
+  // Loads the value one tile ahead of its use. Otherwise each stage would start by waiting for it.
   void fetchFor(const Tile& tile) {
     if (tile.hasSlice) {
       fetched_.load(address(tile));

@@ -60,7 +60,7 @@ struct Packet {
     }
   }
 
-  // Keeps a held packet packed from one sweep to the next.
+  // Stops the compiler from keeping the unpacked floats between sweeps, which takes more registers.
   void forgetOrigin() {
 #pragma unroll
     for (unsigned& each : word) {

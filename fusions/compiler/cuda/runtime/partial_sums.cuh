@@ -1,5 +1,7 @@
-// Sums across slices. Each block, or cluster, is one part. A thread meets the same columns in each
-// slice, so it adds them up in registers, or where those do not suffice, in its part's row in L2.
+// Sums down the columns, such as a layer norm's weight gradient, within a kernel that works along
+// the rows. Each block, or cluster, leaves one row of partial sums, and a later kernel adds those
+// up. A thread meets the same columns in every row, so it keeps their sums in registers. If it has
+// too many columns for that, it adds to its block's row in memory, which stays in L2.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/operands.cuh"
@@ -71,7 +73,8 @@ class PartialSums : public ElementTensor<Tile, kTensor, float, Access::Contiguou
     }
   }
 
-  // A team is a group, or the groups of one warp. The teams take turns to add up a piece.
+  // Adds up the sums of the block's groups, which each had different rows. A team is one group, or
+  // all the groups in one warp. Each team adds up a share of the pieces.
   void joinGroups() {
     constexpr int kTeamThreads =
         Plan::kSliceThreads < kWarpThreads ? kWarpThreads : Plan::kSliceThreads;

@@ -36,7 +36,7 @@ class Random : public Operand {
 
   Bits64 key() const {
     auto bits = reinterpret_cast<Bits64>(tensor().data);
-    forget(bits);  // or the round keys would stay in registers
+    forget(bits);  // otherwise Philox's round keys would stay in registers
     return bits;
   }
 

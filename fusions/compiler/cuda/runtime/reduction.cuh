@@ -67,8 +67,8 @@ class Reduction : public Operand {
     total_ = shareOfPartials<Plan::kSliceThreads>(tile_.slice, tile_.hasSlice);
   }
 
-  // The work of a merge launch. It gives each slice a warp or a whole block, whatever the tiles
-  // are.
+  // The work of a merge launch, which ignores the tiles and gives each slice a warp or a whole
+  // block.
   void saveTotal() {
     constexpr int kWarps = Plan::kMergeThreads / kWarpThreads;
     const Size slice = Size{blockIndex()} * (Plan::kThreads / Plan::kMergeThreads) +
@@ -107,7 +107,8 @@ class Reduction : public Operand {
            (row * (partials() + 1) + index) * kMaxStateFloats;
   }
 
-  // So many neighbouring threads take turns at the partials of one slice.
+  // kThreads neighbouring threads share the partials of one slice. Returns this thread's share,
+  // merged.
   template <int kThreads>
   State shareOfPartials(Size slice, bool hasSlice) const {
     State merged;

@@ -56,7 +56,7 @@ class Rows : public Block<Plan, 1> {
   }
 
  private:
-  // A GPU has no divider, so the host has worked out a multiplier.
+  // A GPU has no integer divider, so this multiplies by a reciprocal that the host has computed.
   Index runOf(Index packet) const {
     using Bits = unsigned long long;
     if constexpr (Plan::kWideIndex) {

@@ -1,4 +1,10 @@
-// The order in which a thread runs the stages of its tiles.
+// The main loop of a CUDA kernel over slices. For a held layer norm, each thread does this:
+//
+//   stage 0: load all its packets, add them to its statistics, and merge those across the slice
+//   stage 1: normalise the packets, which are still in its registers, and store them
+//
+// Generated code supplies the arithmetic, as Kernel::perElement and Kernel::perSlice. The Tile
+// (rows.cuh or columns.cuh) says which packets are this thread's.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/random.cuh"
@@ -11,7 +17,7 @@ template <class Tile, class Kernel>
 class Run {
   using Plan = typename Tile::Plan;
   using Index = typename Tile::Index;
-  // With partial sums, a block stays for many tiles, and loads each while it works on the last.
+  // With partial sums, a block takes many tiles, and loads each while it works on the one before.
   static constexpr bool kStays = Plan::kPartialSums > 0;
 
  public:
@@ -85,8 +91,8 @@ class Run {
     }
   }
 
-  // A chunk is Plan::kItems packets of one thread, loaded a batch at a time. It holds no barrier,
-  // so threads may differ in how many they sweep.
+  // A chunk is Plan::kItems packets of one thread, loaded a batch at a time. There is no barrier
+  // inside a chunk, so threads may sweep different numbers of them.
   static constexpr int endOfBatch(int begin) { return smaller(begin + Plan::kBatch, Plan::kItems); }
 
   template <int kBegin, int kStage>
@@ -103,7 +109,7 @@ class Run {
   void sweepFromFetched(Stage<kStage> stage, Index first) {
     constexpr int kEnd = endOfBatch(kBegin);
     if constexpr (Plan::kItems > 4 || Plan::kPartialSums > 0) {
-      forget(first);  // so many addresses would not fit in registers
+      forget(first);  // recompute the addresses, since keeping them all would spill
     }
     forPackets<kBegin, kEnd>(tile_, first, [&](int item, const auto& where) {
       kernel_.forOperands(stage, [&](auto& operand) { operand.enter(item, where); });
@@ -127,8 +133,9 @@ class Run {
     kernel_.forOperands(stage, [](auto& operand) { operand.open(); });
   }
 
-  // Each stage ends one group of copies, so an input's own is a whole round old. One that stays in
-  // shared memory is only refilled by the last stage.
+  // Each stage commits one group of asynchronous copies for the next tile. So the copies that this
+  // stage needs are kSweeps groups old, and the newer ones may stay pending. An input that stays in
+  // shared memory is refilled only by the last stage, so then stage 0 must wait for all groups.
   template <int kStage>
   void sweepOnlyChunk(Stage<kStage> stage) {
     if constexpr (Plan::kStaged) {
@@ -186,8 +193,8 @@ class Run {
     });
   }
 
-  // A block runs one stage, on the partials that earlier launches left. Few partials are merged by
-  // every block that needs them, and many by a launch of their own.
+  // Where slices are split, a block runs only one stage. It gets the earlier stages' results from
+  // the workspace: either as partials, which it merges, or as totals from a merge launch.
   template <int kStage>
   void runSplit(Stage<kStage> stage) {
     if (kStage == tile_.stage) {

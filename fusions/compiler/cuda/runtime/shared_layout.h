@@ -8,12 +8,12 @@ constexpr int kWarpThreads = 32;
 struct SharedLayout {
   static constexpr int kCounterBytes = 8;
   static constexpr int kAlignment = 128;
-  // Partial sums are joined in rounds, with so many bytes of each thread.
+  // Partial sums are joined in rounds, in which each thread contributes this many bytes.
   static constexpr int kJoinBytes = 64;
   // Extra states after each row of the scratch area, so that a column falls into different banks.
   static constexpr int kScratchPadding = 2;
 
-  int mailboxBytes;  // of each of two
+  int mailboxBytes;  // for each of the two boxes
   int scratchBytes;
   int stagedBytes;
 

@@ -20,7 +20,7 @@ inline float where(float condition, float ifTrue, float ifFalse) {
   return condition != 0 ? ifTrue : ifFalse;
 }
 
-// As accurate as the rounding of its operand, in two instructions where expf takes eight.
+// Two instructions where expf takes eight. The error is about that of rounding x itself.
 inline float exponential(float x) { return twoToThe(x * 1.44269504f); }
 
 // The logarithm of the tail is a minimax polynomial. The absolute error is 1e-6; with erff, a
