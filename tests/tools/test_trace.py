@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import os
 import random
 import sqlite3
+import threading
 from contextlib import closing
 
 from fakes import NSYS, TestWithFakes
@@ -96,6 +98,18 @@ class Totals(TraceTest):
         events = [Range("a", 0, 10), Kernel(1, "k", 9, start=0), Kernel(1, "k", 9, 2, start=0)]
         for write in NSYS_WRITERS:
             self.assertEqual(self.totals(self.trace(events, write))["kernel_ns"], 18)
+
+    def test_a_cuda_graphs_launch_counts_as_one_kernel(self):
+        graphs = [Range("replay", 0, 10), Launch(2, 3, 4), Kernel(2, "", 300, graph=1)]
+        graphs += [Launch(3, 20, 21), Kernel(3, "", 40, graph=1)]
+        for write in (write_sqlite, write_jsonlines):
+            for events, kernels, time in ((graphs, 2, 340), (graphs + launched(1, 1, 7), 3, 347)):
+                found = self.totals(self.trace(events, write))
+                sums = found["kernels"], found["kernel_ns"], found["unattributed_ns"]
+                self.assertEqual(sums, (kernels, time, 40))
+                self.assertEqual(self.column(found, "kernel_ns"), {"replay": time - 40})
+                self.assertEqual([*found["top_kernels"][0].values()], ["(CUDA graph 1)", 2, 340])
+                self.assertIn("count as one kernel: 2", found["notes"][0])
 
     def test_correlations_repeat_across_processes(self):
         events = [Range("a", 0, 10), Range("b", 0, 10, process=2), Kernel(1, "k", 100, process=3)]
@@ -262,9 +276,57 @@ class Files(TraceTest):
     def test_a_trace_without_ranges(self):
         for write in WRITERS:
             path = self.trace(launched(1, 0, 5), write)
-            self.assertIn("has no ranges", self.tool("trace", path, status=2))
+            found = self.totals(path)
+            self.assertEqual((found["kernel_ns"], found["unattributed_ns"]), (5, 5))
+            text = self.tool("trace", path)
+            self.assertIn("Note: The trace has no ranges", text)
+            self.assertEqual(self.line(text, "kernel"), "1 5 ns 100.0%")
+            self.assertEqual(
+                self.line(self.tool("trace", path, path), "Total"), "5 ns 5 ns 0 +0.0%"
+            )
+            empty = self.trace([Launch(1, 0, 5)], write)
+            self.assertIn("no ranges and no kernels", self.tool("trace", empty, status=2))
+        path = self.trace([Range("harness::check", 0, 9), *launched(1, 2, 70), *launched(2, 20, 5)])
+        self.assertEqual(self.totals(path)["kernel_ns"], 5)
         path = self.trace([Range("harness::check", 0, 9), Range("aten::mm", 1, 2)])
         self.assertIn("no ranges outside", self.tool("trace", path, status=2))
+
+    def test_a_stray_byte_in_a_name_is_read(self):
+        for write in WRITERS:
+            path = self.trace([Range("cafX", 0, 9), *launched(1, 2, 5, "kerXel")], write)
+            path.write_bytes(
+                path.read_bytes().replace(b"cafX", b"caf\xe9").replace(b"rXe", b"r\xffe")
+            )
+            for found in map(self.totals, (path, self.zipped(path))):
+                self.assertEqual(self.column(found, "kernel_ns"), {"caf\ufffd": 5})
+                self.assertEqual(found["top_kernels"][0]["name"], "ker\ufffdel")
+        path = self.trace([Range("cafX", 0, 9)])
+        path.write_bytes(path.read_bytes().replace(b"cafX", b"caf\x01"))
+        self.assertEqual(self.column(self.totals(path), "count"), {"caf\ufffd": 1})
+
+    def test_json_as_windows_saves_it(self):
+        for write in (write_kineto, write_jsonlines):
+            path = self.trace(STEP, write)
+            expected, text = self.totals(path), path.read_text().replace("\n", "\r\n")
+            for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+                path.write_bytes(text.encode(encoding))
+                self.assertEqual(self.totals(path), expected)
+
+    def test_a_name_that_breaks_the_json_is_shown(self):
+        whole = self.trace(STEP).read_bytes()
+        for name in (r"torch\cuda\init.py(2): f", '{"a": "b", "c": 1}(12): run', "C:\\", "a\tb"):
+            said = self.refusal(whole.replace(b"elsewhere", name.encode()))
+            self.assertIn(f"line break: {name.expandtabs(1)} (at byte", said)
+        self.assertIn("truncated or damaged", self.refusal(whole.replace(b'"tid": 2', b'"tid" 2')))
+
+    def test_a_pipe(self):
+        pipe = self.folder / "pipe"
+        os.mkfifo(pipe)
+        for write in WRITERS:
+            plain = self.trace(STEP, write)
+            for path in (plain, self.zipped(plain)):
+                threading.Thread(target=pipe.write_bytes, args=[path.read_bytes()]).start()
+                self.assertEqual(self.totals(pipe)["kernel_ns"], 1375)
 
     def test_a_database_and_its_folder_stay_as_they_are(self):
         folder = self.folder / "read-only"

@@ -12,6 +12,8 @@ COLUMNS = {
     "CUPTI_ACTIVITY_KIND_RUNTIME": "start end globalTid correlationId",
     "CUPTI_ACTIVITY_KIND_KERNEL": "start end globalPid correlationId demangledName deviceId "
     "streamId",
+    "CUPTI_ACTIVITY_KIND_GRAPH_TRACE": "start end globalPid correlationId graphId deviceId "
+    "streamId",
 }
 
 
@@ -40,6 +42,7 @@ class Kernel(NamedTuple):
     start: int | None = None  # by default, long after the kernel before it
     stream: int = 7
     device: int = 0
+    graph: int | None = None  # set for the launch of a whole CUDA graph
 
 
 def start_of(kernel, index):
@@ -68,7 +71,10 @@ def table_rows(events):
             row = {"start": start_of(event, index), "end": start_of(event, index) + event.duration}
             row |= {"deviceId": event.device, "streamId": event.stream}
             row |= {"globalPid": global_id(event.process), "correlationId": event.correlation}
-            yield "CUPTI_ACTIVITY_KIND_KERNEL", row | {"demangledName": number(event.name)}
+            if event.graph is None:
+                yield "CUPTI_ACTIVITY_KIND_KERNEL", row | {"demangledName": number(event.name)}
+            else:
+                yield "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", row | {"graphId": event.graph}
             continue
         row = {"start": event.start, "globalTid": global_id(event.process, event.thread)}
         row |= {} if event.end is None else {"end": event.end}

@@ -20,6 +20,7 @@ Thread = tuple[Hashable, Hashable]
 
 NEVER_ENDED = -(2**63)
 NO_CORRELATION = -1
+GRAPH_PREFIX = "(CUDA graph "  # starts the name of a whole graph that stands in for its kernels
 CALL_DETAILS = re.compile(r", (?:seq|op_id) = \d")
 
 

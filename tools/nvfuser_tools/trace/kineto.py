@@ -2,6 +2,7 @@
 
 import itertools
 import mmap
+import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,16 @@ CATEGORIES = RANGES | LAUNCHES | KERNELS
 SCOPE = 0
 NS_PER_US = Decimal(1000)
 RECORDS_BETWEEN_RELEASES = 100_000
+
+# A name reaches from its key to the next key that an event can have, whatever lies between.
+NAME = re.compile(
+    rb'"name"\s*:\s*"(.*?)"\s*(?:,\s*"(?:ph|cat|pid|tid|ts|dur|id|args)"\s*:|}\s*[,\]}])', re.S
+)
+LONGEST_NAME = 4096
+
+
+class MalformedName(Exception):
+    """Kineto has written this name without escaping it."""
 
 
 class Consumed:
@@ -49,6 +60,17 @@ def add_record(events: Events, record: dict[str, Any]) -> None:
         events.add_launch(SCOPE, correlation, thread, start, start + duration)
 
 
+def name_around(content: mmap.mmap, error: msgspec.DecodeError) -> str | None:
+    """Returns the name in which the decoder stopped, if it stopped in one."""
+    if stop := re.search(r"malformed.*\(byte (\d+)\)", str(error)):
+        place = int(stop[1])
+        first = max(place - LONGEST_NAME, 0)
+        for name in NAME.finditer(content[first : place + LONGEST_NAME]):
+            if name.start(1) <= place - first < name.end():
+                return f"{name[1].decode(errors='replace')} (at byte {place})"
+    return None
+
+
 def read_kineto(path: Path) -> Events:
     """Reads a trace without keeping its records or pages in memory, as it can be gigabytes."""
     events, consumed, counter = Events(), Consumed(), itertools.count(1)
@@ -63,6 +85,14 @@ def read_kineto(path: Path) -> Events:
 
     decoder = msgspec.json.Decoder(Document | list[Consumed], dec_hook=consume, float_hook=str)
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        if decoder.decode(content) == Document():
-            raise NotATrace("JSON without traceEvents")
+        try:
+            document = decoder.decode(content)
+        except msgspec.DecodeError as error:
+            if "UTF-8" in str(error):  # Older versions of msgspec raise this themselves.
+                raise UnicodeError(error) from error
+            if name := name_around(content, error):
+                raise MalformedName(name) from error
+            raise
+    if document == Document():
+        raise NotATrace("JSON without traceEvents")
     return events

@@ -20,8 +20,10 @@ def add_table_row(events: Events, row: Record) -> None:
         case tables.LAUNCHES:
             correlation = row.get("correlationId")
             tables.add_launch(events, correlation, row["globalTid"], row["start"], row["end"])
-        case tables.KERNELS:
-            identity = row.get("correlationId"), row["globalPid"], row["demangledName"]
+        case tables.KERNELS | tables.GRAPHS as table:
+            is_graph = table == tables.GRAPHS
+            name = tables.graph_name(row["graphId"]) if is_graph else row["demangledName"]
+            identity = row.get("correlationId"), row["globalPid"], name
             stream = row.get("deviceId"), row.get("streamId")
             tables.add_kernel(events, *identity, *stream, row["start"], row["end"])
         case tables.STRINGS:
@@ -52,10 +54,10 @@ def add_message(events: Events, message: Record) -> None:
         tables.add_kernel(events, *identity, name, *stream, start, end)
 
 
-def read_nsys_json(lines: Iterable[bytes]) -> Events:
+def read_nsys_json(lines: Iterable[str]) -> Events:
     events = Events()
     is_export = False
-    for record in map(msgspec.json.Decoder(Record).decode, filter(bytes.strip, lines)):
+    for record in map(msgspec.json.Decoder(Record).decode, filter(str.strip, lines)):
         if "table" in record:
             is_export = True
             add_table_row(events, record)

@@ -15,6 +15,9 @@ LAUNCHES = f"SELECT correlationId, globalTid, start, end FROM {tables.LAUNCHES}"
 KERNELS = f"""
     SELECT correlationId, globalPid, demangledName, deviceId, streamId, start, end
     FROM {tables.KERNELS}"""
+GRAPHS = f"""
+    SELECT correlationId, globalPid, graphId, deviceId, streamId, start, end
+    FROM {tables.GRAPHS}"""
 KERNEL_NAMES = f"""
     SELECT id, value FROM {tables.STRINGS}
     WHERE id IN (SELECT demangledName FROM {tables.KERNELS})"""
@@ -43,4 +46,7 @@ def read_nsys_sqlite(path: Path) -> Events:
             for row in database.execute(KERNELS):
                 tables.add_kernel(events, *row)
             events.strings.update(database.execute(KERNEL_NAMES))
+        if tables.GRAPHS in present:
+            for correlation, process, graph, *rest in database.execute(GRAPHS):
+                tables.add_kernel(events, correlation, process, tables.graph_name(graph), *rest)
     return events

@@ -1,15 +1,21 @@
 """Interprets the rows of nsys's tables, which each of its export formats holds in its own way."""
 
-from nvfuser_tools.trace.events import NEVER_ENDED, NO_CORRELATION, Events, Name
+from nvfuser_tools.trace.events import GRAPH_PREFIX, NEVER_ENDED, NO_CORRELATION, Events, Name
 
 RANGES = "NVTX_EVENTS"
 LAUNCHES = "CUPTI_ACTIVITY_KIND_RUNTIME"
 KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
+GRAPHS = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE"
 STRINGS = "StringIds"
 
 RANGE_TYPES = (59, 60)  # NVTX's push/pop ranges, and its start/end ranges.
 THREAD_BITS = 24  # The low bits of a global id are the thread, and the rest is the process.
 UNNAMED = "(unnamed)"
+
+
+def graph_name(graph: int) -> str:
+    """By default nsys records a CUDA graph's launch as one row, with none for its kernels."""
+    return f"{GRAPH_PREFIX}{graph})"
 
 
 def add_range(events: Events, name: Name | None, thread: int, start: int, end: int | None) -> None:

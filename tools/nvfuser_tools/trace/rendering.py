@@ -76,7 +76,9 @@ def kernel_table(summary: Summary) -> list[str]:
 
 
 def summary_as_text(summary: Summary) -> str:
-    lines = [*heading(summary), "", *range_table(summary)]
+    lines = heading(summary)
+    if summary.ranges:
+        lines += ["", *range_table(summary)]
     if summary.kernels:
         lines += ["", *kernel_table(summary)]
     return "\n".join(map(printable, lines))

@@ -7,13 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from nvfuser_tools.errors import Refusal
-from nvfuser_tools.trace.events import NEVER_ENDED, Column, Events, Numbering, Table
+from nvfuser_tools.trace.events import GRAPH_PREFIX, NEVER_ENDED, Column, Events, Numbering, Table
 from nvfuser_tools.trace.nesting import NONE, enclosing_names, find_launches, self_times
 from nvfuser_tools.trace.pauses import Pauses
 
 HARNESS_PREFIX = "harness::"
 ITERATION = "iteration"
 ROW_SUFFIX = "/manual_time"
+HOW_TO_GET_RANGES = (
+    "Record it with NVTX ranges (--profile_with_nvtx, nsys --trace=cuda,nvtx), "
+    "or with Kineto's CPU activity"
+)
 MATRIX_PRODUCT = re.compile(
     r"fused_(product|attention).*"
     r"|(aten|mkldnn|onednn)::(\w*_)?"
@@ -98,8 +102,17 @@ def total_kernels(kernels: Table, names: list[str]) -> list[KernelTotal]:
     return sorted(used, key=lambda total: (-total.kernel_ns, total.name))
 
 
-def notes_on(ranges: list[RangeTotal], never_ended: int) -> list[str]:
+def notes_on(ranges: list[RangeTotal], kernels: list[KernelTotal], never_ended: int) -> list[str]:
     notes = []
+    if not ranges:
+        notes.append(
+            f"The trace has no ranges, so only its kernels are listed. {HOW_TO_GET_RANGES}."
+        )
+    if graphs := sum(total.count for total in kernels if total.name.startswith(GRAPH_PREFIX)):
+        notes.append(
+            f"Launches of CUDA graphs, which each count as one kernel: {graphs}. "
+            "nsys --cuda-graph-trace=node records the kernels inside."
+        )
     if (rows := sum(total.name.endswith(ROW_SUFFIX) for total in ranges)) > 1:
         notes.append(f"{rows} rows share this trace, so an iteration is the mean over all of them.")
     if never_ended:
@@ -110,11 +123,8 @@ def notes_on(ranges: list[RangeTotal], never_ended: int) -> list[str]:
 def summarise(events: Events, source: Path, iterations: int | None = None) -> Summary:
     """Summarises a trace. It modifies `events`, which are too large to copy."""
     ranges, launches, kernels = events.ranges(), events.launches(), events.kernels()
-    if not len(ranges):
-        raise Refusal(
-            f"{source} has no ranges, and {len(kernels)} kernels. Record it with NVTX ranges "
-            "(--profile_with_nvtx, nsys --trace=cuda,nvtx), or with Kineto's CPU activity"
-        )
+    if not len(ranges) and not len(kernels):
+        raise Refusal(f"{source} has no ranges and no kernels. {HOW_TO_GET_RANGES}")
     numbers = Numbering[str]()
     merged = np.array([numbers[text] for text in events.texts()])
     ranges["name"], kernels["name"] = merged[ranges["name"]], merged[kernels["name"]]
@@ -125,8 +135,6 @@ def summarise(events: Events, source: Path, iterations: int | None = None) -> Su
     is_harness = np.array([name.startswith(HARNESS_PREFIX) for name in names])[ranges["name"]]
     pauses = Pauses(ranges[is_harness], events.processes())
     ranges = ranges[~(is_harness | pauses.hold_start_of(ranges))]
-    if not len(ranges):
-        raise Refusal(f"{source} has no ranges outside those named {HARNESS_PREFIX}...")
 
     launch = find_launches(kernels, launches)
     launched, calls = kernels[launch != NONE], launches[launch[launch != NONE]]
@@ -135,9 +143,13 @@ def summarise(events: Events, source: Path, iterations: int | None = None) -> Su
     owned_ns = sums(owner[owner != NONE], launched["duration"][owner != NONE], len(names))
     kernels = np.concatenate([launched, kernels[launch == NONE]])
     kernel_ns = int(kernels["duration"].sum())
+    if not len(ranges) and not len(kernels):
+        raise Refusal(
+            f"{source} has no ranges outside those named {HARNESS_PREFIX}..., nor kernels"
+        )
 
     pauses.cut_from(ranges)
-    totals = total_ranges(ranges, owned_ns, names)
+    totals, top_kernels = total_ranges(ranges, owned_ns, names), total_kernels(kernels, names)
     return Summary(
         file=str(source),
         iterations=iterations or next((t.count for t in totals if t.name == ITERATION), 1),
@@ -145,6 +157,6 @@ def summarise(events: Events, source: Path, iterations: int | None = None) -> Su
         kernel_ns=kernel_ns,
         unattributed_ns=kernel_ns - sum(owned_ns),
         ranges=totals,
-        top_kernels=total_kernels(kernels, names),
-        notes=notes_on(totals, never_ended),
+        top_kernels=top_kernels,
+        notes=notes_on(totals, top_kernels, never_ended),
     )
