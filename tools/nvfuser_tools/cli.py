@@ -4,17 +4,30 @@ import argparse
 import importlib
 import math
 import re
+import signal
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nvfuser_tools.errors import Refusal
+from nvfuser_tools.messages import (
+    complain,
+    escape_what_streams_cannot_encode,
+    silence_streams,
+    warn,
+)
 
 
 def share(text: str) -> float:
     value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     if not 0 <= value < math.inf:
         raise argparse.ArgumentTypeError("expected a share that is not negative, as 0.05 or 5%")
+    if value > 1 and not text.endswith("%"):
+        warn(
+            f"--threshold {text} means {value * 100:g}%, so THE GATE IS ALL BUT OFF. "
+            f"For {value:g} per cent, write --threshold {value:g}%"
+        )
     return value
 
 
@@ -49,7 +62,7 @@ def add_switch(parser: argparse.ArgumentParser, name: str, summary: str) -> None
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="nvfuser_tools",
-        epilog="Exit status: 0 success; 1 a regression; 2 a wrong flag or an unreadable file.",
+        epilog="Exit status: 0 success; 1 a regression; 2 a wrong flag, a bad file or a crash.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -62,7 +75,7 @@ def make_parser() -> argparse.ArgumentParser:
     compare.epilog = "Given two programs, it runs them in turn. Flags after -- go to both."
     compare.add_argument("old", metavar="OLD", type=Path, help="a result file, or a program")
     compare.add_argument("new", metavar="NEW", type=Path)
-    add_option(compare, "--threshold", "a smaller change is none (0.05)", type=share, default=0.05)
+    add_option(compare, "--threshold", "a smaller change is none (5%%)", type=share, default=0.05)
     add_switch(compare, "--relative", "compares speed-ups over each run's own baseline")
     add_switch(compare, "--markdown", "prints a comment for a pull request")
     add_switch(compare, "--all", "also lists rows within the threshold")
@@ -116,8 +129,7 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(words: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if words is None else words)
+def run_command(words: list[str]) -> int:
     end = words.index("--") if "--" in words and words[0] in ("compare", "profile") else len(words)
     parser = make_parser()
     arguments, unknown = parser.parse_known_args(words[:end])
@@ -126,10 +138,24 @@ def main(words: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     arguments.passed_flags = unknown
     arguments.program_flags = words[end + 1 :]
+    return int(importlib.import_module(f"nvfuser_tools.{arguments.module}").run(arguments))
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Runs a command. Python's own status for a crash is 1, which here would mean a regression."""
+    escape_what_streams_cannot_encode()
     try:
-        return int(importlib.import_module(f"nvfuser_tools.{arguments.module}").run(arguments))
-    except (Refusal, OSError) as error:
-        print(f"nvfuser_tools: {error}", file=sys.stderr)
-        return 2
+        try:
+            return run_command(list(sys.argv[1:] if words is None else words))
+        finally:
+            print(end="", flush=True)  # A failure to write must show here, and not at exit.
+    except BrokenPipeError:
+        silence_streams()
+        return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT
+    except (Refusal, OSError) as error:
+        complain(str(error))
+    except Exception:
+        complain(f"internal error\n{traceback.format_exc().rstrip()}")
+    return 2

@@ -26,6 +26,8 @@ def write_output(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) 
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise  # The reader has seen enough, which is no fault to report.
     except OSError as error:
         raise Refusal(f"cannot write {path}: {error.strerror}") from error
 
