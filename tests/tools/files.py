@@ -31,6 +31,10 @@ def aggregate(name, kind, time, **more):
     return row(name, time, repetitions=5, iterations=5, **more) | kinds
 
 
+def paired(speedup, low, high, disturbed=0):
+    return {"speedup": speedup, "speedup_low": low, "speedup_high": high, "disturbed": disturbed}
+
+
 def absence(name, reason="why"):
     return [{"name": name, "reason": reason}]
 

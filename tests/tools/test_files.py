@@ -4,7 +4,7 @@ import csv
 import json
 from pathlib import Path
 
-from files import HOSTILE, ToolTest, absence, aggregate, baseline, fused, row
+from files import HOSTILE, ToolTest, absence, aggregate, baseline, fused, paired, row
 
 STORED = Path(__file__).parent / "format_1.json"
 
@@ -30,6 +30,15 @@ class Reading(ToolTest):
         rows += [aggregate("b", "mean", 7), aggregate("b", "median", 5), aggregate("b", "cv", 0.1)]
         rows += [{"name": "c_BigO", "run_type": "aggregate", "aggregate_name": "BigO"}]
         self.assertEqual(self.times(self.file(rows)), {"a": 2, "b": 5})
+
+    def test_numbers_that_were_saved_as_text(self):
+        clean = row("7", 2.5, bytes=4000, roofline=0.5, throttled=0, disturbed=1, label="12")
+        texts = {key: str(value) for key, value in clean.items()}
+        texts |= {"error_occurred": "false", "disturbed": True, "max_error": "NaN"}
+        self.assertEqual(self.exported(self.file([texts])), self.exported(self.file([clean])))
+        unclear = self.file([row("a", 1, bytes="4,000"), row("b", 1, bytes="4 kB")])
+        said = self.tool("export", unclear, "-o", self.folder / "out.csv")
+        self.assertRegex(said, r"\A.*'bytes' is left out .* '4,000' in 'a'\n\Z")
 
     def test_a_stored_file_of_format_1_opens_whole(self):
         stored = json.loads(STORED.read_text())
@@ -91,6 +100,21 @@ class Export(ToolTest):
             ],
         )
 
+    def test_speedups_keep_their_intervals_and_one_disturbed_repetition_marks_a_row(self):
+        rows = [row(fused(), 10, **paired(2.5, 2, 4, disturbed)) for disturbed in (0, 1, 0)]
+        rows += [row(baseline(), 30, **paired(1, 1, 1)), row(fused(9), 5, **paired(0, 0, 0))]
+        rows += [aggregate(fused(7), "mean", 5, disturbed=0.2)]
+        rows += [aggregate(fused(7), "median", 5, disturbed=0)]
+        path = self.file(rows)
+        keys = paired(0, 0, 0)
+        self.assertEqual(
+            [[each[key] for key in keys] for each in self.table(path)],
+            [["2.5", "2", "4", "1"], ["", "", "", "0"], ["", "", "", "0"], ["", "", "", "1"]],
+        )
+        self.assertEqual((self.folder / "out.csv").read_text().count(",speedup,"), 1)
+        entry = self.exported(path)["benchmarks"][0]
+        self.assertEqual({key: entry[key] for key in keys}, paired(2.5, 2, 4, 1))
+
     def test_no_cell_is_a_formula(self):
         rows = [row(name, 1, label="@SUM(A1)", **{"-x": -1}) for name in HOSTILE]
         table = self.table(self.file(rows, skipped=absence("+a", "\t=b")))
@@ -102,7 +126,8 @@ class Export(ToolTest):
 class Merge(ToolTest):
     def shard(self, index, context=None, **sections):
         place = {"shard": f"{index}/3", "shard_plan": "abc"} | (context or {})
-        return self.file([row(fused(index), 1, family_index=index)], place, **sections)
+        entry = row(fused(index), 1, family_index=index, **paired(2, 1, 3, index % 2))
+        return self.file([entry], place, **sections)
 
     def merge(self, *words, status=0):
         return self.tool("merge", *words, "-o", self.folder / "whole.json", status=status)
@@ -111,6 +136,7 @@ class Merge(ToolTest):
         self.merge(self.shard(2, failures=absence("x")), self.shard(0), self.shard(1))
         whole = json.loads((self.folder / "whole.json").read_text())
         self.assertEqual([each["name"] for each in whole["benchmarks"]], [*map(fused, range(3))])
+        self.assertLessEqual(paired(2, 1, 3, 1).items(), whole["benchmarks"][1].items())
         self.assertEqual(whole["failures"], absence("x"))
         self.assertNotIn("shard", whole["context"])
 

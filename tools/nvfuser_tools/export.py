@@ -38,6 +38,7 @@ def cell(value: object) -> object:
 
 def table(results: Run) -> str:
     counters = dict.fromkeys(key for row in with_operators(results) for key in row.counters)
+    counters.pop("speedup", None)  # It has a column in every file, with or without the counter.
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(cell, [*COLUMNS, *counters]))
@@ -46,7 +47,10 @@ def table(results: Run) -> str:
         identity = [row.identity.variant, row.identity.family, "x".join(row.identity.arguments)]
         speedup = results.speedup(row) if row.name in results.rows else None
         times = [row.time_us, row.cpu_us, speedup, row.repetitions]
-        values = [row.counters.get(key) for key in counters]
+        # The program writes 0 for a missing interval, which a spreadsheet would average.
+        low, high = results.speedup_interval(row) or (None, None)
+        figures = {**row.counters, "speedup_low": low, "speedup_high": high}
+        values = [figures.get(key) for key in counters]
         writer.writerow(map(cell, [row.name, "ok", *identity, *times, row.label, "", *values]))
     for status, reasons in (("failed", results.failures), ("skipped", results.skipped)):
         for name, reason in reasons.items():

@@ -7,3 +7,8 @@ def spell_time(microseconds: float) -> str:
 
 def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def with_escapes(text: str) -> str:
+    """Spells what cannot be printed as Python would, so that different texts stay different."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

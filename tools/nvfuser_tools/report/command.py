@@ -41,8 +41,7 @@ def run(arguments: Namespace) -> int:
     for each in runs:
         each.require_rows()
     sections = make_sections(runs)
-    page = render_page(runs, sections)
+    write_output(arguments.output, render_page(runs, sections), inputs=arguments.runs)
     if arguments.plots:
         save_plots(sections, arguments.plots, arguments.plot_format)
-    write_output(arguments.output, page, inputs=arguments.runs)
     return 0

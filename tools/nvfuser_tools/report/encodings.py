@@ -3,18 +3,21 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from nvfuser_tools.results.document import Json
 from nvfuser_tools.results.names import BASELINE, FUSED
 from nvfuser_tools.results.run import Row
+from nvfuser_tools.spelling import with_escapes
 
 Key = TypeVar("Key", bound=Hashable)
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = {"Fused": "#0072b2", "ATen": "#e69f00", "cuDNN": "#009e73", "Roofline": "#777777"}
+COLOURS = {"Fused": "#0072b2", "ATen": "#e69f00", "cuDNN": "#009e73"}
 COLOURS |= {"AOT_Autograd": COLOURS["Fused"], "Eager": COLOURS["ATen"]}
 OTHER_COLOURS = ("#cc79a7", "#d55e00", "#56b4e9", "#000000")
+DISTURBED_COLOUR = "#b3261e"
+CROSS = "M-1,-1L1,1M-1,1L1,-1"  # the mark of a disturbed row
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
@@ -52,5 +55,28 @@ def tooltip(**fields: str) -> list[Json]:
     return [{"field": field} | ({"format": how} if how else {}) for field, how in fields.items()]
 
 
+def layer_where(field: str, values: list[Json], **layer: object) -> list[Json]:
+    """A layer for the values whose `field` is set. Vega would warn of an empty one."""
+    is_needed = any(value.get(field) for value in values)
+    return [{"transform": [{"filter": f"datum.{field}"}]} | layer] * is_needed
+
+
+def crosses(values: list[Json], encoding: Json) -> list[Json]:
+    """A layer that crosses out the disturbed values."""
+    mark = {"type": "point", "shape": CROSS, "size": 150, "strokeWidth": 1.5, "opacity": 1}
+    red = {"color": {"value": DISTURBED_COLOUR}}
+    return layer_where("disturbed", values, mark=mark, encoding=encoding | red)
+
+
+def drawable(part: Any) -> Any:
+    """Escapes every text in a specification. SVG cannot hold a control character."""
+    if isinstance(part, dict):
+        return {key: drawable(value) for key, value in part.items()}
+    if isinstance(part, list):
+        return [drawable(value) for value in part]
+    return with_escapes(part) if isinstance(part, str) and not part.isprintable() else part
+
+
 def chart(title: str, values: list[Json], **spec: object) -> Json:
-    return {"title": title, "data": {"values": values}, "width": "container", "height": 340} | spec
+    whole = {"title": title, "data": {"values": values}, "width": "container", "height": 340} | spec
+    return dict(drawable(whole))

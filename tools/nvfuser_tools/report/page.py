@@ -7,7 +7,8 @@ import vl_convert
 
 from nvfuser_tools.report.plots import Section
 from nvfuser_tools.report.verdict import verdict
-from nvfuser_tools.results.run import Run
+from nvfuser_tools.results.names import identify
+from nvfuser_tools.results.run import Row, Run
 
 MACHINE = {
     "device_name": "Device",
@@ -24,8 +25,10 @@ MACHINE = {
 FOREIGN_MACHINE = {"host_name": "Host", "num_cpus": "CPUs", "mhz_per_cpu": "MHz", "date": "Date"}
 COLUMNS = (
     "Row",
+    "Arguments",
     "Time (µs)",
     "Speed-up",
+    "95% interval",
     "GB/s",
     "TFLOP/s",
     "Roofline",
@@ -34,19 +37,32 @@ COLUMNS = (
 )
 
 
-def table_rows(run: Run) -> list[list[str | float | None]]:
-    def untimed(status: str, reasons: dict[str, str]) -> list[list[str | float | None]]:
-        gap = [None] * (len(COLUMNS) - 2)
-        return [[name, *gap, f"{status}: {reason}"] for name, reason in reasons.items()]
+Cell = str | float | tuple[float, float] | None
+
+
+def remarks(run: Run, row: Row) -> str:
+    # The program's own label gives the cause of a disturbance.
+    is_unsaid = run.is_doubtful(row) and "disturbed" not in row.label
+    return row.label + " (throttled)" * row.throttled + " (disturbed)" * is_unsaid
+
+
+def table_rows(run: Run) -> list[list[Cell]]:
+    identities = identify([*run.failures, *run.skipped], run.axes)
+
+    def untimed(status: str, reasons: dict[str, str]) -> list[list[Cell]]:
+        gap = [None] * (len(COLUMNS) - 3)
+        return [
+            [name, run.named_arguments(identities[name]), *gap, f"{status}: {reason}"]
+            for name, reason in reasons.items()
+        ]
 
     lines = untimed("failed", run.failures)
     for row in run.rows.values():
         rate = row.counters.get("bytes_per_second")
-        counters = [row.counters.get(key) for key in ("tflops", "roofline", "noise")]
-        label = row.label + " (throttled)" * row.throttled
-        lines.append(
-            [row.name, row.time_us, run.speedup(row), rate and rate / 1e9, *counters, label]
-        )
+        line: list[Cell] = [row.name, run.named_arguments(row.identity), row.time_us]
+        line += [run.speedup(row), run.speedup_interval(row), rate and rate / 1e9]
+        line += [row.counters.get(key) for key in ("tflops", "roofline", "noise")]
+        lines.append([*line, remarks(run, row)])
     return lines + untimed("skipped", run.skipped)
 
 
@@ -72,6 +88,7 @@ def render_page(runs: list[Run], sections: list[Section]) -> str:
         data={
             "plots": {section.key: list(section.plots.values()) for section in sections},
             "rows": table_rows(run),
+            "disturbed": [row.name for row in run.rows.values() if run.is_doubtful(row)],
         },
         library=re.sub(
             "</(?=script)",

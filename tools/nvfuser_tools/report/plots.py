@@ -1,20 +1,20 @@
 """The page's sections, each with plots to choose from."""
 
 from dataclasses import dataclass
-from statistics import geometric_mean
 
 import numpy as np
 
+from nvfuser_tools.report.bandwidth import bandwidth_plots
 from nvfuser_tools.report.encodings import (
     chart,
     colour_by_variant,
-    family_choices,
     grouped,
     number,
-    tooltip,
     variant_of,
 )
+from nvfuser_tools.report.means import LARGE
 from nvfuser_tools.report.operators import operator_plots
+from nvfuser_tools.report.speedups import case_plots, family_plots
 from nvfuser_tools.report.sweeps import sweep_plots
 from nvfuser_tools.report.trends import trend_plots
 from nvfuser_tools.results.document import Json
@@ -29,83 +29,6 @@ class Section:
     title: str
     caption: str
     plots: dict[str, Json]
-
-
-def speedup_plot(title: str, run: Run, rows: list[Row]) -> Json:
-    values: list[Json] = []
-    for (family, variant), own in grouped(
-        rows, lambda r: (r.identity.family, variant_of(r))
-    ).items():
-        speedups = [speedup for row in own if (speedup := run.speedup(row))]
-        spread = {"least": min(speedups), "most": max(speedups), "cases": len(speedups)}
-        values.append(
-            {"family": family, "variant": variant, "speedup": geometric_mean(speedups)} | spread
-        )
-    placed = {
-        "y": {"field": "family", "title": None, "sort": None, "axis": {"labelLimit": 320}},
-        "yOffset": {"field": "variant", "sort": None},
-        "color": colour_by_variant(values),
-        "tooltip": tooltip(family="", variant="", speedup=".2f", least=".2f", most=".2f", cases=""),
-    }
-    axis = "Speed-up over the fastest baseline"
-    layers = [
-        {"mark": {"type": "rule", "strokeDash": [4, 4]}, "data": {"values": [{"speedup": 1}]}}
-        | {"encoding": {"x": number("speedup", axis, type="log", nice=False, padding=12)}},
-        {
-            "mark": "rule",
-            "encoding": placed | {"x": number("least", axis), "x2": {"field": "most"}},
-        },
-        {"mark": {"type": "circle", "size": 90, "opacity": 1}}
-        | {"encoding": placed | {"x": number("speedup", axis)}},
-    ]
-    return chart(title, values, layer=layers, height=20 * len(values) + 10)
-
-
-def speedup_plots(run: Run) -> dict[str, Json]:
-    rows = [row for row in run.rows.values() if run.speedup(row)]
-    by_type = grouped(rows, lambda row: row.identity.family.rpartition("_")[2])
-    choices = {"All types": rows} | by_type if len(by_type) > 1 else by_type
-    if len({row.identity.family for row in rows}) > 40 and len(by_type) > 1:
-        # The first choice is shown at the start, so it should fit a screen.
-        choices = by_type | {"All types": rows}
-    return {title: speedup_plot(title, run, own) for title, own in choices.items()}
-
-
-def bandwidth_plot(title: str, rows: list[Row]) -> Json:
-    values: list[Json] = []
-    ceilings = {}
-    for row in rows:
-        size = row.counters["bytes"]
-        point = {"bytes": size, "rate": size / row.time_us / 1e3}
-        values.append({"row": row.name, "variant": variant_of(row)} | point)
-        if (share := row.counters.get("roofline", 0)) > 0:
-            ceiling = {"row": row.identity.case, "variant": "Roofline"}
-            ceilings[row.identity.case] = ceiling | point | {"rate": point["rate"] / share}
-    values += ceilings.values()
-    is_ceiling = {"field": "variant", "equal": "Roofline"}
-    size = 50 if len(rows) < 500 else 14
-    return chart(
-        title,
-        values,
-        encoding={
-            "x": number("bytes", "Bytes moved by one call", type="log", nice=False, padding=16)
-            | {"axis": {"format": "~s"}},
-            "y": number("rate", "GB/s"),
-            "color": colour_by_variant(values),
-            "tooltip": tooltip(row="", variant="", bytes=".3~s", rate=".3~f"),
-        },
-        layer=[
-            {"transform": [{"filter": is_ceiling}]}
-            | {"mark": {"type": "point", "shape": "stroke", "size": 4 * size}},
-            {"transform": [{"filter": {"not": is_ceiling}}]}
-            | {"mark": {"type": "circle", "size": size}},
-        ],
-    )
-
-
-def bandwidth_plots(run: Run) -> dict[str, Json]:
-    rows = [row for row in run.rows.values() if row.counters.get("bytes", 0) > 0]
-    return {title: bandwidth_plot(title, own) for title, own in family_choices(rows).items()}
 
 
 def sample_plot(title: str, rows: list[Row]) -> Json:
@@ -137,28 +60,40 @@ def sample_plot(title: str, rows: list[Row]) -> Json:
 
 def sample_plots(run: Run) -> dict[str, Json]:
     cases = grouped((row for row in run.rows.values() if row.samples_us), lambda r: r.identity.case)
-    return {case: sample_plot(case, rows) for case, rows in cases.items()}
+    plots = {}
+    for case, rows in cases.items():
+        identity = rows[0].identity
+        plots[case] = sample_plot(f"{identity.family}: {run.named_arguments(identity)}", rows)
+    return plots
 
 
 def make_sections(runs: list[Run]) -> list[Section]:
     run = runs[-1]
+    crossed = " Disturbed rows are crossed out." * any(row.disturbed for row in run.rows.values())
     sections = [
         Section(
             "speedup",
             "Speed-up by family",
-            "The dot is the geometric mean over a family's cases, and the line their range.",
-            speedup_plots(run),
+            "The dot is the geometric mean over a family's cases, and the line their range. "
+            f"The diamond is the mean over its cases of {LARGE}.",
+            family_plots(run),
+        ),
+        Section(
+            "cases",
+            "Speed-up by case",
+            f"The line is the 95% interval, if the run has one.{crossed}",
+            case_plots(run),
         ),
         Section(
             "bandwidth",
             "Bandwidth against size",
-            "A dash is a case's roofline: the measured limit of memory or of arithmetic.",
+            f"A dash is a case's roofline: the measured limit of memory or of arithmetic.{crossed}",
             bandwidth_plots(run),
         ),
         Section(
             "sweep",
             "Time along each axis",
-            "Bars span the repetitions, or else the interquartile range of the samples.",
+            f"Bars span the repetitions, or else the interquartile range of the samples.{crossed}",
             sweep_plots(run),
         ),
         Section(
@@ -172,7 +107,7 @@ def make_sections(runs: list[Run]) -> list[Section]:
         Section(
             "trend",
             "Trend",
-            "The geometric mean of time, over the rows that have one in every run.",
+            "The geometric mean of time, over the rows that have an undisturbed one in every run.",
             trend_plots(runs),
         ),
     ]

@@ -2,7 +2,14 @@
 
 from collections import defaultdict
 
-from nvfuser_tools.report.encodings import chart, colour_by_variant, number, tooltip, variant_of
+from nvfuser_tools.report.encodings import (
+    chart,
+    colour_by_variant,
+    crosses,
+    number,
+    tooltip,
+    variant_of,
+)
 from nvfuser_tools.results.document import Json
 from nvfuser_tools.results.run import Row, Run
 
@@ -21,6 +28,7 @@ def sweep_plot(title: str, axis: str, points: list[tuple[int, Row]]) -> Json:
             "variant": variant_of(row),
             "pass": "backward" if row.identity.family != row.identity.forward_family else "forward",
             "time": row.time_us,
+            "disturbed": row.disturbed,
         }
         | dict(zip(("low", "high"), spread_of(row), strict=True))
         for size, row in points
@@ -28,13 +36,15 @@ def sweep_plot(title: str, axis: str, points: list[tuple[int, Row]]) -> Json:
     sizes = sorted({size for size, _ in points})
     scale: Json = {"type": "log"} if sizes[-1] >= 8 * sizes[0] > 0 else {"zero": False}
     ticks = {"values": sizes, "format": "d"} if len(sizes) <= 20 else {"format": "d"}
+    # Vega-Lite pastes a field's title into an expression, but takes an axis's title as text.
+    guide = ticks | {"title": axis}
     time = number("time", "Time (µs)", type="log", nice=False, padding=12)
     dashes = {"field": "pass", "title": None, "scale": {"domain": ["forward", "backward"]}}
     return chart(
         title,
         values,
         encoding={
-            "x": number("size", axis, nice=False, padding=12, **scale) | {"axis": ticks},
+            "x": number("size", "Size", nice=False, padding=12, **scale) | {"axis": guide},
             "color": colour_by_variant(values),
         },
         layer=[
@@ -44,6 +54,7 @@ def sweep_plot(title: str, axis: str, points: list[tuple[int, Row]]) -> Json:
                 "mark": {"type": "circle", "opacity": 1},
                 "encoding": {"y": time, "tooltip": tooltip(variant="", size="d", time=",.4~r")},
             },
+            *crosses(values, {"y": time}),
         ],
     )
 
@@ -52,9 +63,8 @@ def sweep_plots(run: Run) -> dict[str, Json]:
     sweeps: defaultdict[tuple[str, str], list[tuple[int, Row]]] = defaultdict(list)
     for row in run.rows.values():
         arguments = row.identity.arguments
-        names = run.axes.get(row.identity.family, [])
-        if len(names) != len(arguments):
-            names = [f"argument {index + 1}" for index in range(len(arguments))]
+        numbered = [f"argument {index + 1}" for index in range(len(arguments))]
+        names = run.argument_names(row.identity) or numbered
         for index, argument in enumerate(arguments):
             name, _, size = argument.rpartition(":")  # Google Benchmark may write name:size.
             if size.isdecimal() and len(size) < 19:

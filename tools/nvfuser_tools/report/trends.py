@@ -41,5 +41,9 @@ def trend_plot(title: str, runs: list[Run], firsts: list[Row]) -> Json:
 def trend_plots(runs: list[Run]) -> dict[str, Json]:
     if len(runs) < 2:
         return {}
-    common = [row for name, row in runs[0].rows.items() if all(name in run.rows for run in runs)]
+    common = [
+        row
+        for name, row in runs[0].rows.items()
+        if all(name in run.rows and not run.rows[name].disturbed for run in runs)
+    ]
     return {title: trend_plot(title, runs, rows) for title, rows in family_choices(common).items()}

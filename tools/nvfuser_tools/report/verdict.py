@@ -6,10 +6,12 @@ from statistics import geometric_mean
 
 from nvfuser_tools.compare.comparison import Rules, compare_runs
 from nvfuser_tools.compare.rendering import headline, summary
+from nvfuser_tools.report.encodings import grouped
+from nvfuser_tools.report.means import LARGE, is_large, trusted_speedups
 from nvfuser_tools.results.contexts import DEVICE_KEYS, differences
 from nvfuser_tools.results.document import INTERRUPTED
 from nvfuser_tools.results.names import AHEAD_OF_TIME, FUSED, PEER
-from nvfuser_tools.results.run import Run
+from nvfuser_tools.results.run import Row, Run
 
 
 @dataclass
@@ -22,29 +24,50 @@ def rows(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
 
 
+def describe_means(run: Run, own: list[Row]) -> str:
+    speedup = geometric_mean(trusted_speedups(run, own))
+    text = f"{speedup:.2f}\N{MULTIPLICATION SIGN} the fastest baseline"
+    if shares := [share for row in own if (share := row.counters.get("roofline", 0)) > 0]:
+        text += f", and at {geometric_mean(shares):.2f} of the roofline"
+    return text
+
+
+def describe_losses(run: Run, own: list[Row]) -> str:
+    slower = [row for row in own if (run.speedup(row) or 1) < 1]
+    text = f"{len(slower):,} of the {len(own):,} are slower than that baseline"
+    if intervals := [interval for row in slower if (interval := run.speedup_interval(row))]:
+        text += f", {sum(high < 1 for _, high in intervals):,} with their whole 95% interval"
+    return text
+
+
 def describe_speed(run: Run) -> list[Statement]:
-    statements = []
-    variants = dict.fromkeys(row.identity.variant for row in run.rows.values())
-    for variant in sorted(variants, key=lambda name: name != FUSED):
-        own = [row for row in run.rows.values() if row.identity.variant == variant]
-        if speedups := [speedup for row in own if (speedup := run.speedup(row))]:
-            slower = sum(speedup < 1 for speedup in speedups)
-            text = (
-                f"{'Fused' if variant == FUSED else variant} rows run at "
-                f"{geometric_mean(speedups):.2f}\N{MULTIPLICATION SIGN} the fastest baseline"
-            )
-            if shares := [share for row in own if (share := row.counters.get("roofline", 0)) > 0]:
-                text += f", and at {geometric_mean(shares):.2f} of the roofline"
-            slower_text = f"{slower:,} of the {len(speedups):,} are slower than that baseline."
-            statements += [Statement(f"{text}."), Statement(f"Means are geometric. {slower_text}")]
-    return statements
+    texts = []
+    trusted = (row for row in run.rows.values() if trusted_speedups(run, [row]))
+    variants = grouped(trusted, lambda row: row.identity.variant)
+    for variant, own in sorted(variants.items(), key=lambda item: item[0] != FUSED):
+        name = "Fused" if variant == FUSED else variant
+        texts.append(f"{name} rows run at {describe_means(run, own)}.")
+        sizes = grouped((row for row in own if row.counters.get("bytes")), is_large)
+        if len(sizes) > 1:
+            texts += [
+                f"{title} ({len(part):,}) run at {describe_means(run, part)}."
+                for title, part in (
+                    (f"Cases of {LARGE}", sizes[True]),
+                    ("Smaller cases", sizes[False]),
+                )
+            ]
+        elif sizes:
+            texts.append(f"{'Every' if True in sizes else 'No'} case moves {LARGE}.")
+        texts.append(f"Means are geometric. {describe_losses(run, own)}.")
+    return [*map(Statement, texts)]
 
 
 def describe_peer(run: Run) -> list[Statement]:
-    peers = {r.identity.case: r.time_us for r in run.rows.values() if r.identity.variant == PEER}
+    trusted = [row for row in run.rows.values() if not run.is_doubtful(row)]
+    peers = {row.identity.case: row.time_us for row in trusted if row.identity.variant == PEER}
     leads = [
         min(peers[row.identity.case] / row.time_us, run.speedup(row) or math.inf)
-        for row in run.rows.values()
+        for row in trusted
         if row.identity.variant in (FUSED, AHEAD_OF_TIME) and row.identity.case in peers
     ]
     if not leads:
@@ -68,6 +91,11 @@ def describe_change(previous: Run, run: Run) -> Statement:
 def verdict(runs: list[Run]) -> list[Statement]:
     run = runs[-1]
     statements = describe_speed(run) + describe_peer(run)
+    if doubtful := sum(map(run.is_doubtful, run.rows.values())):
+        text = (
+            f"Disturbed by other work on the machine, and left out of the means: {rows(doubtful)}."
+        )
+        statements.append(Statement(text, True))
     if run.failures:
         statements.insert(0, Statement(f"{rows(len(run.failures))} failed.", True))
     if len(runs) > 1:

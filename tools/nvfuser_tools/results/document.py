@@ -6,16 +6,43 @@ from pathlib import Path
 from typing import Any
 
 from nvfuser_tools.errors import Refusal
+from nvfuser_tools.messages import warn
 
 Json = dict[str, Any]
 
 SCHEMA = "1"
 LISTS = ("benchmarks", "failures", "skipped", "samples")
 INTERRUPTED = "interrupted"  # The reason of a skipped row that --resume would run.
+# In an entry of "benchmarks", every other key holds a number or a truth value.
+TEXT_KEYS = {
+    *("name", "run_name", "run_type", "aggregate_name", "aggregate_unit", "time_unit"),
+    *("label", "error_message", "skip_message", "big_o"),
+}
+TRUTH = {"true": True, "false": False}
 
 
 def finite_or_none(text: str) -> float | None:
     return value if math.isfinite(value := float(text)) else None
+
+
+def number_in(text: str) -> float | None:
+    if text.lower() in TRUTH:
+        return TRUTH[text.lower()]
+    return int(text) if text.isdecimal() else finite_or_none(text)
+
+
+def restore_numbers(entries: list[Json], path: Path) -> None:
+    """Converts the numbers that a script or a spreadsheet has saved as text."""
+    unreadable: dict[str, str] = {}
+    for entry in entries:
+        for key, value in entry.items():
+            if isinstance(value, str) and key not in TEXT_KEYS:
+                try:
+                    entry[key] = number_in(value.strip())
+                except ValueError:
+                    unreadable.setdefault(key, f"{value[:40]!r} in {entry['name']!r}")
+    for key, place in unreadable.items():
+        warn(f"{path}: {key!r} is left out where it is no plain number, such as {place}")
 
 
 def load_document(path: Path) -> Json:
@@ -46,6 +73,7 @@ def load_document(path: Path) -> Json:
             raise Refusal(f"{path} is not Google Benchmark JSON: '{key}' is no object")
     if (schema := str(document["context"].get("nvfuser_bench_schema", SCHEMA))) != SCHEMA:
         raise Refusal(f"{path} has format {schema}, which needs a newer nvfuser_tools")
+    restore_numbers(document["benchmarks"], path)
     return document
 
 

@@ -1,5 +1,6 @@
 """Takes row names apart: <prefix>_<stem>[_<library>]_<dtype>/<arguments>/manual_time."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -32,6 +33,11 @@ class Identity:
     @property
     def forward_family(self) -> str:
         return self.family.replace("_BWD_", "_")
+
+    @property
+    def forward_stem(self) -> str:
+        """The name that both directions and all types share, such as BatchNorm."""
+        return re.sub(r"_(fp32|fp16|bf16)$", "", self.forward_family)
 
 
 def split_operator(name: str) -> tuple[str, str] | None:

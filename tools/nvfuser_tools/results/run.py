@@ -14,7 +14,7 @@ MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 LONGEST_US = 1e15
 NOT_COUNTERS = {
     *("family_index", "per_family_instance_index", "repetitions", "repetition_index"),
-    *("threads", "iterations", "real_time", "cpu_time"),
+    *("threads", "iterations", "real_time", "cpu_time", "error_occurred", "skipped"),
 }
 
 
@@ -41,6 +41,11 @@ class Row:
     @cached_property
     def time_us(self) -> float:
         return median(self.times_us)
+
+    @property
+    def disturbed(self) -> bool:
+        """True if other work on the machine makes the time of any repetition doubtful."""
+        return bool(self.counters.get("disturbed"))
 
     def as_entry(self) -> Json:
         """Returns the row as one repetition in Google Benchmark's format."""
@@ -83,8 +88,30 @@ class Run:
         return None if row.identity.is_baseline else self.fastest_baselines.get(row.identity.case)
 
     def speedup(self, row: Row) -> float | None:
+        """Prefers the program's own figure, which it took within rounds, to a ratio of times."""
+        if not row.identity.is_baseline and row.counters.get("speedup", 0) > 0:
+            return row.counters["speedup"]
         baseline = self.baseline_of(row)
         return baseline.time_us / row.time_us if baseline else None
+
+    def speedup_interval(self, row: Row) -> tuple[float, float] | None:
+        low, high = (row.counters.get(key, 0) for key in ("speedup_low", "speedup_high"))
+        return (low, high) if 0 < low <= high and not row.identity.is_baseline else None
+
+    def is_doubtful(self, row: Row) -> bool:
+        """True if the row, or the baseline that its speed-up rests on, was disturbed."""
+        baseline = self.baseline_of(row)
+        return row.disturbed or bool(baseline and baseline.disturbed)
+
+    def argument_names(self, identity: Identity) -> list[str] | None:
+        names = self.axes.get(identity.family, [])
+        return names if len(names) == len(identity.arguments) else None
+
+    def named_arguments(self, identity: Identity) -> str:
+        """Returns a text such as "rows 8192, hidden 4096"."""
+        if names := self.argument_names(identity):
+            return ", ".join(map("{} {}".format, names, identity.arguments))
+        return "/".join(identity.arguments)
 
 
 def read_run(path: Path) -> Run:
@@ -152,11 +179,17 @@ def parse_row(name: str, identity: Identity, entries: list[Json]) -> Row | None:
     if not all(1 / LONGEST_US < time < LONGEST_US for time in times):
         return None
 
+    def any_has(mark: str) -> bool:
+        # Of the aggregates, only the mean shows a mark on a single repetition.
+        return any(entry.get(mark) for entry in [*measured, aggregates.get("mean", {})])
+
     values = defaultdict(list)
     for entry in measured:
         for key, value in entry.items():
-            if key not in NOT_COUNTERS and type(value) in (int, float):
-                values[key].append(value)
+            if key not in NOT_COUNTERS and isinstance(value, int | float):
+                values[key].append(+value)  # makes 1 of True
+    if "disturbed" in values:
+        values["disturbed"] = [int(any_has("disturbed"))]
     first = measured[0]
     cpu_times = [microseconds(entry, "cpu_time") for entry in measured if "cpu_time" in entry]
     cpu_us = [time for time in cpu_times if time is not None]
@@ -172,5 +205,5 @@ def parse_row(name: str, identity: Identity, entries: list[Json]) -> Row | None:
         threads=int(first.get("threads", 1)),
         label=str(first.get("label", "")),
         counters={key: median(each) for key, each in values.items()},
-        throttled=any(e.get("throttled") for e in [*measured, aggregates.get("mean", {})]),
+        throttled=any_has("throttled"),
     )

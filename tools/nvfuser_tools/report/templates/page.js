@@ -1,5 +1,5 @@
 "use strict";
-const { plots, rows } = JSON.parse(document.getElementById("data").textContent);
+const { plots, rows, disturbed } = JSON.parse(document.getElementById("data").textContent);
 
 function setUpPlots(section) {
   const choice = section.querySelector("select");
@@ -25,20 +25,27 @@ function setUpTable(section) {
   const headings = [...section.querySelectorAll("th")];
   const numbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
   const names = new Intl.Collator("en", { numeric: true });
+  const doubtful = new Set(disturbed);
   let length = pageLength;
+
+  const spell = (value) => {
+    if (Array.isArray(value)) return value.map(spell).join(" to ");
+    return typeof value === "number" ? numbers.format(value) : value;
+  };
 
   const show = () => {
     const words = filter.value.toLowerCase().split(/\s+/);
     const matching = rows.filter((row) => {
-      const text = (row[0] + " " + row.at(-1)).toLowerCase();
+      const text = [row[0], row[1], row.at(-1)].join(" ").toLowerCase();
       return words.every((word) => text.includes(word));
     });
     const body = section.querySelector("tbody");
     body.replaceChildren();
     for (const row of matching.slice(0, length)) {
       const line = body.insertRow();
-      for (const value of row) {
-        line.insertCell().textContent = typeof value === "number" ? numbers.format(value) : value;
+      line.classList.toggle("disturbed", doubtful.has(row[0]));
+      for (const value of [row[0].replace(/\/manual_time$/, ""), ...row.slice(1)]) {
+        line.insertCell().textContent = spell(value);
       }
     }
     section.querySelector("output").value = `${body.rows.length} of ${matching.length} rows`;
@@ -51,7 +58,7 @@ function setUpTable(section) {
       headings.forEach((other) => other.removeAttribute("aria-sort"));
       heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
       rows.sort((first, second) => {
-        const [a, b] = [first[column], second[column]];
+        const [a, b] = [first, second].map((row) => [row[column]].flat()[0]); // an interval's low end
         if (a === null || b === null) return (a === null) - (b === null); // gaps go last
         return sign * (typeof a === "number" ? a - b : names.compare(a, b));
       });
