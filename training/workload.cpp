@@ -25,14 +25,13 @@ class TrainingWorkload final : public Workload {
 
   void dropFinished(const EarlierRun& earlier) override {
     for (Job& job : jobs_) {
-      std::erase_if(job.rows, [&](const EngineRow& row) {
-        return earlier.finished.contains(row.listed.name);
-      });
+      earlier.dropFinished(job.rows, [](const EngineRow& row) { return row.listed.name; });
     }
     numberRows();
   }
 
   void admit(int64_t freeBytes, Ledger& ledger) override {
+    freeBytes_ = freeBytes;
     for (Job& job : jobs_) {
       if (const auto reason = reasonToLeaveOut(job, options_, onCuda_, freeBytes)) {
         for (const EngineRow& row : std::exchange(job.rows, {})) {
@@ -62,7 +61,7 @@ class TrainingWorkload final : public Workload {
   }
 
   std::function<void(size_t)> start(Device& device, Ledger& ledger, Profiler& profiler) override {
-    const auto runner = std::make_shared<JobRunner>(device, options_, ledger, profiler);
+    const auto runner = std::make_shared<JobRunner>(device, options_, ledger, profiler, freeBytes_);
     return
         [this, runner](size_t row) { runner->measure(*places_[row].first, *places_[row].second); };
   }
@@ -85,6 +84,7 @@ class TrainingWorkload final : public Workload {
 
   const Options& options_;
   bool onCuda_;
+  int64_t freeBytes_ = 0;
   std::vector<Job> jobs_;
   std::vector<std::pair<const Job*, const EngineRow*>> places_;
 };

@@ -12,6 +12,7 @@ nvfuser_library(nvfuser_harness
   check/masks.cpp
   devices/arena.cpp
   devices/block_pool.cpp
+  devices/core_watch.cpp
   devices/cpu_device.cpp
   devices/gpu_choice.cpp
   devices/host_memory.cpp
@@ -19,10 +20,12 @@ nvfuser_library(nvfuser_harness
   measure/case_check.cpp
   measure/case_run.cpp
   measure/case_runner.cpp
+  measure/case_timer.cpp
   measure/compile_timer.cpp
   measure/profiler.cpp
   measure/roofline.cpp
   measure/row_error_handler.cpp
+  measure/standings.cpp
   operation/binding.cpp
   operation/input_layout.cpp
   operation/input_pool.cpp
@@ -55,6 +58,7 @@ nvfuser_library(nvfuser_harness
   results/profile_rows.cpp
   results/result_file.cpp
   timing/event_timer.cpp
+  timing/ratio.cpp
   timing/sampler.cpp
   timing/statistics.cpp
   workloads/operators.cpp

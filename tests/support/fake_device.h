@@ -29,6 +29,10 @@ class FakeDevice : public Device {
     return {seconds_};
   }
 
+  Sample watch(const Protocol& /*protocol*/, const std::function<Sample()>& takeSample) override {
+    return takeSample();
+  }
+
   std::vector<Call> copies(void* /*to*/, const void* /*from*/, int64_t bytes) override {
     return {[=, this] { seconds_ = static_cast<double>(bytes) / 1e9; }};
   }

@@ -117,7 +117,11 @@ TEST(EngineRun, TimesWholeStepsAndWaitsForThem) {
   EngineRun run(job, std::make_unique<QueueingEngine>(setup, device),
                 drawWeights(model, job.precision, 1), device, options, device.clock);
   for (int repetition = 0; repetition < 2; ++repetition) {
-    const Measurement result = run.measure("row", profiler);
+    const auto turns = mapped(Shape{0, 1, 2}, [&](int64_t turn) {
+      return run.takeTurn(turn, /*followsOthers=*/true, profiler).seconds;
+    });
+    EXPECT_THAT(turns, testing::ElementsAre(12, 12, 1));
+    const Measurement result = run.measurement();
     EXPECT_EQ(result.time.samples, 5);
     EXPECT_DOUBLE_EQ(result.time.seconds, (5 + 2 * 10) / 5.0);
     EXPECT_EQ(result.time.hostSeconds, 0);
@@ -149,7 +153,7 @@ TEST(JobRunner, ReportsWrongAndFailingEnginesAndRunsTheOthers) {
   FakeDevice device;
   Ledger ledger(1);
   Profiler profiler(options, device, ledger);
-  JobRunner runner(device, options, ledger, profiler);
+  JobRunner runner(device, options, ledger, profiler, INT64_MAX);
   for (const EngineRow& row : job.rows) {
     runner.measure(job, row);
   }

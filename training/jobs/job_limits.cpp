@@ -30,9 +30,8 @@ std::string settingThatFits(Job job, const std::function<bool(const Job&)>& fits
   return fits(job) ? setting + "would fit" : "no size of this model would fit";
 }
 
-}  // namespace
-
-double bytesNeeded(const Job& job, bool onCuda, bool verifies) {
+// Estimates the peak memory with all engines alive at once if `together`, or else one at a time.
+double estimateBytes(const Job& job, bool onCuda, bool verifies, bool together) {
   const Model model = job.model();
   double parameters = 0;
   double largest = 0;
@@ -49,18 +48,29 @@ double bytesNeeded(const Job& job, bool onCuda, bool verifies) {
 
   // The bytes for each parameter: the value and its gradient, any 16-bit or float32 copies, and the
   // optimizer's moments.
-  double state = 2 * stored + (precision.autocasts() ? 2 : 0) + (updated > stored ? 8 : 0) +
-                 (hasMoments ? 2 * updated : 0) +
-                 (optimizer == OptimizerKind::Lamb && onCuda ? updated : 0);
+  const double state = 2 * stored + (precision.autocasts() ? 2 : 0) + (updated > stored ? 8 : 0) +
+                       (hasMoments ? 2 * updated : 0) +
+                       (optimizer == OptimizerKind::Lamb && onCuda ? updated : 0);
   double perActivation = precision.autocasts() ? 3 : stored;
+  double copies = together ? static_cast<double>(job.rows.size()) : 1;
   if (anyOf(job.rows, [](const EngineRow& row) { return row.engine.is(makeLazy); })) {
-    state *= 2.25;
+    copies += 1.25;
     perActivation *= 2;
   }
-  const double training = state * parameters + perActivation * activations;
+  const double training = copies * state * parameters + perActivation * activations;
   const double checking = verifies ? 8 * parameters + 4 * activations : 0;
   const double kept = parameters * ((onCuda ? 0 : stored) + (verifies ? 4 : 0));
   return kFixedBytes + kSlack * (kept + std::max(training, checking) + 8 * largest);
+}
+
+}  // namespace
+
+double bytesNeeded(const Job& job, bool onCuda, bool verifies) {
+  return estimateBytes(job, onCuda, verifies, /*together=*/false);
+}
+
+double bytesNeededTogether(const Job& job, bool onCuda, bool verifies) {
+  return estimateBytes(job, onCuda, verifies, /*together=*/true);
 }
 
 std::optional<std::string> reasonToLeaveOut(const Job& job, const Options& options, bool onCuda,

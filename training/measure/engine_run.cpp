@@ -13,7 +13,23 @@ namespace {
 // The number of batches of each length. Steps use them in turn.
 constexpr int kBatches = 2;
 
+// Each turn ends with a wait for the device, which real training does not have, so there are few.
+// Six is the least number whose range is a 95% interval for the median.
+constexpr int64_t kMostTurns = 6;
+// A step that takes this long does not notice what was in the caches when it began.
+constexpr double kLongStepSeconds = 0.02;
+
+// Returns the first step of a turn. The accumulations are shared out evenly.
+int64_t firstStepOf(const Job& job, int64_t turn) {
+  const int64_t accumulations = ceilDiv(job.steps, job.accumulationSteps);
+  return std::min(job.steps, accumulations * turn / turnsOf(job) * job.accumulationSteps);
+}
+
 }  // namespace
+
+int64_t turnsOf(const Job& job) {
+  return std::min(kMostTurns, ceilDiv(job.steps, job.accumulationSteps));
+}
 
 EngineRun::EngineRun(const Job& job, std::unique_ptr<Engine> engine, const Tensors& weights,
                      Device& device, const Options& options, Clock& clock)
@@ -21,11 +37,14 @@ EngineRun::EngineRun(const Job& job, std::unique_ptr<Engine> engine, const Tenso
       device_(device),
       options_(options),
       clock_(clock),
-      bytesBefore_(device.liveBytes()),
+      bytesOfOthers_(device.liveBytes()),
       engine_(std::move(engine)),
-      trainer_(*engine_, weights, job.entry->optimizer, job.accumulationSteps) {
+      trainer_(*engine_, weights, job.entry->optimizer, job.accumulationSteps),
+      turns_(turnsOf(job)) {
   at::manual_seed(job.seed);
   warmUp();
+  prepareSteps(0, job.steps);  // This places the batches.
+  heldBytes_ = device_.liveBytes() - bytesOfOthers_;
 }
 
 const Batch& EngineRun::batchAt(int64_t length, int64_t step) {
@@ -75,14 +94,14 @@ void EngineRun::warmUp() {
   }
 }
 
-std::vector<Call> EngineRun::prepareSteps(int64_t count) {
+std::vector<Call> EngineRun::prepareSteps(int64_t first, int64_t end) {
   RECORD_USER_SCOPE("harness::prepare");
   trainer_.dropGradients();
   const Shape lengths = job_.lengths();
-  std::vector<Call> steps(count);
-  for (int64_t step = 0; step < count; ++step) {
-    steps[step] = [this, &batch = batchAt(lengths[step % job_.steps], step),
-                   updates = (step + 1) % job_.accumulationSteps == 0] {
+  std::vector<Call> steps(end - first);
+  for (int64_t step = first; step < end; ++step) {
+    steps[step - first] = [this, &batch = batchAt(lengths[step % job_.steps], step),
+                           updates = (step + 1) % job_.accumulationSteps == 0] {
       trainer_.step(batch, updates);
     };
   }
@@ -114,37 +133,68 @@ std::pair<double, int64_t> EngineRun::readScaler() const {
 }
 
 void EngineRun::profile(const std::string& row, Profiler& profiler) {
+  bytesOfOthers_ = device_.liveBytes() - heldBytes_;
   const std::vector<Call> steps =
-      prepareSteps(roundUp(profiler.callCount(), std::min(job_.accumulationSteps, job_.steps)));
-  profiler.profile(row, steps, /*coldCache=*/false, bytesBefore_);
+      prepareSteps(0, roundUp(profiler.callCount(), std::min(job_.accumulationSteps, job_.steps)));
+  profiler.profile(row, steps, /*coldCache=*/false, bytesOfOthers_);
 }
 
-Measurement EngineRun::measure(const std::string& row, Profiler& profiler) {
-  const auto steps = mapped(prepareSteps(job_.steps),
+Sample EngineRun::takeTurn(int64_t number, bool followsOthers, const Profiler& profiler) {
+  bytesOfOthers_ = device_.liveBytes() - heldBytes_;
+  const int64_t first = firstStepOf(job_, number);
+  const int64_t end = firstStepOf(job_, number + 1);
+  if (followsOthers && warmStepSeconds_ > 0 && warmStepSeconds_ < kLongStepSeconds) {
+    // An untimed accumulation brings back what the other engines have evicted from the caches.
+    takeSteps(prepareSteps(first, std::min(first + job_.accumulationSteps, end)));
+  }
+  const auto steps = mapped(prepareSteps(first, end),
                             [&](const Call& step) { return profiler.asIteration(step); });
   const int64_t compilations = engine_->compilations();
-  const int64_t overflowsBefore = readScaler().second;
-  const int64_t heldBytes = device_.liveBytes() - bytesBefore_;
-  std::vector<Sample> samples;
-  const int64_t peakBytes =
-      device_.peakBytes([&] { profiler.capture(row, [&] { samples = takeSteps(steps); }); });
+  const int64_t overflows = readScaler().second;
 
-  Statistics time = summarise(samples);
+  Turn& turn = turns_.at(number);
+  turn.peakBytes = device_.liveBytes() - bytesOfOthers_;
+  Sample total = device_.watch({.coldCache = false}, [&] {
+    turn.peakBytes += device_.peakBytes([&] { turn.steps = takeSteps(steps); });
+    Sample sum;
+    for (const Sample& step : turn.steps) {
+      sum.seconds += step.seconds;
+    }
+    return sum;
+  });
+  turn.compilations = engine_->compilations() - compilations;
+  turn.overflows = readScaler().second - overflows;
+  heldBytes_ = device_.liveBytes() - bytesOfOthers_;
+  if (turn.compilations > 0) {
+    // The compiler's processes are the engine's own work, which a second try would hide.
+    total.disturbance = Disturbance::None;
+  }
+  return total;
+}
+
+Measurement EngineRun::measurement() const {
+  Turn all;
+  for (const Turn& turn : turns_) {
+    all.steps.insert(all.steps.end(), turn.steps.begin(), turn.steps.end());
+    all.peakBytes = std::max(all.peakBytes, turn.peakBytes);
+    all.compilations += turn.compilations;
+    all.overflows += turn.overflows;
+  }
+  Statistics time = summarise(all.steps);
   time.seconds = distributionOf(time.times).mean;
-  time.hostSeconds = distributionOf(mapped(samples, std::mem_fn(&Sample::hostSeconds))).mean;
-  const auto [lossScale, overflows] = readScaler();
+  time.hostSeconds = distributionOf(mapped(all.steps, std::mem_fn(&Sample::hostSeconds))).mean;
   const bool optimizes = job_.entry->optimizer != OptimizerKind::None;
   return {.time = std::move(time),
           .label = engine_->label(),
-          .peakBytes = heldBytes + peakBytes,
+          .peakBytes = all.peakBytes,
           .furtherCounters = {
               {"compile_seconds", compileSeconds_},
               {"warmup_seconds", warmupSeconds_},
               {"warmup_steps", job_.warmupSteps},
-              {"late_compilations", engine_->compilations() - compilations},
+              {"late_compilations", all.compilations},
               {"updates", optimizes ? job_.steps / job_.accumulationSteps : 0},
-              {"overflows", overflows - overflowsBefore},
-              {"loss_scale", lossScale},
+              {"overflows", all.overflows},
+              {"loss_scale", readScaler().first},
           }};
 }
 

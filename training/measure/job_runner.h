@@ -4,17 +4,24 @@
 #include "training/step/first_step_check.h"
 #include "utils/measure/roofline.h"
 #include "utils/measure/row_error_handler.h"
+#include "utils/measure/standings.h"
+#include "utils/measure/visit.h"
 
 namespace nvfuser_bench::training {
 
-// Checks and times the rows of models, in any order. It holds one job's weights and one engine's
-// state at a time.
+// Checks and times the rows of models, in any order. It holds one job at a time. The job's engines
+// take turns if they fit in `freeBytes` together, and otherwise run one after the other.
 class JobRunner {
  public:
-  JobRunner(Device& device, const Options& options, Ledger& ledger, Profiler& profiler)
-      : device_(device), options_(options), ledger_(ledger), profiler_(profiler) {}
+  JobRunner(Device& device, const Options& options, Ledger& ledger, Profiler& profiler,
+            int64_t freeBytes)
+      : device_(device),
+        options_(options),
+        ledger_(ledger),
+        profiler_(profiler),
+        freeBytes_(freeBytes) {}
 
-  // Records one repetition of the row in the ledger, or the reason why it has none.
+  // Sees to it that the ledger has the row's next repetition, or the reason why it has none.
   void measure(const Job& job, const EngineRow& row);
 
  private:
@@ -32,21 +39,29 @@ class JobRunner {
     double compileSeconds;
   };
 
+  using Rows = std::vector<const EngineRow*>;
+  using Runs = std::map<const EngineRow*, EngineRun>;
+  using Repetition = std::vector<TimedRow>;
+
+  void forLiveRows(const Rows& rows, const std::function<void(const EngineRow&)>& work);
   void prepareJob(const Job& job);
   void check(const EngineRow& row);
-  void checkAndTime(const Job& job, const EngineRow& row);
+  Runs warmUp(const Rows& rows);
+  void timeRepetition(const Rows& rows, Runs& runs, Repetition& timed);
+  Measurement completed(const EngineRow& row, Measurement result);
+  void visitJob(const Job& job, const Visit& visit);
 
   Device& device_;
   const Options& options_;
   Ledger& ledger_;
   Profiler& profiler_;
+  int64_t freeBytes_;
   Clock clock_;
   RowErrorHandler errorHandler_{device_, ledger_};
   Roofline roofline_{device_};
+  RepetitionRequests requests_;
   std::map<const EngineRow*, Checked> checked_;
   std::unique_ptr<Shared> shared_;
-  const EngineRow* running_ = nullptr;
-  std::optional<EngineRun> run_;
 };
 
 }  // namespace nvfuser_bench::training

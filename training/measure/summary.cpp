@@ -20,12 +20,25 @@ void printCautions(const char* engine, const Measurement& result, std::ostream& 
   }
 }
 
+// Spells the speed-up over eager and its interval. Each figure is the median of the repetitions.
+std::pair<std::string, std::string> speedupCells(const std::vector<Measurement>& repetitions) {
+  if (!allOf(repetitions, [](const Measurement& each) { return each.speedup.has_value(); })) {
+    return {"-", "-"};
+  }
+  const auto spelled = [&](double Speedup::*field) {
+    const auto valueOf = [&](const Measurement& each) { return each.speedup.value().*field; };
+    return fixed(median(mapped(repetitions, valueOf)), 2);
+  };
+  return {spelled(&Speedup::ratio) + 'x', spelled(&Speedup::low) + '-' + spelled(&Speedup::high)};
+}
+
 }  // namespace
 
 void printSummary(const Job& job, const Ledger& ledger, std::ostream& out) {
-  std::vector<Line> table{{},
-                          {concat(job.family(), '/', join(job.shape(), "/")), "Step (us)",
-                           "TFLOP/s", "Compile (s)", "Warm-up (s)", "Peak memory", "Runs on"}};
+  std::vector<Line> table{
+      {},
+      {concat(job.family(), '/', join(job.shape(), "/")), "Step (us)", "Speed-up", "95% interval",
+       "TFLOP/s", "Compile (s)", "Warm-up (s)", "Peak memory", "Runs on"}};
   std::ostringstream cautions;
   std::string line;
   std::optional<double> eagerSeconds;
@@ -36,11 +49,19 @@ void printSummary(const Job& job, const Ledger& ledger, std::ostream& out) {
     }
     const double seconds = medianSeconds(*repetitions);
     const Measurement& first = repetitions->front();
-    table.push_back({engine.name, fixed(seconds * 1e6, 1), fixed(first.flops / seconds / 1e12, 3),
+    const auto [speedup, interval] = speedupCells(*repetitions);
+    table.push_back({engine.name, fixed(seconds * 1e6, 1), speedup, interval,
+                     fixed(first.flops / seconds / 1e12, 3),
                      fixed(first.furtherCounters.at("compile_seconds"), 2),
                      fixed(first.furtherCounters.at("warmup_seconds"), 2),
                      spellBytes(first.peakBytes), first.label});
     printCautions(engine.name, first, cautions);
+    if (const auto marked = std::ranges::find_if(*repetitions, &Measurement::isDisturbed);
+        marked != repetitions->end()) {
+      cautions << engine.name
+               << " was disturbed, so its time and speed-up are doubtful: " << marked->disturbance
+               << ".\n";
+    }
     line += concat(' ', engine.name, "-Time(us): ", fixed(seconds * 1e6, 3));
     if (engine.is(makeEager)) {
       eagerSeconds = seconds;

@@ -27,7 +27,6 @@ struct Case {
   bool namedByUser;
   std::vector<Row> rows;
   std::shared_ptr<const Operation> withoutDropout{};
-  bool allowsGate = true;
 
   // For example ResNet_BatchNorm_fp16/256/64/112.
   std::string name() const;

@@ -13,6 +13,7 @@
 #include "base/shared_library.h"
 #include "fusions/compiler/executor/cpu_backend.h"
 #include "utils/devices/block_pool.h"
+#include "utils/devices/core_watch.h"
 #include "utils/devices/device.h"
 #include "utils/devices/host_memory.h"
 #include "utils/devices/kernel_sources.h"
@@ -90,6 +91,19 @@ std::string processorName() {
                                       : "CPU";
 }
 
+// Names the function of kernels/host_roofline.h that multiplies the type at its peak rate.
+const char* multiplyAddsFor(DataType dtype) {
+  switch (dtype) {
+    case DataType::BFloat16:
+      return "multiplyAddsInBFloat16";
+    case DataType::Float:
+    case DataType::Half:
+    case DataType::Bool:
+      break;
+  }
+  return "multiplyAdds";
+}
+
 class CpuDevice final : public Device {
  public:
   CpuDevice()
@@ -145,6 +159,10 @@ class CpuDevice final : public Device {
     return {.seconds = seconds, .hostSeconds = seconds};
   }
 
+  Sample watch(const Protocol& /*protocol*/, const std::function<Sample()>& takeSample) override {
+    return watchCores(takeSample);
+  }
+
   std::vector<Call> copies(void* to, const void* from, int64_t bytes) override {
     const auto inParts = [=](auto copy) -> Call {
       return [=] {
@@ -164,8 +182,7 @@ class CpuDevice final : public Device {
   }
 
   std::function<double()> peakArithmetic(DataType dtype) override {
-    const char* name = dtype == DataType::BFloat16 ? "multiplyAddsInBFloat16" : "multiplyAdds";
-    return [multiplyAdds = kernels_.function<double(int, float)>(name)] {
+    return [multiplyAdds = kernels_.function<double(int, float)>(multiplyAddsFor(dtype))] {
       std::atomic<double> count = 0;
       at::parallel_for(0, at::get_num_threads(), 1, [&](int64_t begin, int64_t end) {
         count += multiplyAdds(static_cast<int>(end - begin) * 100'000, 1);

@@ -9,6 +9,7 @@
 
 #include "base/algorithms.h"
 #include "fusions/compiler/cuda/nvrtc.h"
+#include "utils/devices/core_watch.h"
 #include "utils/devices/cuda_stream.h"
 #include "utils/devices/device.h"
 #include "utils/devices/kernel_sources.h"
@@ -25,6 +26,9 @@ namespace allocator = c10::cuda::CUDACachingAllocator;
 namespace {
 
 constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+
+// Listing a GPU's processes can take longer than a sample, so an answer is used for this long.
+constexpr double kProcessQuerySeconds = 0.05;
 
 // The allocator cannot drop a tracker again, so one serves the whole process.
 std::atomic<bool>& poisonsAllocations() {
@@ -58,7 +62,8 @@ std::unique_ptr<Nvml> openNvml(int index) {
   try {
     return std::make_unique<Nvml>(bus.data());
   } catch (const Error& error) {
-    std::cerr << "nvfuser_bench: throttling cannot be detected: " << error.what() << '\n';
+    std::cerr << "nvfuser_bench: throttling and other processes on the GPU cannot be detected: "
+              << error.what() << '\n';
     return nullptr;
   }
 }
@@ -149,6 +154,19 @@ class CudaDevice final : public Device {
     return sample;
   }
 
+  // Behind the gate, a host that loses its core does not delay the GPU.
+  Sample watch(const Protocol& protocol, const std::function<Sample()>& takeSample) override {
+    Sample sample = protocol.gated ? takeSample() : watchCores(takeSample);
+    if (nvml_ && clock_.now() >= nextProcessQuery_) {
+      isShared_ = nvml_->isShared();
+      nextProcessQuery_ = clock_.now() + kProcessQuerySeconds;
+    }
+    if (isShared_) {
+      sample.disturbance = Disturbance::SharedGpu;
+    }
+    return sample;
+  }
+
   std::vector<Call> copies(void* to, const void* from, int64_t bytes) override {
     const Call byRuntime = [=] {
       C10_CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice,
@@ -171,6 +189,8 @@ class CudaDevice final : public Device {
   Clock clock_;
   EventTimer timer_{stream_, clock_};
   std::unique_ptr<Nvml> nvml_;
+  double nextProcessQuery_ = 0;
+  bool isShared_ = false;
 };
 
 }  // namespace

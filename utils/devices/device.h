@@ -48,6 +48,8 @@ class Device {
   // the gate.
   virtual bool canGate(const Call& call) = 0;
   virtual Sample time(const Call& call, const Protocol& protocol) = 0;
+  // Takes a sample, and notes in it whether other work on the machine got in its way.
+  virtual Sample watch(const Protocol& protocol, const std::function<Sample()>& takeSample) = 0;
 
   // Returns each way to copy that might be the fastest. The roofline tries them all.
   virtual std::vector<Call> copies(void* to, const void* from, int64_t bytes) = 0;

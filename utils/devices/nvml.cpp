@@ -3,12 +3,16 @@
 #include "utils/devices/nvml.h"
 
 #include <array>
+#include <map>
+
+#include "base/algorithms.h"
 
 namespace nvfuser_bench {
 
 namespace {
 
 constexpr int kSuccess = 0;
+constexpr int kInsufficientSize = 7;
 constexpr int kSmClock = 1;
 
 // These reasons for a lower clock count as throttling. Idleness and the user's own settings do not.
@@ -17,6 +21,14 @@ constexpr unsigned long long kHardwareSlowdown = 0x8;
 constexpr unsigned long long kSoftwareThermal = 0x20;
 constexpr unsigned long long kHardwareThermal = 0x40;
 constexpr unsigned long long kPowerBrake = 0x80;
+
+// nvmlProcessInfo_t.
+struct GpuProcess {
+  unsigned pid;
+  unsigned long long usedBytes;
+  unsigned gpuInstance;  // The same for all processes, unless MIG divides the GPU.
+  unsigned computeInstance;
+};
 
 }  // namespace
 
@@ -55,6 +67,23 @@ bool Nvml::isThrottled() const {
   return query(device_, &reasons) == kSuccess &&
          (reasons & (kSoftwarePowerCap | kHardwareSlowdown | kSoftwareThermal | kHardwareThermal |
                      kPowerBrake)) != 0;
+}
+
+// Processes are counted and not identified, because in a container NVML's PIDs need not match ours.
+// So it is unknown which MIG instance is ours, and the answer is true only if all are shared.
+bool Nvml::isShared() const {
+  std::array<GpuProcess, 128> processes{};
+  unsigned count = processes.size();
+  const int status = library_.function<int(void*, unsigned*, GpuProcess*)>(
+      "nvmlDeviceGetComputeRunningProcesses_v3")(device_, &count, processes.data());
+  if (status != kSuccess) {
+    return status == kInsufficientSize;
+  }
+  std::map<unsigned, int> inInstance;
+  for (unsigned i = 0; i < count; ++i) {
+    ++inInstance[processes.at(i).gpuInstance];
+  }
+  return count > 0 && allOf(inInstance, [](const auto& entry) { return entry.second > 1; });
 }
 
 }  // namespace nvfuser_bench

@@ -20,6 +20,8 @@ class Nvml {
   // These return 0 and false if the GPU does not report the value.
   double clockMHz() const;
   bool isThrottled() const;
+  // Returns true if another process computes on the GPU. This process must have its context.
+  bool isShared() const;
 
  private:
   SharedLibrary library_;

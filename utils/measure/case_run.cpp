@@ -19,7 +19,6 @@ constexpr double kTellingSeconds = 0.05;
 // Small matrix products can be this much faster per flop than large ones, whose operands do not fit
 // in the caches.
 constexpr double kProbeMargin = 4;
-constexpr double kLongCallSeconds = 0.1;
 
 }  // namespace
 
@@ -28,6 +27,7 @@ CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation&
       resources_(resources),
       preparation_(preparation),
       fused_(*selected.operation, resources.device.backend()) {
+  RECORD_USER_SCOPE("harness::prepare");
   if (!preparation_.complete) {
     probeCallTime();
   }
@@ -38,14 +38,6 @@ CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation&
     checks().beforeTiming();
   }
   warmUp();
-  if (hasLiveRows() && !preparation_.complete) {
-    SamplingRule rule = resources_.device.samplingRule();
-    if (resources_.options.dryRun) {
-      rule = SamplingRule::exactly(1);
-    }
-    preparation_.floorSeconds = resources_.roofline.floorSeconds(
-        case_.cost(), case_.definition->dtype, preparation_.protocol, rule);
-  }
   preparation_.complete = true;
 }
 
@@ -120,6 +112,7 @@ CaseCheck CaseRun::checks() {
 }
 
 void CaseRun::checkAfterTiming() {
+  RECORD_USER_SCOPE("harness::prepare");
   bindings_.clear();
   if (hasLiveRows() && resources_.options.verify) {
     checks().afterTiming();
@@ -129,7 +122,7 @@ void CaseRun::checkAfterTiming() {
 void CaseRun::warmUp() {
   RECORD_USER_SCOPE("harness::warm_up");
   Clock clock;
-  bool gated = resources_.device.isCuda() && case_.allowsGate && !resources_.options.profile.once;
+  bool gated = resources_.device.isCuda() && !resources_.options.profile.once;
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
     if (!resources_.options.verify || preparation_.complete) {
@@ -143,55 +136,41 @@ void CaseRun::warmUp() {
       leaveOutIfSlow(resources_.device.time(work, {.coldCache = false}).seconds);
     }
     gated = gated && !preparation_.complete && resources_.device.canGate(work);
+    while (clock.now() < start + resources_.options.warmupSeconds) {
+      stopIfInterrupted();
+      resources_.device.time(work, {.coldCache = false});
+    }
   });
   if (!preparation_.complete) {
     preparation_.protocol = {resources_.options.coldCache, gated};
   }
 }
 
-SamplingRule CaseRun::samplingRule(const Row& row) const {
-  // Google Benchmark's statistics need every repetition to have as many iterations as the first.
-  if (const auto* earlier = resources_.ledger.measurements(row.name)) {
-    return SamplingRule::exactly(earlier->front().time.samples);
+std::vector<std::vector<TimedRow>> CaseRun::timeRepetitions(int count) {
+  std::optional<CaseTimer> timer;
+  {
+    RECORD_USER_SCOPE("harness::prepare");
+    std::vector<ReadyRow> ready;
+    forLiveRows([&](const Row& row) {
+      ready.push_back({&row, timedCall(row), warmCalls_.at(row.name).seconds});
+    });
+    timer.emplace(case_, std::move(ready), resources_, preparation_);
   }
-  if (const auto count = resources_.options.sampleCount) {
-    return SamplingRule::exactly(*count);
+  std::vector<std::vector<TimedRow>> repetitions;
+  while (std::ssize(repetitions) < count && hasLiveRows()) {
+    repetitions.push_back(timer->timeRepetition());
   }
-  const SamplingRule rule = resources_.device.samplingRule();
-  return resources_.options.sampleSeconds ? rule.lasting(*resources_.options.sampleSeconds) : rule;
+  return repetitions;
 }
 
-Measurement CaseRun::measure(const Row& row) {
-  const Call work = timedCall(row);
-  Clock clock;
-  const double warmUntil = clock.now() + resources_.options.warmupSeconds;
-  // A short call is warmed up once more, because the roofline's copy has used the allocator's
-  // blocks since the last warm-up. A long call would not notice.
-  const WarmCall& warm = warmCalls_.at(row.name);
-  for (bool isDue = warm.seconds < kLongCallSeconds; isDue || clock.now() < warmUntil;
-       isDue = false) {
-    RECORD_USER_SCOPE("harness::warm_up");
-    stopIfInterrupted();
-    resources_.device.time(work, {.coldCache = false});
-  }
-
-  const Call iteration = resources_.profiler.asIteration(work);
-  Statistics time;
-  resources_.profiler.capture(row.name, [&] {
-    time = sampleByRule([&] { return resources_.device.time(iteration, preparation_.protocol); },
-                        samplingRule(row), clock);
-  });
-  const Verdict& verdict = preparation_.verdicts[row.name];
-  const std::string label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
+// Fills in all that does not come from the samples or the check.
+void CaseRun::describe(const Row& row, Measurement& result) const {
   const compiler::Cost cost = case_.cost();
-  Measurement result{.time = std::move(time),
-                     .label = label + (verdict.isAccurate() ? "" : " (inaccurate)"),
-                     .bytes = cost.bytes(),
-                     .flops = cost.flops,
-                     .floorSeconds = preparation_.floorSeconds,
-                     .maxError = verdict.maxError,
-                     .peakBytes = warm.peakBytes,
-                     .gated = preparation_.protocol.gated};
+  result.label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
+  result.bytes = cost.bytes();
+  result.flops = cost.flops;
+  result.peakBytes = warmCalls_.at(row.name).peakBytes;
+  result.gated = preparation_.protocol.gated;
   if (row.kind == Row::Kind::Fused && fused_.tuning()) {
     result.tunings = {*fused_.tuning()};
   }
@@ -199,13 +178,32 @@ Measurement CaseRun::measure(const Row& row) {
   if (resources_.options.autotune) {
     result.furtherCounters["tuning_gain"] = result.tunings.empty() ? 0 : result.tunings[0].gain;
   }
-  return result;
 }
 
-void CaseRun::profileIfDue(const Row& row) {
-  if (Profiler& profiler = resources_.profiler; profiler.isDue(row.name)) {
-    profiler.profile(row.name, std::vector(profiler.callCount(), timedCall(row)),
-                     preparation_.protocol.coldCache);
+void CaseRun::measure(const Visit& visit) {
+  if (!hasLiveRows()) {
+    return;
+  }
+  std::vector<std::vector<TimedRow>> repetitions = timeRepetitions(visit.repetitions);
+  for (std::vector<TimedRow>& repetition : repetitions) {
+    for (TimedRow& timed : repetition) {
+      describe(*std::ranges::find(case_.rows, timed.name, &Row::name), timed.measurement);
+    }
+  }
+  if (Profiler& profiler = resources_.profiler; visit.isLast && profiler.isWanted()) {
+    forLiveRows([&](const Row& row) {
+      profiler.profile(row.name, std::vector(profiler.callCount(), timedCall(row)),
+                       preparation_.protocol.coldCache);
+    });
+  }
+  checkAfterTiming();
+  for (std::vector<TimedRow>& repetition : repetitions) {
+    for (TimedRow& timed : repetition) {
+      const Verdict& verdict = preparation_.verdicts[timed.name];
+      timed.measurement.label += verdict.isAccurate() ? "" : " (inaccurate)";
+      timed.measurement.maxError = verdict.maxError;
+    }
+    recordTogether(std::move(repetition), Average::Median, resources_.ledger);
   }
 }
 

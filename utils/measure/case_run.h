@@ -2,9 +2,11 @@
 
 #include "utils/cases/limits.h"
 #include "utils/measure/case_check.h"
+#include "utils/measure/case_timer.h"
 #include "utils/measure/profiler.h"
 #include "utils/measure/roofline.h"
 #include "utils/measure/row_error_handler.h"
+#include "utils/measure/visit.h"
 #include "utils/operation/binding.h"
 #include "utils/operation/input_pool.h"
 
@@ -28,7 +30,8 @@ struct CasePreparation {
   bool complete = false;
   std::map<std::string, Verdict> verdicts;
   Protocol protocol;
-  double floorSeconds = 0;
+  std::optional<double> arithmeticSeconds;
+  std::map<std::string, int64_t> sampleCounts;  // Those of the first repetition, by row.
 };
 
 // One case with its inputs in memory. The constructor checks and warms up its rows, and records in
@@ -37,11 +40,9 @@ class CaseRun {
  public:
   CaseRun(const Case& selected, RunResources& resources, CasePreparation& preparation);
 
-  const Case& selected() const { return case_; }
-  Measurement measure(const Row& row);
-  void profileIfDue(const Row& row);
-  // Call this after the last sample, and before any time is reported. It fails rows in the ledger.
-  void checkAfterTiming();
+  // Times the rows together, checks them again, and records in the ledger those that are still
+  // right. Call it only once.
+  void measure(const Visit& visit);
 
  private:
   struct WarmCall {
@@ -58,7 +59,9 @@ class CaseRun {
   void probeCallTime();
   CaseCheck checks();
   void warmUp();
-  SamplingRule samplingRule(const Row& row) const;
+  std::vector<std::vector<TimedRow>> timeRepetitions(int count);
+  void checkAfterTiming();
+  void describe(const Row& row, Measurement& result) const;
 
   const Case& case_;
   RunResources& resources_;

@@ -1,7 +1,5 @@
 #include "utils/measure/case_runner.h"
 
-#include <ATen/record_function.h>
-
 #include "base/algorithms.h"
 #include "fusions/compiler/executor/torch_types.h"
 #include "utils/measure/case_run.h"
@@ -12,7 +10,7 @@ class CaseRunner::State {
  public:
   RunResources resources;
   std::map<const Case*, CasePreparation> preparations{};
-  std::optional<CaseRun> current{};
+  RepetitionRequests requests{};
 };
 
 CaseRunner::CaseRunner(Device& device, const Options& options, const Limits& limits, Ledger& ledger,
@@ -23,21 +21,12 @@ CaseRunner::CaseRunner(Device& device, const Options& options, const Limits& lim
 CaseRunner::~CaseRunner() = default;
 
 void CaseRunner::measure(const Case& selected, const Row& row) {
-  Ledger& ledger = state_->resources.ledger;
-  RowErrorHandler& errorHandler = state_->resources.errorHandler;
-  std::optional<CaseRun>& current = state_->current;
-  if (!ledger.isDropped(row.name) && (!current || &current->selected() != &selected)) {
-    errorHandler.run(mapped(selected.rows, [](const Row& each) { return each.name; }), [&] {
-      RECORD_USER_SCOPE("harness::prepare");
-      current.reset();
-      state_->resources.device.releaseCachedMemory();
-      current.emplace(selected, state_->resources, state_->preparations[&selected]);
-    });
-  }
-  if (!ledger.isDropped(row.name)) {
-    errorHandler.run({row.name}, [&] {
-      ledger.record(row.name, current->measure(row));
-      current->profileIfDue(row);
+  RunResources& resources = state_->resources;
+  const Visit visit = state_->requests.next(row.name, resources.ledger, resources.options);
+  if (visit.repetitions > 0) {
+    resources.errorHandler.run(mapped(selected.rows, std::mem_fn(&Row::name)), [&] {
+      resources.device.releaseCachedMemory();
+      CaseRun(selected, resources, state_->preparations[&selected]).measure(visit);
     });
   }
 }

@@ -15,7 +15,8 @@ class CaseRunner {
   CaseRunner(const CaseRunner&) = delete;
   CaseRunner& operator=(const CaseRunner&) = delete;
 
-  // Records one repetition of the row in the ledger, or the reason why it has none.
+  // Sees to it that the ledger has the row's next repetition, or the reason why it has none. The
+  // other rows of the case get theirs at the same time.
   void measure(const Case& selected, const Row& row);
 
  private:

@@ -49,12 +49,6 @@ Call Profiler::asIteration(Call call) const {
   };
 }
 
-bool Profiler::isDue(const std::string& row) const {
-  const auto* repetitions = ledger_.measurements(row);
-  return (options_.profile.operators || traceFile_) && repetitions != nullptr &&
-         std::ssize(*repetitions) == options_.repetitions;
-}
-
 int64_t Profiler::callCount() const {
   const int64_t asked = options_.training.steps.value_or(options_.sampleCount.value_or(0));
   return std::clamp(asked, kFewestCalls, kMostCalls);
@@ -76,7 +70,7 @@ void Profiler::recordCalls(const std::string& row, const std::vector<Call>& call
     RECORD_USER_SCOPE(row);
     for (const Call& call : calls) {
       if (caughtSignal() != 0) {
-        break;  // Keep what there is: the row has its time, so --resume would not profile it again.
+        break;  // The trace keeps what there is.
       }
       const Call iteration = [&] {
         RECORD_USER_SCOPE(kIteration);
@@ -108,7 +102,9 @@ void Profiler::recordCalls(const std::string& row, const std::vector<Call>& call
 
 void Profiler::printProfiles(std::ostream& out) const {
   for (const std::string& row : profiledRows_) {
-    printProfile(row, *ledger_.profile(row), out);
+    if (!ledger_.isDropped(row)) {
+      printProfile(row, *ledger_.profile(row), out);
+    }
   }
 }
 

@@ -23,8 +23,11 @@ class Profiler {
   // Wraps one timed call in an "iteration" range if NVTX is on.
   Call asIteration(Call call) const;
 
-  // Returns true if profiling was asked for and the row has had its last repetition.
-  bool isDue(const std::string& row) const;
+  // Returns true if an external profiler watches. Each row's samples must then be in one block.
+  bool needsBlocks() const { return nvtx_.has_value(); }
+
+  // Returns true if the flags ask for profile().
+  bool isWanted() const { return options_.profile.operators || traceFile_; }
   // Returns the number of calls to profile: the user's count of steps or samples, clamped to
   // between 5 and 100.
   int64_t callCount() const;

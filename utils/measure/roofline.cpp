@@ -3,6 +3,7 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/mm.h>
 
+#include <array>
 #include <cmath>
 
 #include "base/algorithms.h"
@@ -30,28 +31,34 @@ double peakRate(Device& device, DataType dtype) {
   return best;
 }
 
+at::Tensor emptyBytes(Device& device, int64_t bytes) {
+  return at::empty({bytes},
+                   at::TensorOptions(compiler::deviceOf(device.backend())).dtype(c10::kByte));
+}
+
 }  // namespace
 
-double Roofline::copySeconds(int64_t bytes, const Protocol& protocol, const SamplingRule& rule) {
-  const auto options = at::TensorOptions(compiler::deviceOf(device_.backend())).dtype(c10::kByte);
-  // Both buffers are written first, since untouched pages would all share one page of zeros.
-  const at::Tensor from = at::empty({bytes}, options).fill_(1);
-  const at::Tensor to = at::empty({bytes}, options).fill_(0);
+RooflineCopy::RooflineCopy(Device& device, const compiler::Cost& cost, const Protocol& protocol)
+    : device_(device), bytes_(ceilDiv(cost.bytes(), 2)) {
+  // Both buffers are written first, since untouched pages would all share one page of zeros. The
+  // allocator gives bind() the same blocks again.
+  const at::Tensor from = emptyBytes(device, bytes_).fill_(1);
+  const at::Tensor to = emptyBytes(device, bytes_).fill_(0);
+  const std::vector<double> seconds =
+      mapped(device.copies(to.data_ptr(), from.data_ptr(), bytes_), [&](const Call& copy) {
+        if (protocol.gated) {
+          // Not gated: a first call loads its module, which would block behind the gate kernel.
+          device.time(copy, {.coldCache = false});
+        }
+        return bestOfTwo(device, copy, protocol);
+      });
+  fastest_ = std::ranges::min_element(seconds) - seconds.begin();
+}
 
-  Call best;
-  double bestSeconds = INFINITY;
-  for (const Call& copy : device_.copies(to.data_ptr(), from.data_ptr(), bytes)) {
-    if (protocol.gated) {
-      // Not gated: a first call loads its module, which would block behind the gate kernel.
-      device_.time(copy, {.coldCache = false});
-    }
-    if (const double seconds = bestOfTwo(device_, copy, protocol); seconds < bestSeconds) {
-      best = copy;
-      bestSeconds = seconds;
-    }
-  }
-  Clock clock;
-  return sampleByRule([&] { return device_.time(best, protocol); }, rule, clock).seconds;
+Call RooflineCopy::bind() const {
+  const std::array buffers{emptyBytes(device_, bytes_), emptyBytes(device_, bytes_)};
+  return [buffers, copy = device_.copies(buffers[1].data_ptr(), buffers[0].data_ptr(),
+                                         bytes_)[fastest_]] { copy(); };
 }
 
 // Tries ever larger matrix products, until one takes long enough to have filled the device.
@@ -71,19 +78,30 @@ double Roofline::improveRate(DataType dtype) {
   return best;
 }
 
-double Roofline::floorSeconds(const compiler::Cost& cost, DataType dtype, const Protocol& protocol,
-                              const SamplingRule& rule) {
-  const double copy = copySeconds(ceilDiv(cost.bytes(), 2), protocol, rule);
+double Roofline::arithmeticSeconds(const compiler::Cost& cost, DataType dtype, double copySeconds) {
   // A kernel can always compute 16-bit data in float32. So the 16-bit rate is measured only if
   // float32 arithmetic would take longer than the copy.
   if (flopsPerSecond_.contains(DataType::Float) &&
-      cost.flops / flopsPerSecond_[DataType::Float] <= copy) {
-    return copy;
+      cost.flops / flopsPerSecond_[DataType::Float] <= copySeconds) {
+    return 0;
   }
-  const double inFloat = cost.flops / improveRate(DataType::Float);
-  return inFloat <= copy || dtype == DataType::Float
-             ? std::max(copy, inFloat)
-             : std::clamp(cost.flops / improveRate(dtype), copy, inFloat);
+  double seconds = cost.flops / improveRate(DataType::Float);
+  if (seconds > copySeconds && dtype != DataType::Float) {
+    seconds = std::min(seconds, cost.flops / improveRate(dtype));
+  }
+  return seconds > copySeconds ? seconds : 0;
+}
+
+double Roofline::floorSeconds(const compiler::Cost& cost, DataType dtype, const Protocol& protocol,
+                              const SamplingRule& rule) {
+  const auto sampleCopy = [&] {
+    const Call copy = RooflineCopy(device_, cost, protocol).bind();
+    const auto take = [&] { return device_.time(copy, protocol); };
+    Clock clock;
+    return sampleByRule([&] { return device_.watch(protocol, take); }, rule, clock).seconds;
+  };
+  const double copySeconds = sampleCopy();
+  return std::max(copySeconds, arithmeticSeconds(cost, dtype, copySeconds));
 }
 
 }  // namespace nvfuser_bench

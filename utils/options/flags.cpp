@@ -157,7 +157,7 @@ const std::vector<Flag>& commonFlags() {
       {"benchmark_perf_counters", "NAMES", "is refused, since it would count the harness too",
        refuseCounters},
       {"benchmark_enable_random_interleaving", "", "runs rows and repetitions in random order",
-       nullptr, validateBool},
+       [](Options& o, Text v) { o.interleaves = parseBool(v); }},
       {"benchmark_report_aggregates_only", "", "keeps only the statistics of repetitions", nullptr,
        validateBool},
       {"benchmark_display_aggregates_only", "", "the same, for standard output alone", nullptr,

@@ -78,6 +78,7 @@ struct Options {
   std::optional<int64_t> sampleCount;
   double warmupSeconds = 0;
   int repetitions = 1;
+  bool interleaves = false;
   bool dryRun = false;
 
   bool statistics = false;

@@ -65,13 +65,21 @@ void enableTuning(Device& device, const Options& options) {
       seconds, concat(conditions, options.coldCache), compiler::KernelCache::standard());
 }
 
-EarlierRun resume(const Options& options, const Context& context) {
-  EarlierRun earlier = options.resume ? readEarlierRun(options.out, context) : EarlierRun();
-  if (!earlier.finished.empty()) {
-    std::cerr << "nvfuser_bench: keeping " << earlier.finished.size() << " rows of " << options.out
-              << ", of which " << earlier.failures.size() << " failed\n";
+// Leaves in the workload the rows that this run will time, and in `earlier` those that it keeps.
+void settleRows(Workload& workload, EarlierRun& earlier, int64_t freeBytes, Ledger& ledger) {
+  for (const ListedRow& row : workload.rows()) {
+    earlier.skipped.erase(row.name);  // This run decides again whether to skip the row.
   }
-  return earlier;
+  workload.dropFinished(earlier);
+  Ledger limited(1);
+  workload.admit(freeBytes, limited);
+  for (const UntimedRow& row : limited.skipped()) {
+    if (!earlier.isFinished(row.name)) {  // A half-finished case that cannot run keeps its times.
+      ledger.skip(row.name, row.reason);
+    }
+  }
+  const auto names = mapped(workload.rows(), std::mem_fn(&ListedRow::name));
+  earlier.forget({names.begin(), names.end()});
 }
 
 int measureAll(const std::string& programName, Workload& workload, const Options& options,
@@ -89,17 +97,17 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   if (options.autotune) {
     enableTuning(*device, options);
   }
-  EarlierRun earlier = resume(options, context);
-  for (const ListedRow& row : workload.rows()) {
-    earlier.skipped.erase(row.name);  // This run decides again whether to skip the row.
-  }
+  EarlierRun earlier = options.resume ? readEarlierRun(options.out, context) : EarlierRun();
 
   Ledger ledger(options.repetitions, options.statistics);
   Profiler profiler(options, *device, ledger);
-  workload.dropFinished(earlier);
-  workload.admit(device->freeBytes(), ledger);
+  settleRows(workload, earlier, device->freeBytes(), ledger);
+  if (earlier.finishedRows() > 0) {
+    std::cerr << "nvfuser_bench: keeping " << earlier.finishedRows() << " rows of " << options.out
+              << ", of which " << earlier.failed.size() << " failed\n";
+  }
   const std::vector<ListedRow> rows = workload.rows();
-  const bool mayTimeNothing = options.shard || !earlier.finished.empty();
+  const bool mayTimeNothing = options.shard || earlier.finishedRows() > 0;
   if (rows.empty() && !mayTimeNothing) {
     refuseEmptyRun(ledger);
   }

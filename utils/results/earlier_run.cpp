@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "utils/results/listed_row.h"
 
 namespace nvfuser_bench {
 
@@ -13,6 +14,12 @@ namespace {
 std::string textAt(const Json& object, const std::string& key) {
   const Json value = object.value(key, Json(""));
   return value.is_string() ? value.get<std::string>() : jsonLine(value);
+}
+
+// Cuts off what follows a row's name in the entries of its profile, such as "/operator_aten::add".
+std::string rowOf(const std::string& name) {
+  const size_t suffix = name.find(kManualTime);
+  return suffix == std::string::npos ? name : name.substr(0, suffix + kManualTime.size());
 }
 
 const Json& entriesAt(const Json& file, const char* key) {
@@ -45,22 +52,21 @@ EarlierRun earlierRunOf(Json file, const Context& context) {
 
   EarlierRun run;
   for (const Json& row : entriesAt(file, "benchmarks")) {
-    run.benchmarks.push_back(jsonLines(row, kEntryMargin));
-    const std::string name = textAt(row, "run_name");
-    // Only a row's first entry is read: it is a repetition or the mean, whereas the `gated` of a
-    // later standard deviation is always 0.
-    if (run.finished.insert(name).second && row.contains("gated") && row["gated"] == 0) {
-      run.ungated.insert(name);
-    }
+    run.benchmarks.push_back({rowOf(textAt(row, "run_name")), jsonLines(row, kEntryMargin)});
+    run.timed.insert(run.benchmarks.back().row);
   }
   for (const Json& row : entriesAt(file, "failures")) {
-    run.failures.push_back(jsonLine(row));
-    run.finished.insert(textAt(row, "name"));
+    run.failures.push_back({rowOf(textAt(row, "name")), jsonLine(row)});
+    if (!run.timed.contains(run.failures.back().row)) {
+      run.failed.insert(run.failures.back().row);
+    }
   }
   for (const Json& row : entriesAt(file, "skipped")) {
     run.skipped[textAt(row, "name")] = jsonLine(row);
   }
-  run.samples = mapped(entriesAt(file, "samples"), jsonLine);
+  for (const Json& row : entriesAt(file, "samples")) {
+    run.samples.push_back({textAt(row, "name"), jsonLine(row)});
+  }
   if (!file["axes"].is_object()) {
     refuse("its \"axes\" is no object");
   }
@@ -71,6 +77,13 @@ EarlierRun earlierRunOf(Json file, const Context& context) {
 }
 
 }  // namespace
+
+void EarlierRun::forget(const std::set<std::string>& rows) {
+  for (std::vector<Entry>* entries : {&benchmarks, &failures, &samples}) {
+    std::erase_if(*entries, [&](const Entry& entry) { return rows.contains(entry.row); });
+  }
+  std::erase_if(timed, [&](const std::string& row) { return rows.contains(row); });
+}
 
 EarlierRun readEarlierRun(const std::filesystem::path& path, const Context& context) {
   if (!std::filesystem::exists(path)) {

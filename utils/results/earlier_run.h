@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/algorithms.h"
 #include "utils/devices/device.h"
 
 namespace nvfuser_bench {
@@ -13,16 +14,36 @@ namespace nvfuser_bench {
 constexpr int kEntryMargin = 4;
 
 struct EarlierRun {
+  struct Entry {
+    std::string row;  // For a profiled operator, this is the row that it belongs to.
+    std::string json;
+  };
+
   // These five hold the file's entries as JSON text, ready to be written again.
-  std::vector<std::string> benchmarks;
-  std::vector<std::string> failures;
-  std::vector<std::string> samples;
+  std::vector<Entry> benchmarks;
+  std::vector<Entry> failures;
+  std::vector<Entry> samples;
   std::map<std::string, std::string> skipped;  // By row name.
   std::map<std::string, std::string> axes;
 
-  std::set<std::string> finished;  // The rows that have a time, or failed.
-  // The rows that were timed without the gate. The rest of their case must be too.
-  std::set<std::string> ungated;
+  std::set<std::string> timed;
+  std::set<std::string> failed;
+
+  bool isFinished(const std::string& row) const {
+    return timed.contains(row) || failed.contains(row);
+  }
+  size_t finishedRows() const { return timed.size() + failed.size(); }
+
+  // Removes the rows that need not run from a group that is timed together. A speed-up needs both
+  // of its rows in the same rounds, so if any row is still to run, those with a time run again.
+  template <class Row, class NameOf>
+  void dropFinished(std::vector<Row>& group, NameOf nameOf) const {
+    const bool isWhole = allOf(group, [&](const Row& row) { return isFinished(nameOf(row)); });
+    std::erase_if(group, [&](const Row& row) { return isWhole || failed.contains(nameOf(row)); });
+  }
+
+  // Drops the entries of rows that are about to be timed again.
+  void forget(const std::set<std::string>& rows);
 };
 
 // Returns an empty run if there is no such file yet. Refuses a file that was written by another

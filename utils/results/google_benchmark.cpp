@@ -108,14 +108,16 @@ void initialise(const GoogleBenchmarkRun& run) {
   // Our sampler decides how long a row runs, so Google Benchmark is told to make one call for each
   // repetition. It also never gets the user's output file, which it would truncate before the first
   // row.
-  std::vector<std::string> flags{run.programName,
-                                 "--benchmark_filter=.",
-                                 "--benchmark_list_tests=false",
-                                 noMinimumTime(),
-                                 "--benchmark_min_warmup_time=0",
-                                 "--benchmark_out=/dev/null",
-                                 "--benchmark_format=console",
-                                 concat("--benchmark_repetitions=", run.options.repetitions)};
+  std::vector<std::string> flags{
+      run.programName,
+      "--benchmark_filter=.",
+      "--benchmark_list_tests=false",
+      noMinimumTime(),
+      "--benchmark_min_warmup_time=0",
+      "--benchmark_out=/dev/null",
+      "--benchmark_format=console",
+      concat("--benchmark_repetitions=", run.options.repetitions),
+      concat("--benchmark_enable_random_interleaving=", run.options.interleaves)};
   flags.insert(flags.end(), run.options.googleBenchmarkFlags.begin(),
                run.options.googleBenchmarkFlags.end());
   // Google Benchmark keeps the pointer to the program's name, so that must outlive `flags`.
@@ -135,12 +137,17 @@ void initialise(const GoogleBenchmarkRun& run) {
 void setCounters(benchmark::State& state, const Measurement& result, bool onCuda) {
   using benchmark::Counter;
   const auto bytes = static_cast<double>(result.bytes);
+  const Speedup speedup = result.speedup.value_or(Speedup());
   state.counters = {
       {"bytes_per_second", Counter(bytes, Counter::kIsIterationInvariantRate, Counter::kIs1024)},
       {"bytes", Counter(bytes, Counter::kDefaults, Counter::kIs1024)},
       {"flops", result.flops},
       {"tflops", result.flops / result.time.seconds / 1e12},
       {"roofline", result.floorSeconds / result.time.seconds},
+      {"speedup", speedup.ratio},
+      {"speedup_low", speedup.low},
+      {"speedup_high", speedup.high},
+      {"disturbed", result.isDisturbed() ? 1 : 0},
       {"noise", result.time.noise},
       {"max_error", result.maxError},
       {"peak_bytes",
@@ -168,14 +175,16 @@ void setCounters(benchmark::State& state, const Measurement& result, bool onCuda
 // the reporter drops it. Reporting an error in one repetition would crash Google Benchmark's
 // statistics.
 void registerRow(const ListedRow& row, size_t number, const GoogleBenchmarkRun& run) {
-  const auto repetition = [&, number,
+  const auto repetition = [&, number, done = std::make_shared<size_t>(0),
                            samples = std::make_shared<int64_t>(1)](benchmark::State& state) {
     run.measure(number);
     double seconds = 1;
     if (const auto* measurements = run.ledger.measurements(row.name)) {
-      setCounters(state, measurements->back(), run.onCuda);
-      *samples = measurements->back().time.samples;
-      seconds = measurements->back().time.seconds;
+      // The ledger may be ahead, since the rows of a case are measured together.
+      const Measurement& result = measurements->at((*done)++);
+      setCounters(state, result, run.onCuda);
+      *samples = result.time.samples;
+      seconds = result.time.seconds;
     }
     while (state.KeepRunningBatch(*samples)) {
       state.SetIterationTime(seconds * static_cast<double>(*samples));

@@ -35,8 +35,8 @@ std::string section(const char* key, const char* brackets, const std::vector<std
 
 bool JsonReporter::ReportContext(const Context& context) {
   const bool goesOn = JSONReporter::ReportContext(context);
-  GetOutputStream() << join(earlier_.benchmarks, ",\n", [](const std::string& entry) {
-    return std::string(kEntryMargin, ' ') + entry;
+  GetOutputStream() << join(earlier_.benchmarks, ",\n", [](const EarlierRun::Entry& entry) {
+    return std::string(kEntryMargin, ' ') + entry.json;
   });
   return goesOn;
 }
@@ -56,7 +56,8 @@ void JsonReporter::ReportRuns(const std::vector<Run>& runs) {
 }
 
 std::string JsonReporter::ending() const {
-  std::vector<std::string> failures = earlier_.failures;
+  std::vector<std::string> failures =
+      mapped(earlier_.failures, std::mem_fn(&EarlierRun::Entry::json));
   std::ranges::transform(ledger_.failures(), std::back_inserter(failures), jsonUntimedRow);
   auto skipped = mapped(earlier_.skipped, [](const auto& entry) { return entry.second; });
   std::ranges::transform(ledger_.skipped(), std::back_inserter(skipped), jsonUntimedRow);

@@ -28,7 +28,8 @@ class JsonReporter final : public benchmark::JSONReporter {
   const Ledger& ledger_;
   const EarlierRun& earlier_;
   std::set<std::string> reported_;
-  std::vector<std::string> samples_ = earlier_.samples;
+  std::vector<std::string> samples_ =
+      mapped(earlier_.samples, std::mem_fn(&EarlierRun::Entry::json));
 };
 
 }  // namespace nvfuser_bench

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <vector>
 
 namespace nvfuser_bench {
 
@@ -24,11 +25,20 @@ struct MemoryUse {
   std::optional<int64_t> retries{};    // Allocations that were retried after freeing the cache.
 };
 
+// What other work on the machine did to a sample.
+enum class Disturbance { None, LostCore, StolenCore, SharedGpu };
+
 struct Sample {
   double seconds = 0;
   double hostSeconds = 0;  // The time that the calling thread spent inside the call.
   bool throttled = false;
   double clockMHz = 0;
+  Disturbance disturbance = Disturbance::None;
+
+  bool isDisturbed() const { return disturbance != Disturbance::None; }
 };
+
+// The samples of one row: one for each round, from the first round on.
+using Series = std::vector<Sample>;
 
 }  // namespace nvfuser_bench

@@ -1,5 +1,6 @@
 #include "utils/timing/sampler.h"
 
+#include "base/algorithms.h"
 #include "base/interrupt.h"
 
 namespace nvfuser_bench {
@@ -8,36 +9,108 @@ namespace {
 
 constexpr double kCoolingSeconds = 0.05;
 
+class Rounds {
+ public:
+  Rounds(const std::vector<Contestant>& contestants, Clock& clock)
+      : entries_(mapped(contestants, [](const Contestant& each) { return Entry{&each}; })),
+        clock_(clock) {}
+
+  std::vector<Series> run() {
+    for (size_t round = 0; anyOf(entries_, std::mem_fn(&Entry::isIn)); ++round) {
+      // The order rotates, so that no contestant always has the same place in a round.
+      for (size_t turn = 0; turn < entries_.size(); ++turn) {
+        if (Entry& entry = entries_[(round + turn) % entries_.size()]; entry.isIn) {
+          takeTurn(entry);
+        }
+      }
+      retireFinished(static_cast<int64_t>(round) + 1);
+    }
+    return mapped(entries_, std::mem_fn(&Entry::samples));
+  }
+
+ private:
+  struct Entry {
+    const Contestant* contestant;
+    Series samples{};
+    double seconds = 0;  // The wall-clock time of the samples that were kept.
+    double coolingSeconds = 0;
+    bool isIn = true;
+
+    const SamplingRule& rule() const { return contestant->rule; }
+  };
+
+  void takeTurn(Entry& entry) {
+    while (true) {
+      stopIfInterrupted();
+      const double start = clock_.now();
+      const std::optional<Sample> sample = entry.contestant->takeSample(std::ssize(entry.samples));
+      if (!sample) {
+        entry.isIn = false;
+        return;
+      }
+      if (sample->throttled && entry.coolingSeconds < kThrottleRetrySeconds) {
+        clock_.sleep(kCoolingSeconds);
+        entry.coolingSeconds += clock_.now() - start;
+      } else if (sample->isDisturbed() && entry.rule().retakesDisturbed && retakeSecondsLeft_ > 0) {
+        retakeSecondsLeft_ -= clock_.now() - start;
+      } else {
+        const double seconds = clock_.now() - start;
+        entry.samples.push_back(*sample);
+        entry.seconds += seconds;
+        retakeSecondsLeft_ += kRetakeShare * seconds;
+        return;
+      }
+    }
+  }
+
+  void retireFinished(int64_t rounds) {
+    std::vector<Entry*> pooled;
+    double budgetLeft = 0;
+    for (Entry& entry : entries_) {
+      const double left = entry.rule().budgetSeconds - entry.seconds;
+      if (rounds == kMaxSamples) {
+        entry.isIn = false;
+      } else if (entry.rule().isFixed()) {
+        entry.isIn = entry.isIn && (rounds < entry.rule().minSamples || left > 0);
+      } else if (entry.isIn) {
+        pooled.push_back(&entry);
+        budgetLeft += left;
+      }
+    }
+    if (allOf(pooled, [&](const Entry* entry) { return rounds >= entry->rule().minSamples; }) &&
+        (budgetLeft <= 0 || areStable(pooled, rounds))) {
+      for (Entry* entry : pooled) {
+        entry->isIn = false;
+      }
+    }
+  }
+
+  bool areStable(const std::vector<Entry*>& entries, int64_t rounds) {
+    if (rounds < nextLook_) {
+      return false;
+    }
+    nextLook_ = rounds + 1 + rounds / 4;  // Each look sorts the samples, so the looks get rarer.
+    return allOf(entries, [](const Entry* entry) {
+      return summarise(entry->samples).uncertainty <= entry->rule().uncertainty;
+    });
+  }
+
+  std::vector<Entry> entries_;
+  Clock& clock_;
+  double retakeSecondsLeft_ = kRetakeSeconds;
+  int64_t nextLook_ = 0;
+};
+
 }  // namespace
+
+std::vector<Series> sampleInRounds(const std::vector<Contestant>& contestants, Clock& clock) {
+  return Rounds(contestants, clock).run();
+}
 
 Statistics sampleByRule(const std::function<Sample()>& takeSample, const SamplingRule& rule,
                         Clock& clock) {
-  std::vector<Sample> samples;
-  const double start = clock.now();
-  double retrySeconds = 0;
-  int64_t nextLook = rule.minSamples;
-  while (true) {
-    stopIfInterrupted();
-    const double before = clock.now();
-    const Sample sample = takeSample();
-    if (sample.throttled && retrySeconds < kThrottleRetrySeconds) {
-      clock.sleep(kCoolingSeconds);
-      retrySeconds += clock.now() - before;
-      continue;
-    }
-    samples.push_back(sample);
-    const auto count = static_cast<int64_t>(samples.size());
-    const bool spent = clock.now() - start - retrySeconds >= rule.budgetSeconds;
-    if (count >= rule.minSamples && (spent || count == kMaxSamples)) {
-      return summarise(samples);
-    }
-    if (count == nextLook && rule.uncertainty >= 0) {
-      if (const Statistics sofar = summarise(samples); sofar.uncertainty <= rule.uncertainty) {
-        return sofar;
-      }
-      nextLook += 1 + count / 4;  // Each look sorts the samples, so the looks get rarer.
-    }
-  }
+  return summarise(
+      sampleInRounds({{[&](int64_t /*round*/) { return takeSample(); }, rule}}, clock).front());
 }
 
 }  // namespace nvfuser_bench

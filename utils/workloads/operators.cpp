@@ -31,10 +31,7 @@ class OperatorWorkload final : public Workload {
 
   void dropFinished(const EarlierRun& earlier) override {
     for (Case& selected : shard_.cases) {
-      selected.allowsGate =
-          !anyOf(selected.rows, [&](const Row& row) { return earlier.ungated.contains(row.name); });
-      std::erase_if(selected.rows,
-                    [&](const Row& row) { return earlier.finished.contains(row.name); });
+      earlier.dropFinished(selected.rows, std::mem_fn(&Row::name));
     }
     std::erase_if(shard_.cases, [](const Case& selected) { return selected.rows.empty(); });
     numberRows();

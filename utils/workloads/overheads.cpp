@@ -104,8 +104,7 @@ class OverheadWorkload final : public Workload {
   }
 
   void dropFinished(const EarlierRun& earlier) override {
-    std::erase_if(rows_,
-                  [&](const auto& row) { return earlier.finished.contains(row.listed.name); });
+    std::erase_if(rows_, [&](const auto& row) { return earlier.isFinished(row.listed.name); });
   }
 
   void admit(int64_t /*freeBytes*/, Ledger& ledger) override {
