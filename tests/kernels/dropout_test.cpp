@@ -29,6 +29,25 @@ TEST(Dropout, GivesZeroOrTwiceAStridedInputAndTheSameMaskBackwards) {
       runFused(Operation(dropoutGraph(0.5), true), {x, dy})[0].equal(dy.mul(2).mul(y.ne(0))));
 }
 
+TEST(Dropout, DropsInfinitiesAndNansToZeroBothWays) {
+  for (const double p : {0.1, 1.0}) {
+    const at::Tensor ones = randomTensor({8, 125}).fill_(1);
+    reseed(5);
+    const at::Tensor dropped = runFused(dropoutGraph(p), {ones})[0].eq(0);
+    EXPECT_NEAR(dropped.sum().item<double>(), 1000 * p, 50);
+    for (const float special : {INFINITY, -INFINITY, NAN}) {
+      const at::Tensor x = ones.mul(special);
+      const auto isRight = [&](const at::Tensor& y) {
+        return y.allclose(x.masked_fill(dropped, 0), 0, 0, /*equal_nan=*/true);
+      };
+      reseed(5);
+      EXPECT_TRUE(isRight(runFused(dropoutGraph(p), {x})[0])) << special;
+      reseed(5);
+      EXPECT_TRUE(isRight(runFused(Operation(dropoutGraph(p), true), {ones, x})[0])) << special;
+    }
+  }
+}
+
 TEST(Dropout, HasNoPeriodAndDiffersBetweenCalls) {
   const at::Tensor x = randomTensor({1, 1 << 14});
   const at::Tensor mask = maskOf(x, std::nullopt);

@@ -1,7 +1,9 @@
 // Inputs that have broken other fused kernels.
 #include <gmock/gmock.h>
 
+#include "base/algorithms.h"
 #include "baselines/layer_norm.h"
+#include "fusions/batch_norm.h"
 #include "fusions/bias_gelu.h"
 #include "fusions/layer_norm.h"
 #include "fusions/softmax.h"
@@ -48,6 +50,34 @@ TEST(Numerics, SquaresThatOverflowFp16) {
   const Tensors inputs = plainNorm(row({300, 300}, kHalf));
   EXPECT_THAT(valuesOf(runFused(graphOf(setupRmsNorm, kHalf), {inputs[0], inputs[1]})[0]),
               ElementsAre(1, 1));
+}
+
+// Slice 1 has `scale` times the usual values. The squares of 3e18 are finite, but not their sum.
+TEST(Numerics, ANormWhoseSquaresOverflowFp32GivesNanInThatSliceOnly) {
+  const auto check = [](const compiler::Graph& graph, const Tensors& usual, int64_t axis) {
+    const Operation backward(graph, /*isBackward=*/true);
+    for (const double scale : {1e15, 3e18, 1e30}) {
+      SCOPED_TRACE(testing::Message() << usual[0].sizes() << " times " << scale);
+      Tensors inputs = mapped(usual, [](const at::Tensor& each) { return each.clone(); });
+      inputs[0].select(axis, 1).mul_(scale);
+      const Tensors withGradient = withRandomGradients(backward, inputs);
+      if (scale == 1e15) {
+        EXPECT_TRUE(runFused(graph, inputs)[0].allclose(runFused(graph, usual)[0], 1e-3, 1e-3));
+        EXPECT_TRUE(matchesReference(backward, withGradient));
+        continue;
+      }
+      for (const at::Tensor& y :
+           {runFused(graph, inputs)[0], runFused(backward, withGradient)[0]}) {
+        EXPECT_THAT(valuesOf(y.select(axis, 1)), Each(IsNan()));
+        EXPECT_EQ(y.isnan().sum().item<int64_t>(), y.select(axis, 1).numel());
+      }
+    }
+  };
+  const Tensors rows = plainNorm(randomTensor({3, 128}));
+  check(graphOf(setupLayerNorm, kFloat), rows, 0);
+  check(graphOf(setupRmsNorm, kFloat), {rows[0], rows[1]}, 0);
+  const at::Tensor ones = tensorOf({1, 1, 1}, {3});
+  check(graphOf(setupBatchNorm, kFloat), {randomTensor({2, 3, 8, 8}), ones, ones, ones, ones}, 1);
 }
 
 TEST(Numerics, EpsBelowTheRangeOfFp16) {
@@ -122,6 +152,27 @@ TEST(Numerics, GeluAndItsSlopeAreAccurateThroughout) {
   const Tensors gradients =
       runFused(Operation(graph, /*isBackward=*/true), {inputs[0], inputs[1], row(values).fill_(1)});
   EXPECT_TRUE(gradients[0].to(c10::kDouble).allclose(cdf.addcmul(x, density), 0, 2e-6));
+}
+
+TEST(Numerics, GeluAndItsSlopeKeepTheirNegativeTails) {
+  Floats values;
+  for (int step = 200; step <= 4000; ++step) {
+    values.push_back(step * -0.01F);
+  }
+  const at::Tensor x = row(values).to(c10::kDouble);
+  const at::Tensor cdf = x.mul(-std::sqrt(0.5)).erfc().div(2);
+  const at::Tensor density = x.square().div(-2).exp().div(std::sqrt(2 * M_PI));
+  const auto expectTail = [&](const at::Tensor& result, const at::Tensor& exact) {
+    const at::Tensor error = result.sub(exact).abs();
+    EXPECT_LT(error.div(exact.abs()).masked_select(x.ge(-9)).max().item<double>(), 0.02);
+    EXPECT_LT(error.masked_select(x.lt(-9)).max().item<double>(), 1e-18);
+  };
+  const compiler::Graph graph = graphOf(setupBiasGelu, kFloat);
+  const Tensors inputs{row(values), row(values)[0].zero_(), row(values).fill_(1)};
+  expectTail(runFused(graph, {inputs[0], inputs[1]})[0], x.mul(cdf));
+  expectTail(runFused(Operation(graph, /*isBackward=*/true), inputs)[0], cdf.addcmul(x, density));
+  const Tensors ends{row({NAN, -INFINITY, INFINITY, -0.0F})};
+  EXPECT_THAT(valuesOf(runFused(unary(normalCdf), ends)[0]), near({NAN, 0, 1, 0.5}, 1e-6));
 }
 
 TEST(Numerics, AnOutlierInFrontSpoilsNoVariance) {

@@ -33,6 +33,8 @@ at::Tensor evaluatePointwise(PointwiseOp function, const Tensors& x) {
       return x[0].sqrt();
     case PointwiseOp::Rsqrt:
       return x[0].rsqrt();
+    case PointwiseOp::FiniteRsqrt:
+      return x[0].rsqrt().where(x[0].isfinite(), NAN);
     case PointwiseOp::Square:
       return x[0].square();
     case PointwiseOp::Abs:

@@ -237,14 +237,16 @@ class TiledWriter {
     out_.close("}");
   }
 
-  // Ends a function by returning `first` times or divided by each of `factors`.
-  void returnProduct(const std::string& first, const std::vector<Factor>& factors,
+  // Ends a function by returning `product` with each of `factors` applied.
+  void returnProduct(std::string product, const std::vector<Factor>& factors,
                      const std::vector<NodeId>& given) {
     compute(mapped(factors, [](const Factor& factor) { return factor.value; }), given);
-    const auto term = [&](const Factor& factor) {
-      return (factor.divides ? " / " : " * ") + name(factor.value);
-    };
-    out_.line("return ", first, join(factors, "", term), ";");
+    for (const auto& [value, function] : factors) {
+      product = function == PointwiseOp::Where
+                    ? concat("where(", name(value), ", ", product, ", splat(0.0f))")
+                    : concat(product, function == PointwiseOp::Div ? " / " : " * ", name(value));
+    }
+    out_.line("return ", product, ";");
     out_.close("}");
   }
 

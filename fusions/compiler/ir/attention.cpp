@@ -9,7 +9,7 @@
 //   m = max(l) over key                          largest
 //   e = exp(l - m)                               exponentials
 //   t = sum(e) over key                          total
-//   p = e * (1 / t) * kept                       a row factor and an element factor
+//   p = where(kept, e * (1 / t), 0)              a row factor and an element factor
 //   y = product(p, v) over key                   results[0]
 //
 // The search starts at each product and works backwards. A match must show that nothing outside the
@@ -20,11 +20,15 @@
 #include <limits>
 
 #include "base/algorithms.h"
+#include "base/text.h"
 #include "fusions/compiler/ir/data_type.h"
 
 namespace nvfuser_bench::compiler {
 
 namespace {
+
+// Why a graph is not attention, in words for its author. Empty if nothing is in the way.
+using Obstacle = std::string;
 
 class Finder {
  public:
@@ -34,9 +38,10 @@ class Finder {
     std::vector<Attention> found;
     std::vector<NodeId> taken;
     for (const NodeId id : live_) {
-      for (int side = 0; side < 2 && isPlainProduct(id); ++side) {
-        std::optional<Attention> attention = match(id, side);
-        if (!attention) {
+      for (int side = 0; side < 2 && graph_[id].op == Op::Product; ++side) {
+        auto outcome = match(id, side);
+        Attention* attention = std::get_if<Attention>(&outcome);
+        if (attention == nullptr) {
           continue;
         }
         const auto own = unionOf(attention->interior, attention->results);
@@ -47,6 +52,51 @@ class Finder {
       }
     }
     return found;
+  }
+
+  // Tries `product` as the product that sums over the keys: weights @ v in a forward graph, or
+  // scoreGradient @ k in a backward graph. Its operand on `side` would be the tile of scores.
+  std::variant<Attention, Obstacle> match(NodeId product, int side) const {
+    if (!isPlainProduct(product)) {
+      return "the second product has a bias operand, or sums over several axes";
+    }
+    const NodeId tile = graph_[product].operands[side];
+    // The products that the tile is computed from. A forward pass has one, the scores. A backward
+    // pass also has gradient @ v, and either of the two could be the scores, so both are tried.
+    std::vector<NodeId> sources = expression(tile);
+    std::erase_if(sources, [&](NodeId id) {
+      return graph_[id].op != Op::Product || !sameSet(graph_[id].axes, graph_[tile].axes);
+    });
+    if (sources.empty()) {
+      return "the weights have other axes than the scores";
+    }
+    std::erase_if(sources, [&](NodeId id) { return !isPlainProduct(id); });
+    if (sources.empty()) {
+      return "the first product has a bias operand, or sums over several axes";
+    }
+    for (size_t i = 0; i < sources.size() && sources.size() <= 2; ++i) {
+      Attention attention{.isBackward = sources.size() == 2,
+                          .key = graph_[product].reducedAxes()[0],
+                          .scores = sources[i],
+                          .results = {product}};
+      const auto [interior, users] = spread(sources);
+      attention.interior = interior;
+      Obstacle obstacle = splitOperands(attention);
+      if (obstacle.empty() && intersects(interior, graph_.results())) {
+        obstacle = "the scores or the weights are also an output";
+      }
+      if (!attention.isBackward) {
+        obstacle = obstacle.empty() ? matchForward(attention, tile, users) : obstacle;
+        if (!obstacle.empty()) {
+          return obstacle;
+        }
+        return attention;
+      }
+      if (obstacle.empty() && matchBackward(attention, tile, sources[1 - i], users)) {
+        return attention;
+      }
+    }
+    return "the logits come from several products";
   }
 
  private:
@@ -90,50 +140,25 @@ class Finder {
     return {sources, users};
   }
 
-  // Tries `product` as the product that sums over the keys: weights @ v in a forward graph, or
-  // scoreGradient @ k in a backward graph. Its operand on `side` would be the tile of scores.
-  std::optional<Attention> match(NodeId product, int side) const {
-    const NodeId tile = graph_[product].operands[side];
-    // The products that the tile is computed from. A forward pass has one, the scores. A backward
-    // pass also has gradient @ v, and either of the two could be the scores, so both are tried.
-    std::vector<NodeId> sources = expression(tile);
-    std::erase_if(sources, [&](NodeId id) {
-      return !isPlainProduct(id) || !sameSet(graph_[id].axes, graph_[tile].axes);
-    });
-    for (size_t i = 0; i < sources.size() && sources.size() <= 2; ++i) {
-      Attention attention{.isBackward = sources.size() == 2,
-                          .key = graph_[product].reducedAxes()[0],
-                          .scores = sources[i],
-                          .results = {product}};
-      const auto [interior, users] = spread(sources);
-      attention.interior = interior;
-      if (!splitOperands(attention) || intersects(interior, graph_.results())) {
-        continue;
-      }
-      if (attention.isBackward ? matchBackward(attention, tile, sources[1 - i], users)
-                               : matchForward(attention, tile, users)) {
-        return attention;
-      }
-    }
-    return std::nullopt;
-  }
-
   // Tells q from k, and names the axes. Apart from the axes that they share, k must have only the
   // keys, and q exactly one axis, which is then the queries.
-  bool splitOperands(Attention& attention) const {
+  Obstacle splitOperands(Attention& attention) const {
     const Node& scores = graph_[attention.scores];
     const bool keysFirst = contains(graph_[scores.operands[0]].axes, attention.key);
     attention.q = scores.operands[keysFirst ? 1 : 0];
     attention.k = scores.operands[keysFirst ? 0 : 1];
     const Axes queries = without(graph_[attention.q].axes, graph_[attention.k].axes);
-    if (queries.size() != 1 ||
-        without(graph_[attention.k].axes, graph_[attention.q].axes) != Axes{attention.key}) {
-      return false;
+    const Axes keys = without(graph_[attention.k].axes, graph_[attention.q].axes);
+    if (queries.size() != 1) {
+      return concat("q must have one axis that k lacks, and has [", join(queries, ", "), "]");
+    }
+    if (keys != Axes{attention.key}) {
+      return concat("k must have one axis that q lacks, and has [", join(keys, ", "), "]");
     }
     attention.query = queries[0];
     attention.dim = scores.reducedAxes()[0];
     attention.batch = without(scores.axes, {attention.query, attention.key});
-    return true;
+    return {};
   }
 
   // True if `id` has exactly the batch axes and those `beside`.
@@ -149,23 +174,29 @@ class Finder {
     return hasAxes(v, attention, {attention.key, attention.valueDim});
   }
 
-  // Strips the factors from `id`, outermost first, and returns what remains: e for e * (1 / t) *
-  // kept. A factor is an operand outside the interior. The online softmax needs them apart, because
-  // it knows a row factor such as 1 / t only after the last key.
+  // The number of the operand that `id` scales by a factor from outside the interior, if it does.
+  std::optional<int> scaledOperand(const Attention& attention, NodeId id) const {
+    const auto& operands = graph_[id].operands;
+    const auto isInside = [&](int side) { return contains(attention.interior, operands[side]); };
+    const bool masks = is(id, PointwiseOp::Where) && graph_[operands[2]].isConstant(0);
+    if ((masks || is(id, PointwiseOp::Mul)) && isInside(1) && !isInside(0)) {
+      return 1;
+    }
+    const bool scalesFirst = (is(id, PointwiseOp::Mul) || is(id, PointwiseOp::Div)) && !isInside(1);
+    return scalesFirst ? std::optional(0) : std::nullopt;
+  }
+
+  // Strips the factors from `id`, outermost first, and returns what remains: e for e * (1 / t). The
+  // online softmax needs them apart, because it knows a row factor such as 1 / t only after the
+  // last key.
   NodeId peelFactors(Attention& attention, NodeId id) const {
-    while (is(id, PointwiseOp::Mul) || is(id, PointwiseOp::Div)) {
-      const auto& operands = graph_[id].operands;
-      const int side = contains(attention.interior, operands[1]) ? 1 : 0;
-      if (contains(attention.interior, operands[1 - side]) ||
-          (side == 1 && is(id, PointwiseOp::Div))) {
-        break;
-      }
-      const NodeId factor = operands[1 - side];
+    while (const std::optional<int> side = scaledOperand(attention, id)) {
+      const NodeId factor = graph_[id].operands[1 - *side];
       (contains(graph_[factor].axes, attention.key) ? attention.elementFactors
                                                     : attention.rowFactors)
-          .push_back({factor, is(id, PointwiseOp::Div)});
+          .push_back({factor, graph_[id].get<PointwiseOp>()});
       attention.probabilities = id;
-      id = operands[side];
+      id = graph_[id].operands[*side];
     }
     return id;
   }
@@ -181,15 +212,17 @@ class Finder {
 
   // `users` are the nodes outside the interior that read it. They must be exactly the softmax's two
   // reductions and the second product.
-  bool matchForward(Attention& attention, NodeId tile, const std::vector<NodeId>& users) const {
+  Obstacle matchForward(Attention& attention, NodeId tile, const std::vector<NodeId>& users) const {
     const NodeId result = attention.results[0];
     // Without its factors the tile must be exp(a - b), and the other operand must be v.
     attention.exponentials = peelFactors(attention, uncast(tile));
     if (!takeValues(attention, otherOperand(result, tile)) ||
-        !hasAxes(result, attention, {attention.query, attention.valueDim}) ||
-        !is(attention.exponentials, PointwiseOp::Exp) ||
+        !hasAxes(result, attention, {attention.query, attention.valueDim})) {
+      return "v must have the batch axes of q and k, the keys, and one more axis";
+    }
+    if (!is(attention.exponentials, PointwiseOp::Exp) ||
         !is(graph_[attention.exponentials].operands[0], PointwiseOp::Sub)) {
-      return false;
+      return "the weights are not exp(logits - max(logits)) times factors";
     }
     // b must be the maximum of a over the keys, and the one remaining user the sum of the
     // exponentials.
@@ -204,14 +237,17 @@ class Finder {
     if (!contains(attention.interior, attention.logits) ||
         !reduces(attention.largest, Op::Max, attention.logits) || others.size() != 1 ||
         !reduces(others[0], Op::Sum, attention.exponentials)) {
-      return false;
+      return "something besides a softmax over the keys uses the scores or the weights";
     }
     attention.total = others[0];
     // An element factor is applied tile by tile, before the maximum and the sum are final.
     const auto isKnownEarly = [&](const Factor& factor) {
       return !dependsOn(factor.value, attention.scores);
     };
-    return allOf(attention.elementFactors, isKnownEarly) && needsNothingOfItsOwn(attention);
+    if (!allOf(attention.elementFactors, isKnownEarly) || !needsNothingOfItsOwn(attention)) {
+      return "v, a mask or a factor depends on the scores";
+    }
+    return hasOneType(attention) ? "" : "q, k and v differ in type";
   }
 
   // The interior must have exactly three users: the products that give the gradients of q, k and v.
@@ -245,18 +281,18 @@ class Finder {
            hasAxes(others[0], attention, {attention.key, attention.dim}) &&
            hasAxes(others[1], attention, {attention.key, attention.valueDim}) &&
            graph_[attention.scores].dtype == graph_[weightGradient].dtype &&
-           needsNothingOfItsOwn(attention);
+           hasOneType(attention) && needsNothingOfItsOwn(attention);
   }
 
-  // True if the kernel's matrices have one type, and nothing that it loads depends on its own
-  // scores. A mask that is computed from a reduction of the scores, for example, would not be ready
-  // in time.
+  bool hasOneType(const Attention& attention) const {
+    return allOf(attention.matrices(),
+                 [&](NodeId id) { return graph_[id].dtype == graph_[attention.q].dtype; });
+  }
+
+  // True if nothing that the kernel loads depends on its own scores. A mask that is computed from a
+  // reduction of the scores, for example, would not be ready in time.
   bool needsNothingOfItsOwn(const Attention& attention) const {
     std::vector<NodeId> read = attention.matrices();
-    const auto hasType = [&](NodeId id) { return graph_[id].dtype == graph_[read[0]].dtype; };
-    if (!allOf(read, hasType)) {
-      return false;
-    }
     for (const NodeId root : attention.generated()) {
       std::vector<NodeId> leaves = without(expression(root), attention.given());
       std::erase_if(leaves, [&](NodeId id) { return graph_[id].isElementwise(); });
@@ -271,15 +307,6 @@ class Finder {
 
 }  // namespace
 
-std::vector<NodeId> Attention::matrices() const {
-  return isBackward ? std::vector{q, k, v, gradient} : std::vector{q, k, v};
-}
-
-std::vector<NodeId> Attention::given() const {
-  return isBackward ? std::vector{scores, weightGradient}
-                    : std::vector{scores, exponentials, largest, total};
-}
-
 std::vector<NodeId> Attention::generated() const {
   std::vector<NodeId> roots =
       isBackward ? std::vector{weights, scoreGradient} : std::vector{logits};
@@ -292,5 +319,11 @@ std::vector<NodeId> Attention::generated() const {
 }
 
 std::vector<Attention> findAttention(const Graph& graph) { return Finder(graph).run(); }
+
+std::string obstacleToAttention(const Graph& graph, NodeId product, int side) {
+  const auto outcome = Finder(graph).match(product, side);
+  const Obstacle* obstacle = std::get_if<Obstacle>(&outcome);
+  return obstacle != nullptr ? *obstacle : "it shares a product with another attention";
+}
 
 }  // namespace nvfuser_bench::compiler

@@ -5,10 +5,11 @@
 
 namespace nvfuser_bench::compiler {
 
-// Something that the softmax's exponentials are multiplied or divided by.
+// Something that the softmax's exponentials are multiplied or divided by. A condition, as in
+// where(kept, x, 0), is a factor of 0 or 1.
 struct Factor {
   NodeId value;
-  bool divides;
+  PointwiseOp function;  // Mul, Div or Where
 };
 
 // The nodes of one attention, by the role that they play in its kernel. `@` is a matrix product.
@@ -48,14 +49,23 @@ struct Attention {
   NodeId scoreGradient = -1;
 
   // The operands of the kernel's matrix products.
-  std::vector<NodeId> matrices() const;
+  std::vector<NodeId> matrices() const {
+    return isBackward ? std::vector{q, k, v, gradient} : std::vector{q, k, v};
+  }
   // The values that the runtime header computes and passes to generated code.
-  std::vector<NodeId> given() const;
+  std::vector<NodeId> given() const {
+    return isBackward ? std::vector{scores, weightGradient}
+                      : std::vector{scores, exponentials, largest, total};
+  }
   // The values that generated code computes from those.
   std::vector<NodeId> generated() const;
 };
 
 // No two of the attentions share a matrix product.
 std::vector<Attention> findAttention(const Graph& graph);
+
+// Says what keeps `product` from being the last step of a forward attention, with the weights as
+// its operand on `side`.
+std::string obstacleToAttention(const Graph& graph, NodeId product, int side);
 
 }  // namespace nvfuser_bench::compiler

@@ -18,6 +18,11 @@ Value normalised(const Value& x, const Value& exponential, const Value& total, c
                                 });
 }
 
+// The root of a sum of squares that has overflowed would make a norm's results plausible zeros.
+Value finiteRsqrt(const Value& x) {
+  return compiler::applyPointwise(compiler::PointwiseOp::FiniteRsqrt, {x});
+}
+
 }  // namespace
 
 Value mean(const Value& x, const Axes& axes) { return sum(x, axes) / count(x, axes); }
@@ -29,7 +34,8 @@ Value dropout(const Value& x, double p) {
   const Value kept = compiler::randomHalfwords(x) > std::round(p * 65536) - 1;
   const Value mask = cast(kept, DataType::Bool).named("kept");
   compiler::declareMask(mask, 1 - std::round(p * 65536) / 65536);
-  return (x * (p < 1 ? 1 / (1 - p) : 0) * mask).named("dropped_out");
+  // Multiplying by the mask would turn a dropped infinity into NaN.
+  return (where(mask, x, 0) * (p < 1 ? 1 / (1 - p) : 0)).named("dropped_out");
 }
 
 Value relu(const Value& x) {
@@ -79,7 +85,7 @@ Value layerNorm(const Value& x, const Value& weight, const Value& bias, double e
 }
 
 Value rmsNorm(const Value& x, const Value& weight, double eps) {
-  const Value inverseRms = rsqrt(mean(square(x), weight.axes()) + eps).named("inverse_rms");
+  const Value inverseRms = finiteRsqrt(mean(square(x), weight.axes()) + eps).named("inverse_rms");
   return (x * inverseRms).named("normalised") * weight;
 }
 

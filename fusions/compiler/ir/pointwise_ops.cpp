@@ -17,6 +17,8 @@ constexpr double kInverseRootOfTwoPi = std::numbers::inv_sqrtpi / std::numbers::
 // The share of maximum(a, b)'s gradient that goes to `a`: all, none, or half on a tie.
 Value shareOf(const Value& a, const Value& b) { return (a > b) + 0.5 * equal(a, b); }
 
+Gradients rsqrtGradient(At s) { return {-0.5 * s.dy * s.y * square(s.y)}; }
+
 // `factor` times the standard normal density at `x`.
 Value timesDensity(const Value& factor, const Value& x) {
   return factor * kInverseRootOfTwoPi * exp(-0.5 * square(x));
@@ -45,8 +47,10 @@ PointwiseInfo info(PointwiseOp op) {
       return {"sqrt", 1, "sqrt($0)", "sqrtf($0)",
               [](At s) { return Gradients{0.5 * s.dy / s.y}; }, kCostly};
     case PointwiseOp::Rsqrt:
-      return {"rsqrt", 1, "splat(1.0f) / sqrt($0)", "rsqrtf($0)",
-              [](At s) { return Gradients{-0.5 * s.dy * s.y * square(s.y)}; }, kCostly};
+      return {"rsqrt", 1, "splat(1.0f) / sqrt($0)", "rsqrtf($0)", rsqrtGradient, kCostly};
+    case PointwiseOp::FiniteRsqrt:
+      return {"finite_rsqrt", 1, "(splat(1.0f) + $0 * splat(0.0f)) / sqrt($0)",
+              "fmaf($0, 0.0f, rsqrtf($0))", rsqrtGradient, kCostly};
     case PointwiseOp::Abs:
       return {"abs", 1, "abs($0)", "fabsf($0)",
               [](At s) { return Gradients{s.dy * ((s.x[0] > 0) - (0 > s.x[0]))}; }};

@@ -17,6 +17,7 @@ enum class PointwiseOp {
   Square,
   Sqrt,
   Rsqrt,
+  FiniteRsqrt,  // NaN for an infinity, where Rsqrt gives 0
   Abs,
   Exp,
   Log,

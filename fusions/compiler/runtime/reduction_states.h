@@ -121,9 +121,11 @@ struct Moments {
 
   Value mean() const { return pivot + offsets / count; }
 
+  // NaN if the squares have overflowed. An infinity would make a norm's results plausible zeros.
   Value variance() const {
     const Value drift = offsets / count;
-    return maximum(squares / count - drift * drift, splat(0.0f));
+    const Value zeroIfFinite = squares * splat(0.0f);
+    return maximum(squares / count - drift * drift, splat(0.0f)) + zeroIfFinite;
   }
 };
 

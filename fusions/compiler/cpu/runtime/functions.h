@@ -58,11 +58,30 @@ inline Floats tanhFloats(Floats x) {
 inline Value log(Value x) { return map(logFloats, x); }
 inline Value tanh(Value x) { return map(tanhFloats, x); }
 
-#ifndef NVFUSER_AVX512
+// normalCdf and geluSlope both have f(x) = 1 - f(-x), so each approximates only its `tail`, the
+// value at -|x|. The error is about 1e-6 at most, and down to x = -9 at most 2% of the tail.
+inline Value reflected(Value x, Value tail) {
+  return map([](Floats sign, Floats t) { return (native::Ints)sign < 0 ? t : 1 - t; }, x, tail);
+}
 
-// normalCdf and geluSlope have an absolute error of 1e-6. Each approximates its tail as a quotient
-// with a polynomial to the power 16, which takes fewer operations than an exponential.
+#ifdef NVFUSER_AVX512
 
+// These are templates, so that the compiler fills a table only for a kernel that uses it.
+
+template <int kDensities = 0>
+Value normalCdf(Value x) {
+  static constexpr NormalTail<kDensities> kTail;
+  return reflected(x, kTail(abs(x)));
+}
+
+template <int kDensities = 1>
+Value geluSlope(Value x) {
+  return normalCdf<kDensities>(x);
+}
+
+#else
+
+// A quotient with a polynomial to the power 16 takes fewer operations than an exponential.
 inline Value toTheSixteenth(Value x) {
   x = x * x;
   x = x * x;
@@ -70,24 +89,27 @@ inline Value toTheSixteenth(Value x) {
   return x * x;
 }
 
-// Both functions have f(x) = 1 - f(-x). `tail` is the value at -|x|.
-inline Value reflected(Value x, Value tail) {
-  return map([](Floats sign, Floats t) { return sign > 0 ? 1 - t : t; }, x, tail);
+// A polynomial of degree 7 in |x|, taken in pairs of terms. Horner's rule would be one long chain
+// of dependent operations. The odd powers' coefficients must be positive, or infinity gives NaN.
+inline Value inPairs(Value x, const float (&coefficients)[8]) {
+  const auto pair = [&](int i) { return polynomial(abs(x), coefficients[i], coefficients[i + 1]); };
+  const Value square = x * x;
+  const Value upper = multiplyAdd(pair(0), square, pair(2));
+  return multiplyAdd(multiplyAdd(upper, square, pair(4)), square, pair(6));
 }
 
 inline Value normalCdf(Value x) {
-  const Value base = polynomial(abs(x), 5.38082456e-6f, 4.89041137e-5f, 3.79735692e-5f,
-                                0.00327765515f, 0.0211409947f, 0.0498673483f, 1.0f);
-  return reflected(x, splat(0.5f) / toTheSixteenth(base));
+  const Value rise = inPairs(x, {3.6564404e-7f, -4.73227433e-6f, 3.05822728e-5f, -1.89992754e-5f,
+                                 0.000134021845f, 0.00320896616f, 0.0211629019f, 0.0498651319f});
+  return reflected(x, splat(0.5f) / toTheSixteenth(multiplyAdd(rise, abs(x), splat(1.0f))));
 }
 
 inline Value geluSlope(Value x) {
-  const Value a = map(native::lesser, splat(20), abs(x));
-  const Value base =
-      polynomial(a, 0.000656489758f, -0.00053198245f, 0.0304247199f, 0.0322851134f, 1.0f);
-  const Value top =
-      polynomial(a, 0.0221019288f, -0.0966285303f, -0.106805953f, -0.539559494f, 0.5f);
-  return reflected(x, top / toTheSixteenth(base));
+  const Value base = inPairs(x, {1.95288406e-6f, -2.21676149e-5f, 0.000184311504f, -0.000357175931f,
+                                 0.00263816009f, 0.0239960175f, 0.0102297875f, 1.0f});
+  const Value bounded = map(native::lesser, splat(20), abs(x));
+  return reflected(x,
+                   polynomial(bounded, 0.0678202579f, -0.716065846f, 0.5f) / toTheSixteenth(base));
 }
 
 #endif

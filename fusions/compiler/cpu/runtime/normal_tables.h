@@ -1,22 +1,22 @@
-// The normal CDF and GELU's slope as 32 polynomials of degree 4, for AVX-512, which looks up a
-// table of 32 floats in one instruction. The look-ups leave the multipliers free, and no division
-// is needed.
+// The tails of the normal CDF and of GELU's slope as 32 polynomials of degree 4, for AVX-512, which
+// looks up a table of 32 floats in one instruction. The look-ups leave the multipliers free, and no
+// division is needed.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/value.h"
 
 namespace nvfuser_bench::runtime {
 
-// Approximates Phi(x) + kDensities * x * phi(x), where Phi is the normal CDF and phi its density.
-// The outermost pieces are exactly 0 and 1.
+// Approximates Phi(-a) - kDensities * a * phi(a) for a >= 0, where Phi is the normal CDF and phi
+// its density. The last piece is exactly 0.
 template <int kDensities>
-class NormalPieces {
+class NormalTail {
  public:
-  constexpr NormalPieces() {
+  constexpr NormalTail() {
     constexpr double kNear = 0.293892626;  // The five Chebyshev nodes are 0, +-kNear and +-kFar.
     constexpr double kFar = 0.475528258;
-    for (int piece = 1; piece < kPieces - 1; ++piece) {
-      const auto at = [&](double t) { return exact((piece + t - kMiddle) / kPerUnit); };
+    for (int piece = 0; piece < kPieces - 1; ++piece) {
+      const auto at = [&](double t) { return exact((piece + t) / kPerUnit); };
       // The odd and the even part are each linear in the square of t.
       const auto fit = [&](int power, double near, double far) {
         const double slope = (far - near) / (kFar * kFar - kNear * kNear);
@@ -29,13 +29,10 @@ class NormalPieces {
       fit(1, odd(kNear), odd(kFar));
       fit(2, even(kNear), even(kFar));
     }
-    coefficients_[0][kPieces - 1] = 1;
   }
 
-  Value operator()(Value x) const {
-    const Value scaled = multiplyAdd(x, splat(kPerUnit), splat(kMiddle));
-    const Value place =
-        map(native::larger, splat(0), map(native::lesser, splat(kPieces - 1), scaled));
+  Value operator()(Value a) const {
+    const Value place = map(native::lesser, splat(kPieces - 1), a * splat(kPerUnit));
     const native::Ints low = native::nearestInts(place.low);
     const native::Ints high = native::nearestInts(place.high);
     const auto coefficient = [&](int power) {
@@ -54,38 +51,35 @@ class NormalPieces {
  private:
   static constexpr int kPieces = 32;
   static constexpr int kDegree = 4;
-  static constexpr float kPerUnit = 2.75f;
-  static constexpr float kMiddle = 15.5f;
+  static constexpr float kPerUnit = 3.25f;
 
-  // The exact function, from two power series whose terms do not alternate and so do not cancel.
-  static constexpr double exact(double x) {
+  // The exact function, from two power series whose terms do not alternate.
+  static constexpr double exact(double a) {
     double inverseDensity = 0;
-    double ratio = kDensities * x;
+    double middle = 0;  // (Phi(a) - 1/2) / phi(a)
     double even = 2.5066282746310002;
-    double odd = x;
+    double odd = a;
     for (int n = 2; even > 1e-12 * inverseDensity; n += 2) {
       inverseDensity += even;
-      ratio += odd;
-      even *= x * x / n;
-      odd *= x * x / (n + 1);
+      middle += odd;
+      even *= a * a / n;
+      odd *= a * a / (n + 1);
     }
-    return 0.5 + ratio / inverseDensity;
+    // Far out, the difference of the two series would cancel.
+    const double tail = a < 4 ? inverseDensity / 2 - middle : millsRatio(a);
+    return (tail - kDensities * a) / inverseDensity;
+  }
+
+  // Phi(-a) / phi(a), as Laplace's continued fraction.
+  static constexpr double millsRatio(double a) {
+    double denominator = a;
+    for (int n = 12; n > 0; --n) {
+      denominator = a + n / denominator;
+    }
+    return 1 / denominator;
   }
 
   float coefficients_[kDegree + 1][kPieces] = {};
 };
-
-// These are templates, so that the compiler fills a table only for a kernel that uses it.
-
-template <int kDensities = 0>
-Value normalCdf(Value x) {
-  static constexpr NormalPieces<kDensities> kPieces;
-  return kPieces(x);
-}
-
-template <int kDensities = 1>
-Value geluSlope(Value x) {
-  return normalCdf<kDensities>(x);
-}
 
 }  // namespace nvfuser_bench::runtime

@@ -23,14 +23,16 @@ inline float where(float condition, float ifTrue, float ifFalse) {
 // Two instructions where expf takes eight. The error is about that of rounding x itself.
 inline float exponential(float x) { return twoToThe(x * 1.44269504f); }
 
-// The logarithm of the tail is a minimax polynomial. The absolute error is 1e-6; with erff, a
-// 16-bit GELU would wait for arithmetic and not for memory.
+// The logarithm of the tail is a minimax polynomial. The error is at most 1e-6, and at most 2% of
+// the value. With erff, a 16-bit GELU would wait for arithmetic and not for memory.
 inline float normalCdf(float x) {
   const float a = fabsf(x);
-  float power = fmaf(-0.000502885147f, a, 0.00730075428f);
-  power = fmaf(power, a, -0.0523881918f);
-  power = fmaf(power, a, -0.459368105f);
-  power = fmaf(power, a, -1.15107018f);
+  float power = fmaf(-9.05771222e-7f, a, 4.11578038e-5f);
+  power = fmaf(power, a, -0.000770725694f);
+  power = fmaf(power, a, 0.0079709619f);
+  power = fmaf(power, a, -0.0531342781f);
+  power = fmaf(power, a, -0.459018747f);
+  power = fmaf(power, a, -1.15112057f);
   const float tail = twoToThe(fmaf(power, a, -1.0f));
   return x > 0 ? 1 - tail : tail;
 }
