@@ -17,6 +17,7 @@ nvfuser_executable(compiler_tests
   fusions/compiler/ir_test.cpp
   fusions/compiler/kernel_cache_test.cpp
   fusions/compiler/machine_code_test.cpp
+  fusions/compiler/missed_attention_test.cpp
   fusions/compiler/pass_dump_test.cpp
   fusions/compiler/passes_test.cpp
   fusions/compiler/schedule_test.cpp

@@ -43,6 +43,7 @@ nvfuser_library(nvfuser_compiler
   passes/contract.cpp
   passes/differentiate.cpp
   passes/loops.cpp
+  passes/missed_attention.cpp
   passes/partial_sums.cpp
   passes/program_printer.cpp
   passes/segment.cpp

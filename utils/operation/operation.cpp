@@ -3,6 +3,7 @@
 #include "base/algorithms.h"
 #include "base/text.h"
 #include "fusions/compiler/ir/band.h"
+#include "fusions/compiler/passes/missed_attention.h"
 #include "fusions/compiler/passes/simplify.h"
 
 namespace nvfuser_bench {
@@ -73,6 +74,7 @@ compiler::Cost Operation::cost(const compiler::Extents& extents) const {
   }
   compiler::Cost cost = costOf(timedGraph(), extents, saved);
   cost.flops -= maskedFlops(simplified_, extents);
+  cost.flops += flopsAsIfTiled(simplify(fusion), derivative ? &simplified_ : nullptr, extents);
   return cost;
 }
 

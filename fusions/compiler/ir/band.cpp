@@ -228,14 +228,18 @@ Band bandOf(const Graph& graph, const Attention& attention, const Extents& exten
           search.farthest(1, {0, queries - 1}, {0, keys - 1}, -queries)};
 }
 
+double maskedShare(const Graph& graph, const Attention& attention, const Extents& extents) {
+  const auto [lowest, highest] = bandOf(graph, attention, extents);
+  const int64_t queries = extents[attention.query];
+  const int64_t keys = extents[attention.key];
+  const double masked = pairsAbove(highest, queries, keys) + pairsAbove(-lowest, keys, queries);
+  return std::min(1.0, masked / std::max(1.0, 1.0 * queries * keys));
+}
+
 double maskedFlops(const Graph& graph, const Extents& extents) {
   double flops = 0;
   for (const Attention& attention : findAttention(graph)) {
-    const auto [lowest, highest] = bandOf(graph, attention, extents);
-    const int64_t queries = extents[attention.query];
-    const int64_t keys = extents[attention.key];
-    const double masked = pairsAbove(highest, queries, keys) + pairsAbove(-lowest, keys, queries);
-    const double share = std::min(1.0, masked / std::max(1.0, 1.0 * queries * keys));
+    const double share = maskedShare(graph, attention, extents);
     for (const NodeId id : unionOf(attention.interior, attention.results)) {
       flops += share * flopsOf(graph[id], extents);
     }

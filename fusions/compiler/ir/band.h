@@ -15,6 +15,9 @@ struct Band {
 
 Band bandOf(const Graph& graph, const Attention& attention, const Extents& extents);
 
+// The share of the scores that lie outside the band.
+double maskedShare(const Graph& graph, const Attention& attention, const Extents& extents);
+
 // The flops of a simplified graph that lie outside its bands. No implementation has to do them, so
 // they do not count as a row's work.
 double maskedFlops(const Graph& graph, const Extents& extents);

@@ -66,6 +66,7 @@ struct Program {
   std::vector<Segment> segments;
   std::string form{};  // in words, how it differs from the other programs for the same graph
   std::shared_ptr<const GraphHistory> history{};
+  std::vector<std::string> missedAttention{};  // why what looks like attention has no tiled form
 
   bool tilesAttention() const {
     return anyOf(segments, [](const Segment& segment) { return segment.attention.has_value(); });

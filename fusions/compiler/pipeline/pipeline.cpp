@@ -27,6 +27,7 @@
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/verifier.h"
 #include "fusions/compiler/passes/contract.h"
+#include "fusions/compiler/passes/missed_attention.h"
 #include "fusions/compiler/passes/partial_sums.h"
 #include "fusions/compiler/passes/segment.h"
 #include "fusions/compiler/passes/simplify.h"
@@ -213,6 +214,8 @@ Programs lowerGraph(const Graph& graph, const std::optional<Graph>& forward) {
   };
   const bool multiplies =
       anyOf(plain.nodes, [](const Node& node) { return node.op == Op::Product; });
+  const auto missed = forward ? findMissedAttention(simplify(*forward), &plain)
+                              : findMissedAttention(plain, nullptr);
   Programs programs;
   for (const bool tilesAttention : choices(!findAttention(plain).empty())) {
     for (const bool fusesEpilogues : choices(multiplies)) {
@@ -220,6 +223,8 @@ Programs lowerGraph(const Graph& graph, const std::optional<Graph>& forward) {
         Program program = segment(form, {tilesAttention, fusesEpilogues});
         program.form = describeForm(tilesAttention, fusesEpilogues, &form != &forms.back());
         program.history = history;
+        program.missedAttention =
+            unionOf({}, mapped(missed, std::mem_fn(&MissedAttention::reason)));
         programs.push_back(std::make_shared<Program>(std::move(program)));
       }
     }
@@ -257,19 +262,19 @@ Programs lowerBackward(const Derivative& derivative) {
 }
 
 Plan plan(const Programs& programs, const std::vector<Layout>& inputs, const Target& target) {
-  std::vector<std::string> declined;
-  std::string shortfall;
+  std::vector<std::string> untiled = programs.at(0)->missedAttention;
+  auto declined = mapped(untiled, [](const std::string& why) { return "tiled attention: " + why; });
   for (size_t form = 0; form < programs.size(); ++form) {
     auto outcome = planProgram(programs, inputs, target, {form});
     if (Plan* result = std::get_if<Plan>(&outcome)) {
       result->declined = std::move(declined);
-      result->shortfall = std::move(shortfall);
+      result->shortfall = untiled.empty() ? "" : "attention is not tiled: " + join(untiled, "; ");
       return std::move(*result);
     }
     const auto& [reason, isAttention] = std::get<Refusal>(outcome);
     declined.push_back(concat(programs[form]->form, ": ", reason));
     if (isAttention) {
-      shortfall = concat("attention is not tiled: ", reason);
+      untiled = unionOf(untiled, {reason});
     }
   }
   throw std::logic_error("internal error: every schedule declined");
