@@ -11,10 +11,11 @@ std::string readFile(const std::filesystem::path& path);
 void writeFile(const std::filesystem::path& path, std::string_view content);
 
 // Replaces the file atomically: readers see the old content or the new, never a part. A failure
-// leaves the old file.
-void replaceFile(const std::filesystem::path& path, std::string_view content);
+// leaves the old file. The new one gets its permissions and owner, or those of `like` if given.
+void replaceFile(const std::filesystem::path& path, std::string_view content,
+                 const std::filesystem::path& like = {});
 
-// A private directory that is removed with its contents.
+// A private directory in $TMPDIR, which is removed with its contents.
 class TemporaryDirectory {
  public:
   TemporaryDirectory();

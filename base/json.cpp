@@ -41,8 +41,6 @@ std::string dumpWithBareWords(const Json& value, int indent) {
   return text;
 }
 
-std::string validUtf8(std::string_view text) { return Json::parse(dump(text, -1)); }
-
 // Quotes the bare words of kNonFinite, and escapes the control characters in strings.
 std::string standardised(std::string_view text) {
   std::string result;
@@ -72,6 +70,8 @@ std::string standardised(std::string_view text) {
 }
 
 }  // namespace
+
+std::string validUtf8(std::string_view text) { return Json::parse(dump(text, -1)); }
 
 Json parseJson(std::string_view text) {
   const std::string standard = standardised(validUtf8(text));

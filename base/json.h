@@ -21,4 +21,7 @@ std::string jsonLine(const Json& value);
 // Writes one member or element on each line. All lines but the first start with `margin` spaces.
 std::string jsonLines(const Json& value, int margin);
 
+// Replaces the bytes that are not UTF-8, which JSON cannot hold, with U+FFFD.
+std::string validUtf8(std::string_view text);
+
 }  // namespace nvfuser_bench

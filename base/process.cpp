@@ -5,20 +5,40 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 
 #include "base/errors.h"
-#include "base/files.h"
 
 namespace nvfuser_bench {
 
+namespace {
+
+std::string readToEnd(int descriptor) {
+  std::string text;
+  std::array<char, 4096> part{};
+  for (;;) {
+    const ssize_t length = read(descriptor, part.data(), part.size());
+    if (length > 0) {
+      text.append(part.data(), length);
+    } else if (length == 0 || errno != EINTR) {
+      return text;
+    }
+  }
+}
+
+}  // namespace
+
 ProcessResult runProcess(const std::vector<std::string>& command) {
-  const TemporaryDirectory directory;
-  const std::filesystem::path log = directory.path() / "output";
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    refuse("cannot run ", command[0], ": ", std::strerror(errno));
+  }
+  const auto [reading, writing] = ends;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_adddup2(&actions, writing, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
 
   std::vector<std::string> words = command;
@@ -30,13 +50,16 @@ ProcessResult runProcess(const std::vector<std::string>& command) {
   const int failure =
       posix_spawnp(&child, command[0].c_str(), &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
+  close(writing);
+  const std::string output = readToEnd(reading);
+  close(reading);
   if (failure != 0) {
     refuse("cannot run ", command[0], ": ", std::strerror(failure));
   }
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), readFile(log)};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), output};
 }
 
 std::string environment(const char* name, const std::string& fallback) {

@@ -129,11 +129,11 @@ if(NVTX_INCLUDE_DIR)
   target_include_directories(nvtx_recorder SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
 endif()
 
-nvfuser_executable(planted_faults cli/planted_backward_faults.cpp cli/planted_faults.cpp
+nvfuser_executable(planted_faults cli/faulty_setups.cpp cli/planted_backward_faults.cpp cli/planted_faults.cpp
   ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
-foreach(module cuda folders gpu_check kernels long_runs models package planted_faults profiling refusals
-    results setup transformers)
+foreach(module cuda environment faulty_setups listing folders gpu_check kernels long_runs
+    models package planted_faults profiling refusals results setup transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})

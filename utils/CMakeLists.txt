@@ -44,11 +44,13 @@ nvfuser_library(nvfuser_harness
   program/libtorch_settings.cpp
   program/program.cpp
   program/provenance.cpp
+  program/standard_output.cpp
   registry/family.cpp
   registry/family_options.cpp
   registry/registry.cpp
   registry/shape_table.cpp
   report/kernel_dump.cpp
+  report/listing.cpp
   report/progress.cpp
   report/summary.cpp
   report/table.cpp

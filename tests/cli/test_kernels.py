@@ -55,6 +55,16 @@ class Kernels(ProgramTest):
         self.assertIn("NVFUSER_KERNEL", (self.folder / "BatchNorm_fp32_4x6x8_0.cu").read_text())
         self.assertFalse(self.out.exists())
 
+    def test_each_shape_has_its_own_ir_and_a_missed_schedule_is_named(self):
+        if os.environ.get("NVFUSER_BENCH_HAS_NVRTC") == "0":
+            self.skipTest("this build has no NVRTC")
+        flags = ["--benchmark_filter=_(RMSNorm_BWD|Attention)_fp32", "--target=sm_90"]
+        shapes = "--shapes=8192x1024,2x1024,1x1x64x64"
+        done = self.run_program(*flags, shapes, f"--dump_kernels={self.folder}")
+        self.assertIn("partial_sum", (self.folder / "RMSNorm_BWD_fp32_8192x1024.ir").read_text())
+        self.assertNotIn("partial_sum", (self.folder / "RMSNorm_BWD_fp32_2x1024.ir").read_text())
+        self.assertRegex(done.stdout, r"_Attention_fp32/.*: attention is not tiled: \w")
+
     def test_a_target_needs_no_disassembler(self):
         if os.environ.get("NVFUSER_BENCH_HAS_NVRTC") == "0":
             self.skipTest("this build has no NVRTC")

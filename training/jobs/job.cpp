@@ -144,6 +144,7 @@ std::vector<Job> selectJobs(const Options& options, bool onCuda) {
   std::vector<Job> jobs;
   std::vector<std::string> axes;
   std::vector<size_t> arities;
+  std::vector<std::string> offered;
   int64_t index = 0;
   for (const std::string& name : options.training.models) {
     const Job usual = defaultJob(entryNamed(name), options, onCuda);
@@ -159,8 +160,15 @@ std::vector<Job> selectJobs(const Options& options, bool onCuda) {
       for (const EngineEntry& engine : enginesOf(options.training)) {
         const std::string row =
             concat(engine.name, '_', job.family(), '/', join(shape, "/"), kManualTime);
+        offered.insert(offered.end(), {engine.name, name, row});
         if (accepts(row)) {
-          job.rows.push_back({engine, {row, index++, job.family(), own}});
+          ListedRow listed{row, index++, job.family(), own};
+          listed.stem =
+              job.family().substr(0, job.family().rfind(concat('_', job.precision.name())));
+          listed.shape = shape;
+          listed.variant = engine.name;
+          listed.multipliesMatrices = true;
+          job.rows.push_back({engine, listed});
         }
       }
       if (!job.rows.empty()) {
@@ -170,7 +178,8 @@ std::vector<Job> selectJobs(const Options& options, bool onCuda) {
   }
   checkShapeFlagsWereUsed(options, "model", axes, arities);
   if (jobs.empty()) {
-    refuse("no row of --model matches --benchmark_filter=", options.filter);
+    refuse("no row of --model matches --benchmark_filter=", options.filter,
+           adviceOnFilter(options.filter, offered));
   }
   return jobs;
 }

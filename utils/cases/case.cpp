@@ -9,6 +9,19 @@ std::string Case::name() const {
   return definition->name() + join(shape, "", [](int64_t size) { return concat('/', size); });
 }
 
+ListedRow Case::listed(const Row& row) const {
+  return {.name = row.name,
+          .index = row.index,
+          .family = definition->name(),
+          .axes = definition->family.description().axes,
+          .unit = definition->unit,
+          .stem = definition->stem,
+          .shape = shape,
+          .variant = row.kind == Row::Kind::Fused ? kFusedVariant : row.label,
+          .isBaseline = row.kind == Row::Kind::Baseline,
+          .multipliesMatrices = operation && operation->productDepth() > 0};
+}
+
 compiler::Extents Case::extents() const { return extentsOf(operation->fusion, inputs()); }
 
 }  // namespace nvfuser_bench

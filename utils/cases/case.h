@@ -27,9 +27,14 @@ struct Case {
   bool namedByUser;
   std::vector<Row> rows;
   std::shared_ptr<const Operation> withoutDropout{};
+  // Why the family's own functions failed. Such a case cannot run, and may have no operation.
+  std::string fault{};
 
   // For example ResNet_BatchNorm_fp16/256/64/112.
   std::string name() const;
+
+  // Describes a row of this case for the reporters.
+  ListedRow listed(const Row& row) const;
 
   std::vector<Input> inputs() const { return definition->family.description().inputs(shape); }
 

@@ -46,18 +46,43 @@ std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool o
 
 std::shared_ptr<const Operation> buildOperation(const Definition& definition, const Family& form) {
   const FamilyDescription& family = form.description();
-  try {
-    Fusion fusion;
-    family.setup(fusion, definition.dtype);
-    const compiler::Graph& graph = compiler::GraphAccess::graph(fusion);
-    if (!family.reference &&
-        anyOf(graph.masks, [](const auto& mask) { return mask.keepRate.has_value(); })) {
-      refuse("it has dropout, so its family needs a reference that takes the mask");
-    }
-    return std::make_shared<Operation>(graph, definition.family.description().isBackward);
-  } catch (const Error& error) {
-    refuse("the setup function of ", definition.name(), " failed: ", error.what());
+  Fusion fusion;
+  family.setup(fusion, definition.dtype);
+  const compiler::Graph& graph = compiler::GraphAccess::graph(fusion);
+  if (graph.results().empty()) {
+    refuse("the fusion has no output");
   }
+  if (!family.reference &&
+      anyOf(graph.masks, [](const auto& mask) { return mask.keepRate.has_value(); })) {
+    refuse("it has dropout, so its family needs a reference that takes the mask");
+  }
+  return std::make_shared<Operation>(graph, definition.family.description().isBackward);
+}
+
+// Returns what all cases of a definition share. A fault of its setup function fails only their
+// rows.
+Case setUp(const Definition& definition) {
+  Case shared{&definition, nullptr, {}, false, {}};
+  try {
+    const auto& plain = definition.family.description().withoutDropout;
+    shared.withoutDropout = plain ? buildOperation(definition, *plain) : nullptr;
+    shared.operation = buildOperation(definition, definition.family);
+  } catch (const std::exception& error) {
+    shared.fault = concat("the setup function of ", definition.name(), " failed: ", error.what());
+  }
+  return shared;
+}
+
+std::string faultOfInputs(const Case& selected) {
+  try {
+    selected.inputs();
+  } catch (const Error&) {
+    return "";  // That is how a family refuses a shape, which is then left out.
+  } catch (const std::exception& error) {
+    return concat("the inputs function of ", selected.definition->name(),
+                  " failed: ", error.what());
+  }
+  return "";
 }
 
 bool isGiven(const Options& options, const std::string& flag) {
@@ -69,14 +94,22 @@ bool meetsConditions(const Definition& definition, const Options& options) {
                [&](const auto& each) { return isGiven(options, each.first) == each.second; });
 }
 
+[[noreturn]] void refuseEmptySelection(const std::vector<Definition>& definitions,
+                                       const Options& options) {
+  const std::string advice = adviceOnFilter(
+      options.filter, namesToSuggest(definitions, {"NvFuserScheduler_", "Baseline_"}));
+  refuse("no row matches",
+         options.filter.empty() ? "" : concat(" --benchmark_filter=", options.filter),
+         options.shapes.empty() || !advice.empty()
+             ? ""
+             : " in a family with as many arguments as --shapes has",
+         advice.empty()
+             ? "; --list_families lists the stems, and --help the options that rename some"
+             : advice);
+}
+
 // Refuses a flag that affects no selected family, since that is probably a mistake.
 void checkFlagsWereUsed(const std::vector<Case>& cases, const Options& options) {
-  if (cases.empty()) {
-    refuse("no row matches",
-           options.filter.empty() ? "" : concat(" --benchmark_filter=", options.filter),
-           options.shapes.empty() ? "" : " in a family with as many arguments as --shapes has",
-           "; --benchmark_list_tests lists the rows, and --help the options that rename some");
-  }
   std::vector<std::string> axes;
   std::vector<size_t> arities;
   for (const Case& selected : cases) {
@@ -105,8 +138,7 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
     if (!meetsConditions(definition, options)) {
       continue;
     }
-    std::shared_ptr<const Operation> operation;
-    std::shared_ptr<const Operation> withoutDropout;
+    std::optional<Case> shared;
     for (const Shape& shape : chooseShapes(definition.shapes, axesOf(definition), options)) {
       std::vector<Row> rows = rowsOf(definition, shape, onCuda);
       std::erase_if(rows, [&](const Row& row) { return !accepts(row.name); });
@@ -119,17 +151,34 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
       if (rows.empty()) {
         continue;
       }
-      if (!operation) {
-        const auto& plain = definition.family.description().withoutDropout;
-        operation = buildOperation(definition, definition.family);
-        withoutDropout = plain ? buildOperation(definition, *plain) : nullptr;
+      if (!shared) {
+        shared = setUp(definition);
       }
-      cases.push_back(
-          {&definition, operation, shape, contains(options.shapes, shape), rows, withoutDropout});
+      Case& selected = cases.emplace_back(*shared);
+      selected.shape = shape;
+      selected.namedByUser = contains(options.shapes, shape);
+      selected.rows = rows;
+      selected.fault = shared->fault.empty() ? faultOfInputs(selected) : shared->fault;
     }
+  }
+  if (cases.empty()) {
+    refuseEmptySelection(definitions, options);
   }
   checkFlagsWereUsed(cases, options);
   return cases;
+}
+
+std::vector<std::string> namesToSuggest(const std::vector<Definition>& definitions,
+                                        const std::vector<std::string>& prefixes) {
+  std::vector<std::string> names;
+  for (const Definition& definition : definitions) {
+    const auto own =
+        mapped(definition.variants, [](const auto& each) { return each.prefix + '_'; });
+    for (const std::string& prefix : unionOf(unionOf({""}, prefixes), own)) {
+      names.insert(names.end(), {prefix + definition.stem, prefix + definition.name()});
+    }
+  }
+  return names;
 }
 
 }  // namespace nvfuser_bench

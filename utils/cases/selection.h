@@ -10,4 +10,8 @@ namespace nvfuser_bench {
 std::vector<Case> selectCases(const std::vector<Definition>& definitions, const Options& options,
                               bool onCuda);
 
+// Lists the stems, alone and with their types and prefixes, to suggest for a misspelt filter.
+std::vector<std::string> namesToSuggest(const std::vector<Definition>& definitions,
+                                        const std::vector<std::string>& prefixes);
+
 }  // namespace nvfuser_bench

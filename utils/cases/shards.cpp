@@ -44,7 +44,8 @@ Shard takeShard(const std::vector<Case>& cases, const Options& options, bool onC
   const Limits limits(options, onCuda, /*freeBytes=*/INT64_MAX);
   const auto secondsOf = [&](const Case& selected) {
     const auto rows = static_cast<double>(selected.rows.size());
-    return limits.reasonToLeaveOut(selected) ? 0 : rows * expectedSeconds(selected, onCuda);
+    const bool runs = selected.fault.empty() && !limits.reasonToLeaveOut(selected);
+    return runs ? rows * expectedSeconds(selected, onCuda) : 0;
   };
   const std::vector<int> shards = assignShards(mapped(cases, secondsOf), count);
   std::vector<Case> ours;

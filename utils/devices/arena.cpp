@@ -5,16 +5,29 @@
 
 #include <memory>
 
-#include "base/errors.h"
+#include "base/algorithms.h"
+#include "utils/devices/host_memory.h"
 
 namespace nvfuser_bench {
 
-Arena::Arena()
-    : reservedBytes_(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-      reserved_(mmap(nullptr, reservedBytes_, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-  if (reserved_ == MAP_FAILED) {
-    refuse("cannot reserve ", reservedBytes_, " bytes of address space; is ulimit -v set?");
+namespace {
+
+// Under a limit, some room is left for the heap, the threads' stacks and the loaded kernels.
+size_t bytesToReserve() {
+  const int64_t allowed = mappableBytes();
+  const int64_t forTheRest = std::min(allowed / 2, 256 * kMiB + allowed / 8);
+  return std::min(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), allowed - forTheRest);
+}
+
+}  // namespace
+
+Arena::Arena() : reservedBytes_(bytesToReserve()) {
+  // A system that does not overcommit memory grants only a part.
+  while ((reserved_ = mmap(nullptr, reservedBytes_, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) == MAP_FAILED) {
+    if ((reservedBytes_ /= 2) < kHugePage) {
+      throw std::bad_alloc();
+    }
   }
   // This is only a hint, since the system may have huge pages turned off.
   madvise(reserved_, reservedBytes_, MADV_HUGEPAGE);
@@ -38,6 +51,14 @@ void* Arena::take(size_t bytes) {
     }
   }
   throw std::bad_alloc();
+}
+
+size_t Arena::freeBytes() const {
+  size_t bytes = 0;
+  for (const auto& [start, length] : free_) {
+    bytes += length;
+  }
+  return bytes;
 }
 
 void Arena::giveBack(void* address, size_t bytes) {

@@ -11,7 +11,7 @@ class Arena {
  public:
   static constexpr size_t kHugePage = size_t{2} << 20;
 
-  // Reserves as much address space as the machine has memory.
+  // Reserves as much address space as the machine has memory, or most of what `ulimit` allows.
   Arena();
   ~Arena();
   Arena(const Arena&) = delete;
@@ -21,6 +21,7 @@ class Arena {
   // `bytes` must be a multiple of kHugePage.
   void* take(size_t bytes);
   void giveBack(void* address, size_t bytes);
+  size_t freeBytes() const;
 
  private:
   size_t reservedBytes_;

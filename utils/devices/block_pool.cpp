@@ -73,6 +73,11 @@ int64_t BlockPool::liveBytes() {
   return static_cast<int64_t>(liveBytes_);
 }
 
+int64_t BlockPool::roomForLargeBlocks() {
+  const std::lock_guard lock(mutex_);
+  return static_cast<int64_t>(arena_.freeBytes());
+}
+
 int64_t BlockPool::takePeak() {
   const std::lock_guard lock(mutex_);
   const size_t peak = peakBytes_ - baseBytes_;

@@ -23,6 +23,7 @@ class BlockPool {
   void releaseCached();
 
   int64_t liveBytes();
+  int64_t roomForLargeBlocks();
 
   // Returns the peak use since the last call, less the bytes that were in use at that call.
   int64_t takePeak();

@@ -127,7 +127,9 @@ class CpuDevice final : public Device {
             {"kernel_compiler", backend_.hostCompiler().describe()}};
   }
 
-  int64_t freeBytes() override { return availableHostBytes(); }
+  int64_t freeBytes() override {
+    return std::min(availableHostBytes(), allocator_.pool.roomForLargeBlocks());
+  }
   int64_t liveBytes() override { return allocator_.pool.liveBytes(); }
   void releaseCachedMemory() override { allocator_.pool.releaseCached(); }
 

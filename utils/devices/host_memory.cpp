@@ -1,5 +1,7 @@
 #include "utils/devices/host_memory.h"
 
+#include <sys/resource.h>
+
 #include <fstream>
 #include <optional>
 
@@ -58,6 +60,18 @@ int64_t availableHostBytes(const fs::path& root) {
       if (const size_t start = line.find(marker); start != std::string::npos) {
         bytes = std::min(bytes, headroom(root, groups, line.substr(start + marker.size())));
       }
+    }
+  }
+  return std::max<int64_t>(bytes, 0);
+}
+
+int64_t mappableBytes() {
+  int64_t bytes = INT64_MAX;
+  for (const auto& [resource, used] : {std::pair(RLIMIT_AS, "VmSize:"), {RLIMIT_DATA, "VmData:"}}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur < INT64_MAX) {
+      bytes = std::min(bytes, static_cast<int64_t>(limit.rlim_cur) -
+                                  readNumber("/proc/self/status", used).value_or(0) * kKiB);
     }
   }
   return std::max<int64_t>(bytes, 0);

@@ -3,6 +3,7 @@
 
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "base/terminal.h"
 #include "fusions/compiler/cuda/description.h"
 #include "fusions/compiler/ir/extents.h"
 #include "utils/options/values.h"
@@ -72,14 +73,20 @@ void setTarget(Options& options, Text value) {
 
 std::string parseFormat(Text value) { return parseChoice(value, {"console", "json", "csv"}); }
 
+void setFormat(Options& options, Text value) {
+  options.format = parseFormat(value);
+  options.formatIsGiven = true;
+}
+
 void validateBool(Text value) { parseBool(value); }
 
-void validateContext(Text value) {
+void addContext(Options& options, Text value) {
   for (const std::string& pair : split(value, ',')) {
-    const bool printable = allOf(pair, [](unsigned char c) { return c >= ' '; });
-    if (split(pair, '=').size() != 2 || !printable) {
-      refuse("expected key=value pairs of printable text, with commas between them");
+    const std::vector<std::string> sides = split(pair, '=');
+    if (sides.size() != 2 || sides[0].empty() || printable(pair) != pair) {
+      refuse("expected key=value pairs of printable UTF-8 text, with commas between them");
     }
+    options.context[sides[0]] = sides[1];
   }
 }
 
@@ -110,6 +117,8 @@ const std::vector<Flag>& commonFlags() {
        setDevice},
       {"model", "NAME,...", "times whole training steps in place of operators",
        [](Options& o, Text v) { o.training.models = unionOf(o.training.models, split(v, ',')); }},
+      {"list_families", "", "prints each stem's arguments, types and number of shapes",
+       [](Options& o, Text v) { o.listsFamilies = parseBool(v); }},
       {"shapes", "256x64x56,8x32x7", "replaces the table of each family with that many arguments",
        addShapes},
       {"axis", "batch=32,64", "replaces one named argument; repeat it for a product", addAxis},
@@ -148,8 +157,8 @@ const std::vector<Flag>& commonFlags() {
        [](Options& o, Text v) { o.repetitions = static_cast<int>(parseInteger(v, 1, 100000)); }},
       {"benchmark_dry_run", "", "checks each row and takes one sample",
        [](Options& o, Text v) { o.dryRun = parseBool(v); }},
-      {"benchmark_format", "console|json|csv", "of standard output",
-       [](Options& o, Text v) { o.format = parseFormat(v); }},
+      {"benchmark_format", "console|json|csv",
+       "of standard output; console gives Google Benchmark's rows on a terminal too", setFormat},
       {"benchmark_out", "FILE", "also writes the results to FILE",
        [](Options& o, Text v) { o.out = v; }},
       {"benchmark_out_format", "json|console|csv", "of that file",
@@ -165,12 +174,12 @@ const std::vector<Flag>& commonFlags() {
       {"benchmark_counters_tabular", "", "prints counters in columns", nullptr, validateBool},
       {"benchmark_color", "auto|true|false", "colours the rows", nullptr,
        [](Text v) { validateBool(v == "auto" ? "true" : v); }},
-      {"benchmark_time_unit", "ns|us|ms|s", "default us", nullptr,
+      {"benchmark_time_unit", "ns|us|ms|s",
+       "default us, or on a terminal whichever suits each time", nullptr,
        [](Text v) {
          parseChoice(v, {"ns", "us", "ms", "s"});
        }},
-      {"benchmark_context", "KEY=VALUE,...", "adds to the results' context", nullptr,
-       validateContext},
+      {"benchmark_context", "KEY=VALUE,...", "adds to the results' context", addContext},
       {"v", "LEVEL", "Google Benchmark's verbosity", nullptr,
        [](Text v) { parseInteger(v, 0, 100); }},
   };

@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <functional>
-#include <iomanip>
 
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "base/process.h"
+#include "base/spelling.h"
+#include "base/terminal.h"
 #include "utils/options/flags.h"
 
 namespace nvfuser_bench {
@@ -32,14 +33,19 @@ std::vector<Flag> allOperatorFlags(const std::vector<FamilyOption>& familyOption
 const Flag& findFlag(const std::string& spelling, const std::vector<Flag>& forOperators) {
   std::string name = spelling == "-h" ? "__help" : spelling;
   std::replace(name.begin(), name.end(), '-', '_');
+  std::vector<std::string> known;
   for (const auto* table : {&commonFlags(), &forOperators, &modelFlags(), &profileFlags()}) {
     for (const Flag& flag : *table) {
       if (name == "__" + flag.name) {
         return flag;
       }
+      known.push_back(flag.name);
     }
   }
-  refuse("unknown flag '", spelling, "'; --help lists the flags");
+  const auto near = namesLike(name.erase(0, name.find_first_not_of('_')), known);
+  refuse("unknown flag '", spelling, "'; ",
+         near.empty() || name.empty() ? "" : concat("did you mean --", near[0], "? "),
+         "--help lists the flags");
 }
 
 void applyFlag(Options& options, const Flag& flag, const std::string& value) {
@@ -85,6 +91,15 @@ void checkFlagsOfOverheads(const std::vector<std::string>& given) {
 }
 
 }  // namespace
+
+std::string Options::passedOn(const std::string& flag) const {
+  const std::string start = concat("--", flag, '=');
+  std::string value;
+  for (const std::string& given : googleBenchmarkFlags) {
+    value = given.starts_with(start) ? given.substr(start.size()) : value;
+  }
+  return value;
+}
 
 Options parseOptions(const std::vector<std::string>& arguments,
                      const std::vector<FamilyOption>& familyOptions) {
@@ -140,12 +155,15 @@ Options parseOptions(const std::vector<std::string>& arguments,
   return options;
 }
 
-std::string helpText(const std::vector<FamilyOption>& familyOptions) {
+std::string helpText(const std::vector<FamilyOption>& familyOptions, int columns) {
+  constexpr int kHelpColumn = 34;
   const std::vector<Flag> forOperators = allOperatorFlags(familyOptions);
   std::ostringstream text;
   text << "Usage: nvfuser_bench [flags]\n\n"
-          "Times fused operators beside ATen and cuDNN. Flags take --name=value or --name "
-          "value.\n";
+       << wrap("",
+               "Times fused operators beside ATen and cuDNN. Flags take --name=value or --name "
+               "value.",
+               0, columns);
   for (const auto& [heading, table] : {std::pair("", &commonFlags()),
                                        {"For operators:\n", &forOperators},
                                        {"With --model:\n", &modelFlags()},
@@ -154,10 +172,16 @@ std::string helpText(const std::vector<FamilyOption>& familyOptions) {
     for (const Flag& flag : *table) {
       const std::string usage =
           concat("  --", flag.name, flag.value.empty() ? "[=false]" : "=", flag.value);
-      text << std::left << std::setw(50) << usage << flag.help << '\n';
+      const bool sharesLine = widthOf(usage) + 2 <= kHelpColumn;
+      std::string lead = sharesLine ? usage : "";
+      lead.resize(kHelpColumn, ' ');
+      text << (sharesLine ? "" : usage + '\n') << wrap(lead, flag.help, kHelpColumn, columns);
     }
   }
-  text << "\nExit status: 0 success; 1 a row failed; 2 a wrong flag or path, or nothing to run.\n";
+  text << '\n'
+       << wrap("Exit status: ",
+               "0 success; 1 a row failed; 2 a wrong flag or path, nothing to run, or lost output.",
+               2, columns);
   return text.str();
 }
 

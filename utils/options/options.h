@@ -63,6 +63,7 @@ struct Options {
 
   std::string filter;
   bool listOnly = false;
+  bool listsFamilies = false;
   std::vector<std::vector<int64_t>> shapes;
   std::map<std::string, std::vector<int64_t>> axes;
   std::map<std::string, bool> conditions;  // The families' options, as Family::onlyIf names them.
@@ -83,6 +84,8 @@ struct Options {
 
   bool statistics = false;
   std::string format = "console";
+  bool formatIsGiven = false;
+  std::map<std::string, std::string> context;  // From --benchmark_context.
   std::string out;
   std::string outFormat = "json";
   bool resume = false;
@@ -90,12 +93,15 @@ struct Options {
   std::string target;
 
   std::vector<std::string> googleBenchmarkFlags;  // Passed on to Google Benchmark.
+
+  // Returns the last value of a flag that is passed on, or an empty string if it is not given.
+  std::string passedOn(const std::string& flag) const;
 };
 
 // Reads the command line, without the program's name, and Google Benchmark's BENCHMARK_* variables.
 Options parseOptions(const std::vector<std::string>& arguments,
                      const std::vector<FamilyOption>& familyOptions = {});
 
-std::string helpText(const std::vector<FamilyOption>& familyOptions);
+std::string helpText(const std::vector<FamilyOption>& familyOptions, int columns = 100);
 
 }  // namespace nvfuser_bench

@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 #include "base/algorithms.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "utils/timing/statistics.h"
 
@@ -48,21 +48,6 @@ void printLine(const std::string& name, int width, const std::vector<double>& se
       << " | Peak Memory reserved (P90): " << gigabytes(&MemoryUse::reserved) << '\n';
 }
 
-// Returns the edit distance from `target` to the nearest substring of `name`, ignoring case.
-size_t editsToFind(const std::string& target, const std::string& name) {
-  std::vector<size_t> edits(name.size() + 1, 0);
-  for (const unsigned char wanted : target) {
-    size_t diagonal = edits[0]++;
-    for (size_t i = 1; i < edits.size(); ++i) {
-      const bool differs =
-          std::tolower(wanted) != std::tolower(static_cast<unsigned char>(name[i - 1]));
-      diagonal = std::exchange(
-          edits[i], std::min({edits[i] + 1, edits[i - 1] + 1, diagonal + (differs ? 1 : 0)}));
-    }
-  }
-  return std::ranges::min(edits);
-}
-
 }  // namespace
 
 std::vector<OperatorTime> chooseOperators(const std::map<std::string, SelfTime>& times,
@@ -94,11 +79,7 @@ void printProfile(const std::string& row, const Profile& profile, std::ostream& 
 std::vector<std::string> nearMatches(const std::string& target,
                                      const std::vector<std::string>& known) {
   const std::string word = target.starts_with("aten::") ? target.substr(6) : target;
-  std::vector<std::string> near = known;
-  std::erase_if(near, [&](const auto& name) { return 3 * editsToFind(word, name) > word.size(); });
-  std::ranges::stable_sort(near, {}, [&](const std::string& name) {
-    return std::pair(editsToFind(word, name), name.size());
-  });
+  std::vector<std::string> near = namesLike(word, known);
   near.resize(std::min<size_t>(near.size(), 3));
   return near;
 }

@@ -1,15 +1,21 @@
 // Runs the program, from its flags to its exit status. Bad input is refused before any row runs.
+#include <unistd.h>
+
 #include <iostream>
 
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "base/interrupt.h"
+#include "base/json.h"
+#include "base/terminal.h"
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "utils/devices/empty_kernel.h"
 #include "utils/devices/gpu_choice.h"
 #include "utils/program/libtorch_settings.h"
 #include "utils/program/provenance.h"
+#include "utils/program/standard_output.h"
 #include "utils/registry/registry.h"
+#include "utils/report/listing.h"
 #include "utils/report/progress.h"
 #include "utils/report/summary.h"
 #include "utils/results/google_benchmark.h"
@@ -33,7 +39,7 @@ Progress makeProgress(const Workload& workload, size_t rows, int repetitions, Cl
   for (size_t row = 0; row < rows; ++row) {
     weight += repetitions * workload.weightOf(row);
   }
-  const int columns = terminalColumns();
+  const int columns = terminalColumns(STDERR_FILENO);
   return {columns > 0 ? &std::cerr : nullptr, clock, repetitions * static_cast<int>(rows), weight,
           columns};
 }
@@ -43,14 +49,15 @@ int compileForTarget(Workload& workload, const Options& options) {
   compiler::describeNvrtc();  // This throws if the build has no NVRTC.
   Ledger ledger(1);
   workload.admit(INT64_MAX, ledger);
-  if (workload.rows().empty() && !options.shard) {
+  if (!workload.rows().empty()) {
+    const std::vector<PlannedFusion> fusions = workload.plan(gpu);
+    dumpKernels(fusions, gpu, options.dumpDirectory);
+    printGpuResources(fusions, gpu, std::cout);
+  } else if (!options.shard && ledger.failures().empty()) {
     refuseEmptyRun(ledger);
   }
-  const std::vector<PlannedFusion> fusions = workload.plan(gpu);
-  dumpKernels(fusions, gpu, options.dumpDirectory);
-  printGpuResources(fusions, gpu, std::cout);
   printUntimedRows(ledger, std::cout);
-  return kSuccess;
+  return ledger.failures().empty() ? kSuccess : kRowFailed;
 }
 
 // The tuner's calls are not gated: a candidate's first call loads its module, which would block
@@ -78,7 +85,11 @@ void settleRows(Workload& workload, EarlierRun& earlier, int64_t freeBytes, Ledg
       ledger.skip(row.name, row.reason);
     }
   }
-  const auto names = mapped(workload.rows(), std::mem_fn(&ListedRow::name));
+  auto names = mapped(workload.rows(), std::mem_fn(&ListedRow::name));
+  for (const UntimedRow& row : limited.failures()) {
+    ledger.fail(row.name, row.reason);
+    names.push_back(row.name);
+  }
   earlier.forget({names.begin(), names.end()});
 }
 
@@ -94,6 +105,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
       gpu ? makeCudaDevice(*gpu, options.profile.once) : makeCpuDevice();
   const Context context =
       unionOf(describeRun(options, libTorch, device->describe()), workload.context());
+  checkUserContext(options, context);
   if (options.autotune) {
     enableTuning(*device, options);
   }
@@ -108,10 +120,10 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   }
   const std::vector<ListedRow> rows = workload.rows();
   const bool mayTimeNothing = options.shard || earlier.finishedRows() > 0;
-  if (rows.empty() && !mayTimeNothing) {
+  if (rows.empty() && !mayTimeNothing && ledger.failures().empty()) {
     refuseEmptyRun(ledger);
   }
-  if (!options.dumpDirectory.empty()) {
+  if (!options.dumpDirectory.empty() && !rows.empty()) {
     const compiler::Target target = device->backend().target();
     dumpKernels(workload.plan(target), target, options.dumpDirectory);
   }
@@ -160,7 +172,10 @@ int measureAll(const std::string& programName, Workload& workload, const Options
 
 int run(const std::string& programName, const Options& options) {
   if (options.help) {
-    std::cout << helpText(Registry::global().options());
+    constexpr int kWidest = 100;
+    const int columns = terminalColumns(STDOUT_FILENO);
+    std::cout << helpText(Registry::global().options(),
+                          columns > 0 ? std::min(columns, kWidest) : kWidest);
     return kSuccess;
   }
   SelectWorkload* const select = !options.training.models.empty() ? selectModels
@@ -171,25 +186,30 @@ int run(const std::string& programName, const Options& options) {
   }
   const std::optional<int> gpu = options.target.empty() ? chooseGpu(options.device) : 0;
   const std::unique_ptr<Workload> workload = select(options, gpu.has_value());
-  if (!options.listOnly) {
-    return options.target.empty() ? measureAll(programName, *workload, options, gpu)
-                                  : compileForTarget(*workload, options);
+  if (options.listsFamilies || options.listOnly) {
+    (options.listsFamilies ? listFamilies : listRows)(workload->rows(), options.format, std::cout);
+    return kSuccess;
   }
-  for (const ListedRow& row : workload->rows()) {
-    std::cout << row.name << '\n';
-  }
-  return kSuccess;
+  return options.target.empty() ? measureAll(programName, *workload, options, gpu)
+                                : compileForTarget(*workload, options);
 }
 
 }  // namespace
 
 int runBenchmarks(int argc, char** argv) {
   try {
-    return run(argv[0], parseOptions({argv + 1, argv + argc}, Registry::global().options()));
+    StandardOutput output;
+    // The program's name goes into the JSON, which must be UTF-8.
+    const int status = run(validUtf8(argv[0]),
+                           parseOptions({argv + 1, argv + argc}, Registry::global().options()));
+    output.finish();
+    return status;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "nvfuser_bench: out of memory; is `ulimit -v` or `ulimit -d` too low?\n";
   } catch (const std::exception& error) {
-    std::cerr << "nvfuser_bench: " << error.what() << '\n';
-    return kRefused;
+    std::cerr << "nvfuser_bench: " << validUtf8(error.what()) << '\n';
   }
+  return kRefused;
 }
 
 }  // namespace nvfuser_bench

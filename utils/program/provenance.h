@@ -9,4 +9,7 @@ namespace nvfuser_bench {
 // device.
 Context describeRun(const Options& options, const Context& libTorch, const Context& device);
 
+// Refuses a key of --benchmark_context that is in `context`, or that other runs have.
+void checkUserContext(const Options& options, const Context& context);
+
 }  // namespace nvfuser_bench

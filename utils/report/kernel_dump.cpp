@@ -48,8 +48,12 @@ void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Targ
   compiler::writeRuntimeHeaders(directory / "runtime_headers");
   const char* extension = std::holds_alternative<compiler::GpuDescription>(target) ? ".cu" : ".cpp";
   for (const PlannedFusion& fusion : fusions) {
-    writeFile(directory / (fusion.stem + ".ir"), print(fusion.plan.program->graph));
+    // Shapes can take different forms of a graph, so each has its own file. The name without a
+    // shape is a copy of the last.
     const std::string stem = concat(fusion.stem, '_', join(fusion.shape, "x"));
+    for (const std::string& name : {stem, fusion.stem}) {
+      writeFile(directory / (name + ".ir"), print(fusion.plan.program->graph));
+    }
     writeFile(directory / (stem + ".schedules"), describeDecisions(fusion.plan));
     dumpPasses(fusion.plan, directory / (stem + ".passes"));
     int number = 0;
@@ -62,6 +66,9 @@ void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Targ
 void printGpuResources(const std::vector<PlannedFusion>& fusions,
                        const compiler::GpuDescription& gpu, std::ostream& out) {
   for (const PlannedFusion& fusion : fusions) {
+    if (!fusion.plan.shortfall.empty()) {
+      out << fusion.title << ": " << fusion.plan.shortfall << '\n';
+    }
     for (const KernelPlan& kernel : fusion.plan.generatedKernels()) {
       const compiler::Cubin cubin =
           compileCuda(kernel.source, gpu.architecture, compiler::KernelCache::standard());

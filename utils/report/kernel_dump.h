@@ -28,6 +28,7 @@ void dumpKernels(const std::vector<PlannedFusion>& fusions, const compiler::Targ
                  const std::filesystem::path& directory);
 
 // Compiles the same kernels for `gpu`, and prints the resources and the counted figures of each.
+// It also says which graphs missed a fast schedule.
 void printGpuResources(const std::vector<PlannedFusion>& fusions,
                        const compiler::GpuDescription& gpu, std::ostream& out);
 

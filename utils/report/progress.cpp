@@ -1,8 +1,5 @@
 #include "utils/report/progress.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <cmath>
 #include <iomanip>
 
@@ -45,14 +42,6 @@ void Progress::end(double weight) {
   if (out_ != nullptr) {
     *out_ << kClearLine << std::flush;
   }
-}
-
-int terminalColumns() {
-  winsize size{};
-  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) {
-    return 0;
-  }
-  return size.ws_col > 0 ? size.ws_col : 80;
 }
 
 }  // namespace nvfuser_bench

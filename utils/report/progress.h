@@ -27,7 +27,4 @@ class Progress {
   double weightDone_ = 0;
 };
 
-// Returns the width of standard error, or 0 if it is not a terminal.
-int terminalColumns();
-
 }  // namespace nvfuser_bench

@@ -132,6 +132,10 @@ void initialise(const GoogleBenchmarkRun& run) {
   }
   benchmark::Initialize(&count, pointers.data());
   internalCheck(count == 1, "Google Benchmark does not know one of its flags");
+  // Google Benchmark has read BENCHMARK_CONTEXT itself, and would not let a flag replace its keys.
+  for (const auto& [key, value] : run.options.context) {
+    (*benchmark::internal::GetGlobalContext())[key] = value;
+  }
 }
 
 void setCounters(benchmark::State& state, const Measurement& result, bool onCuda) {

@@ -11,6 +11,8 @@ namespace nvfuser_bench {
 // Google Benchmark appends this to the name that a row is registered with.
 constexpr std::string_view kManualTime = "/manual_time";
 
+constexpr const char* kFusedVariant = "Fused";
+
 // What the reporters know of a row before it has run.
 struct ListedRow {
   std::string name;
@@ -18,6 +20,11 @@ struct ListedRow {
   std::string family;  // For example BatchNorm_fp32.
   std::vector<std::string> axes;
   std::optional<benchmark::TimeUnit> unit{};
+  std::string stem{};  // The family without its type, for example BatchNorm.
+  std::vector<int64_t> shape{};
+  std::string variant{};  // A short name among the rows of its case, such as Fused, ATen or Eager.
+  bool isBaseline = false;
+  bool multipliesMatrices = false;  // Its rate is then given in flops, and otherwise in bytes.
 };
 
 }  // namespace nvfuser_bench

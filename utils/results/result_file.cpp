@@ -80,7 +80,7 @@ void ResultFile::save(std::string_view content, bool isWhole) {
   }
   const fs::path before = path_.string() + ".before-run";
   if (!isWhole && mustKeepOld_ && fs::exists(path_) && !fs::exists(before)) {
-    replaceFile(before, readFile(path_));
+    replaceFile(before, readFile(path_), /*like=*/path_);
   }
   replaceFile(path_, content);
   mustKeepOld_ = false;

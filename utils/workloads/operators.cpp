@@ -20,11 +20,7 @@ class OperatorWorkload final : public Workload {
   }
 
   std::vector<ListedRow> rows() const override {
-    return mapped(places_, [](const Place& place) {
-      const Definition& definition = *place.selected->definition;
-      return ListedRow{place.row->name, place.row->index, definition.name(),
-                       definition.family.description().axes, definition.unit};
-    });
+    return mapped(places_, [](const Place& place) { return place.selected->listed(*place.row); });
   }
 
   Context context() const override { return shard_.context; }
@@ -40,6 +36,12 @@ class OperatorWorkload final : public Workload {
   void admit(int64_t freeBytes, Ledger& ledger) override {
     limits_.emplace(options_, onCuda_, freeBytes);
     std::erase_if(shard_.cases, [&](const Case& selected) {
+      if (!selected.fault.empty()) {
+        for (const Row& row : selected.rows) {
+          ledger.fail(row.name, selected.fault);
+        }
+        return true;
+      }
       const std::optional<std::string> reason = limits_->reasonToLeaveOut(selected);
       for (size_t i = 0; reason && i < selected.rows.size(); ++i) {
         ledger.skip(selected.rows[i].name, *reason);

@@ -85,17 +85,19 @@ class OverheadWorkload final : public Workload {
       if (isFirst) {
         Case tiny = selected;
         std::ranges::fill(tiny.shape, kTinySize);
-        add("HostCall_", OverheadRow::Kind::HostCall, tiny);
+        add("HostCall", OverheadRow::Kind::HostCall, tiny);
       }
       if (isFirst || selected.namedByUser) {
-        add("Compile_", OverheadRow::Kind::Compile, selected);
+        add("Compile", OverheadRow::Kind::Compile, selected);
         if (!onCuda && compiler::hasNvrtc()) {
-          add("CompileSm90_", OverheadRow::Kind::CompileForSm90, selected);
+          add("CompileSm90", OverheadRow::Kind::CompileForSm90, selected);
         }
       }
     }
     if (rows_.empty()) {
-      refuse("no row of --overheads matches --benchmark_filter=", options.filter);
+      refuse("no row of --overheads matches --benchmark_filter=", options.filter,
+             adviceOnFilter(options.filter, namesToSuggest(definitions_, {"HostCall_", "Compile_",
+                                                                          "CompileSm90_"})));
     }
   }
 
@@ -109,6 +111,10 @@ class OverheadWorkload final : public Workload {
 
   void admit(int64_t /*freeBytes*/, Ledger& ledger) override {
     std::erase_if(rows_, [&](const OverheadRow& row) {
+      if (!row.selected.fault.empty()) {
+        ledger.fail(row.listed.name, row.selected.fault);
+        return true;
+      }
       try {
         const bool onGpu = onCuda_ || row.kind == OverheadRow::Kind::CompileForSm90;
         const compiler::Target target =
@@ -133,16 +139,15 @@ class OverheadWorkload final : public Workload {
   }
 
  private:
-  void add(const char* prefix, OverheadRow::Kind kind, const Case& selected) {
-    const std::string name = concat(prefix, selected.name(), kManualTime);
+  void add(const char* variant, OverheadRow::Kind kind, const Case& selected) {
+    const std::string name = concat(variant, '_', selected.name(), kManualTime);
     if (!accepts_(name)) {
       return;
     }
-    const Definition& definition = *selected.definition;
-    rows_.push_back(
-        {kind,
-         selected,
-         {name, std::ssize(rows_), definition.name(), definition.family.description().axes}});
+    ListedRow listed = selected.listed({name, Row::Kind::User, variant});
+    listed.index = std::ssize(rows_);
+    listed.unit.reset();
+    rows_.push_back({kind, selected, listed});
   }
 
   const Options& options_;

@@ -1,6 +1,7 @@
 #include "fusions/compiler/codegen/kernel_cache.h"
 
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -38,6 +39,11 @@ bool holdsEntry(const fs::path& path, const std::string& key) {
   const std::string entry = readFile(path);
   return entry.size() > kDigestLength &&
          entry.ends_with(checksumOf(entry.substr(0, entry.size() - kDigestLength), key));
+}
+
+bool forbidsCode(const fs::path& path) {
+  struct statvfs mount {};
+  return statvfs(path.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0;
 }
 
 void warnUncached(const std::string& reason) {
@@ -88,6 +94,28 @@ fs::path KernelCache::fetch(const std::string& key, const std::function<std::str
   }
   replaceFile(overflow_->path() / name, entry);
   return overflow_->path() / name;
+}
+
+fs::path KernelCache::fetchLibrary(const std::string& key,
+                                   const std::function<std::string()>& compile) {
+  fs::path entry = fetch(key, compile);
+  if (!forbidsCode(entry)) {
+    return entry;
+  }
+  if (forbidsCode(fs::temp_directory_path())) {
+    refuse(
+        "cannot load a kernel from ", entry.parent_path(),
+        ": it is on a noexec mount, and so is TMPDIR; NVFUSER_BENCH_CACHE can name another place");
+  }
+  const std::lock_guard lock(mutex_);
+  if (!copies_) {
+    copies_.emplace();
+    std::cerr << "nvfuser_bench: the kernel cache " << entry.parent_path()
+              << " is on a noexec mount; kernels run from copies, kept for this run only\n";
+  }
+  fs::path copy = copies_->path() / entry.filename();
+  replaceFile(copy, readFile(entry));
+  return copy;
 }
 
 std::string KernelCache::fetchContent(const std::string& key,

@@ -23,6 +23,11 @@ class KernelCache {
   // is none yet. The key must contain everything that the binary depends on.
   std::filesystem::path fetch(const std::string& key, const std::function<std::string()>& compile);
 
+  // Like fetch, for a shared library. If the cache is on a mount that forbids running code, it
+  // returns a temporary copy.
+  std::filesystem::path fetchLibrary(const std::string& key,
+                                     const std::function<std::string()>& compile);
+
   // Like fetch, but returns the binary itself.
   std::string fetchContent(const std::string& key, const std::function<std::string()>& compile);
 
@@ -31,6 +36,7 @@ class KernelCache {
  private:
   std::optional<std::filesystem::path> directory_;
   std::optional<TemporaryDirectory> overflow_;  // Used if directory_ cannot be written.
+  std::optional<TemporaryDirectory> copies_;    // Used if directory_ is on a noexec mount.
   int compilations_ = 0;
   std::mutex mutex_;  // Released while compiling, so that kernels compile in parallel.
 };

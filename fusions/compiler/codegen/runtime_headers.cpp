@@ -1,5 +1,6 @@
 #include "fusions/compiler/codegen/runtime_headers.h"
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -15,7 +16,10 @@ const std::vector<RuntimeHeader>& runtimeHeaders() {
 void writeRuntimeHeaders(const std::filesystem::path& directory) {
   for (const RuntimeHeader& header : runtimeHeaders()) {
     const std::filesystem::path path = directory / header.path;
-    std::filesystem::create_directories(path.parent_path());
+    std::error_code error;
+    if (std::filesystem::create_directories(path.parent_path(), error); error) {
+      refuse("cannot create ", path.parent_path(), ": ", error.message());
+    }
     writeFile(path, header.text);
   }
 }

@@ -1,5 +1,7 @@
 #include "fusions/compiler/cpu/host_compiler.h"
 
+#include <cstring>
+
 #include "base/errors.h"
 #include "base/process.h"
 #include "fusions/compiler/codegen/runtime_headers.h"
@@ -28,6 +30,11 @@ std::string HostCompiler::run(const std::vector<std::string>& arguments) const {
   command.insert(command.end(), arguments.begin(), arguments.end());
   const ProcessResult result = runProcess(command);
   if (result.status != 0) {
+    for (const int fullDisk : {ENOSPC, EDQUOT}) {
+      if (result.output.find(std::strerror(fullDisk)) != std::string::npos) {
+        refuse("cannot compile a kernel in TMPDIR: ", std::strerror(fullDisk));
+      }
+    }
     refuse(command_[0], ", which compiles the CPU kernels, ended with status ", result.status,
            ":\n", result.output.substr(0, 4000));
   }
@@ -64,7 +71,7 @@ std::string HostCompiler::offerIntrinsics(const std::filesystem::path& folder) c
 }
 
 std::filesystem::path HostCompiler::compile(const std::string& source) const {
-  return cache_.fetch(identity_ + allRuntimeHeaderText() + source, [&] {
+  return cache_.fetchLibrary(identity_ + allRuntimeHeaderText() + source, [&] {
     const TemporaryDirectory directory;
     writeRuntimeHeaders(directory.path());
     return build(directory.path(), offerIntrinsics(directory.path()) + source, "c++");
