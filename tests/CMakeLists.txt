@@ -39,6 +39,7 @@ nvfuser_executable(harness_tests
   training/nnc_fuser_test.cpp
   utils/cases_test.cpp
   utils/check_test.cpp
+  utils/console_test.cpp
   utils/devices_test.cpp
   utils/profile_test.cpp
   utils/report_test.cpp
@@ -132,7 +133,7 @@ endif()
 nvfuser_executable(planted_faults cli/faulty_setups.cpp cli/planted_backward_faults.cpp cli/planted_faults.cpp
   ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
-foreach(module cuda environment faulty_setups listing folders gpu_check kernels long_runs
+foreach(module console cuda environment faulty_setups listing folders gpu_check kernels long_runs
     models package planted_faults profiling refusals results setup transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli

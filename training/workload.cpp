@@ -72,6 +72,10 @@ class TrainingWorkload final : public Workload {
     }
   }
 
+  void printNotes(const Ledger& ledger, std::ostream& out) const override {
+    training::printNotes(jobs_, ledger, out);
+  }
+
  private:
   void numberRows() {
     places_.clear();

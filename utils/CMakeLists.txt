@@ -10,6 +10,13 @@ nvfuser_library(nvfuser_harness
   check/chunking.cpp
   check/comparison.cpp
   check/masks.cpp
+  console/case_table.cpp
+  console/columns.cpp
+  console/console.cpp
+  console/reasons.cpp
+  console/screen.cpp
+  console/units.cpp
+  console/verdict.cpp
   devices/arena.cpp
   devices/block_pool.cpp
   devices/core_watch.cpp
@@ -51,6 +58,7 @@ nvfuser_library(nvfuser_harness
   registry/shape_table.cpp
   report/kernel_dump.cpp
   report/listing.cpp
+  report/outcome.cpp
   report/progress.cpp
   report/summary.cpp
   report/table.cpp

@@ -5,7 +5,9 @@ namespace nvfuser_bench {
 namespace {
 
 Family doubling(void (*setup)(Fusion&, DataType), size_t argument = 0) {
-  const auto inputs = [argument](const Shape& shape) { return std::vector{normal({shape.at(argument)})}; };
+  const auto inputs = [argument](const Shape& shape) {
+    return std::vector{normal({shape.at(argument)})};
+  };
   return Family(setup, inputs).baseline([](const Tensors& x) { return Tensors{x[0].mul(2)}; });
 }
 

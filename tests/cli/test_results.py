@@ -32,7 +32,8 @@ class Results(ProgramTest):
             self.assertGreaterEqual(row["peak_bytes"], 4 * 4 * 6 * 8 * 8)
             self.assertTrue(0 < row["max_error"] < 1e-5)
         self.assertEqual(results["benchmarks"][1]["label"], "ATen")
-        self.assertRegex(printed, r"Geometric mean, NvFuserScheduler_BatchNorm_fp32 +[\d.]+x")
+        mean = "-" if results["benchmarks"][0].get("disturbed") else r"[\d.]+x"
+        self.assertRegex(printed, f"Geometric mean, NvFuserScheduler_BatchNorm_fp32 +{mean}")
 
     def test_the_context_records_the_settings(self):
         self.run_program(

@@ -34,6 +34,26 @@ TEST(Summary, PairsEachRowWithItsFastestBaseline) {
   EXPECT_THAT(out.str(), ContainsRegex("Geometric mean, Fused +4.00x +0.25\n"));
 }
 
+TEST(Summary, MeansLeaveOutDisturbedRowsAndGiveLargeCasesApart) {
+  Ledger ledger(1);
+  std::vector<Case> cases;
+  for (const int ratio : {8, 2, 17}) {
+    const Row row{"Fused/" + std::to_string(ratio) + "/manual_time", Row::Kind::Fused};
+    cases.push_back({nullptr, nullptr, {}, false, {row}});
+    Measurement result = taking(10, "rows");
+    result.speedup = Speedup{static_cast<double>(ratio)};
+    result.bytes = ratio == 8 ? kMiB : 16 * kMiB;
+    result.disturbance = ratio == 17 ? "other work took a core" : "";
+    ledger.record(row.name, result);
+  }
+  std::ostringstream out;
+  printSpeedups(cases, ledger, out);
+  EXPECT_THAT(out.str(), ContainsRegex("Geometric mean, Fused +4.00x +0.50\n"
+                                       "  of the 1 of 16 MiB and more +2.00x +0.50\n"
+                                       "  leaving out 1 disturbed *\n\nDisturbed:\n"
+                                       "  Fused/17/manual_time: other work took a core\n"));
+}
+
 TEST(Ledger, ARowKeepsAllItsRepetitionsOrNone) {
   Ledger ledger(2);
   for (const char* name : {"whole", "whole", "partial"}) {

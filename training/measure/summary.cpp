@@ -75,4 +75,19 @@ void printSummary(const Job& job, const Ledger& ledger, std::ostream& out) {
   }
 }
 
+void printNotes(const std::vector<Job>& jobs, const Ledger& ledger, std::ostream& out) {
+  std::vector<std::string> notes;
+  for (const Job& job : jobs) {
+    for (const auto& [engine, listed] : job.rows) {
+      if (const std::vector<Measurement>* repetitions = ledger.measurements(listed.name)) {
+        appendUnique(notes, concat(engine.name, " runs on: ", repetitions->front().label, '\n'));
+        std::ostringstream cautions;
+        printCautions(engine.name, repetitions->front(), cautions);
+        appendUnique(notes, cautions.str());
+      }
+    }
+  }
+  out << (notes.empty() ? "" : "\n") << join(notes, "");
+}
+
 }  // namespace nvfuser_bench::training

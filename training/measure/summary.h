@@ -9,4 +9,7 @@ namespace nvfuser_bench::training {
 // with ">>>".
 void printSummary(const Job& job, const Ledger& ledger, std::ostream& out);
 
+// Says what each engine runs on, and which engines needed a longer warm-up.
+void printNotes(const std::vector<Job>& jobs, const Ledger& ledger, std::ostream& out);
+
 }  // namespace nvfuser_bench::training

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/terminal.h"
 #include "fusions/compiler/cuda/nvrtc.h"
+#include "utils/console/console.h"
 #include "utils/devices/empty_kernel.h"
 #include "utils/devices/gpu_choice.h"
 #include "utils/program/libtorch_settings.h"
@@ -111,6 +112,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   }
   EarlierRun earlier = options.resume ? readEarlierRun(options.out, context) : EarlierRun();
 
+  const std::vector<ListedRow> selected = workload.rows();
   Ledger ledger(options.repetitions, options.statistics);
   Profiler profiler(options, *device, ledger);
   settleRows(workload, earlier, device->freeBytes(), ledger);
@@ -128,12 +130,20 @@ int measureAll(const std::string& programName, Workload& workload, const Options
     dumpKernels(workload.plan(target), target, options.dumpDirectory);
   }
 
+  std::optional<Console> console;
+  if (const std::optional<Screen> screen = screenForPeople(options)) {
+    console.emplace(*screen, options, ledger, rows);
+    console->printHeader(context);
+  }
   const auto measureRow = workload.start(*device, ledger, profiler);
   Progress progress = makeProgress(workload, rows.size(), options.repetitions, clock);
   const auto measure = [&](size_t row) {
     progress.begin(rows[row].name);
     measureRow(row);
     progress.end(workload.weightOf(row));
+    if (console) {
+      console->printFinishedCases();
+    }
   };
   const auto checkpoint = [&](const std::function<std::string()>& content) {
     if (resultFile) {
@@ -145,15 +155,22 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   const Context reported = unionOf(
       context, timeEmptyKernel(*device, {options.coldCache, /*gated=*/!options.profile.once}));
   catchInterrupts();
-  const std::string results = runWithGoogleBenchmark(
-      rows,
-      {programName, options, reported, gpu.has_value(), ledger, earlier, measure, checkpoint});
+  const std::string results =
+      runWithGoogleBenchmark(rows, {programName, options, reported, gpu.has_value(), ledger,
+                                    earlier, measure, checkpoint, /*printsRows=*/!console});
 
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
   profiler.printProfiles(out);
-  printTunings(ledger, out);
-  workload.printSummary(ledger, out);
-  printUntimedRows(ledger, out);
+  if (console) {
+    std::ostringstream notes;
+    workload.printNotes(ledger, notes);
+    printTunings(ledger, notes);
+    console->printClosing(selected, notes.str(), gpu.has_value());
+  } else {
+    printTunings(ledger, out);
+    workload.printSummary(ledger, out);
+    printUntimedRows(ledger, out);
+  }
   out.flush();
   const bool ranNothing = !ledger.hasAnyTime() && ledger.failures().empty();
   if (ranNothing && !mayTimeNothing && caughtSignal() == 0) {

@@ -2,29 +2,17 @@
 
 #include "base/algorithms.h"
 #include "base/text.h"
+#include "utils/report/outcome.h"
 #include "utils/report/table.h"
 
 namespace nvfuser_bench {
 
 namespace {
 
-struct Timed {
-  double seconds;  // The median over the repetitions.
-  const Measurement* first;
-};
-
-std::optional<Timed> timeOf(const Row& row, const Ledger& ledger) {
-  const std::vector<Measurement>* repetitions = ledger.measurements(row.name);
-  if (repetitions == nullptr) {
-    return std::nullopt;
-  }
-  return Timed{medianSeconds(*repetitions), &repetitions->front()};
-}
-
-std::optional<Timed> fastestBaseline(const Case& selected, const Ledger& ledger) {
-  std::optional<Timed> fastest;
+std::optional<Outcome> fastestBaseline(const Case& selected, const Ledger& ledger) {
+  std::optional<Outcome> fastest;
   for (const Row& row : selected.rows) {
-    const std::optional<Timed> timed = timeOf(row, ledger);
+    const std::optional<Outcome> timed = outcomeOf(row.name, ledger);
     if (row.kind == Row::Kind::Baseline && timed &&
         (!fastest || timed->seconds < fastest->seconds)) {
       fastest = timed;
@@ -37,30 +25,35 @@ std::optional<Timed> fastestBaseline(const Case& selected, const Ledger& ledger)
 struct Group {
   std::string name;
   std::vector<Line> lines{};
-  std::vector<double> speedups{};
-  std::vector<double> rooflines{};
+  Means means{};
 
-  void add(const std::string& rowName, const Timed& timed, const std::optional<Timed>& baseline) {
-    rooflines.push_back(timed.first->floorSeconds / timed.seconds);
-    if (baseline) {
-      speedups.push_back(baseline->seconds / timed.seconds);
+  void add(const std::string& rowName, Outcome timed, const std::optional<Outcome>& baseline) {
+    if (baseline && !timed.speedup) {  // The two rows were not timed in the same rounds.
+      timed.speedup = Speedup{baseline->seconds / timed.seconds};
     }
+    means.add(timed);
     lines.push_back(
         {rowName, fixed(timed.seconds * 1e6, 1), baseline ? fixed(baseline->seconds * 1e6, 1) : "-",
-         baseline ? baseline->first->label : "-", baseline ? fixed(speedups.back(), 2) + 'x' : "-",
+         baseline ? baseline->first->label : "-",
+         timed.speedup ? fixed(timed.speedup->ratio, 2) + 'x' : "-",
          fixed(static_cast<double>(timed.first->bytes) / timed.seconds / 1e9, 1),
-         fixed(timed.first->flops / timed.seconds / 1e12, 3), fixed(rooflines.back(), 2)});
+         fixed(timed.first->flops / timed.seconds / 1e12, 3), fixed(timed.roofline, 2)});
   }
 
-  Line mean() const {
-    return {"Geometric mean, " + name,
-            "",
-            "",
-            "",
-            speedups.empty() ? "-" : fixed(geometricMean(speedups), 2) + 'x',
-            "",
-            "",
-            fixed(geometricMean(rooflines), 2)};
+  void appendMeans(std::vector<Line>& table) const {
+    const auto append = [&](const std::string& title, const Means::Part& part) {
+      table.push_back(
+          {title, "", "", "", spellMean(part.speedups, "x"), "", "", spellMean(part.rooflines)});
+    };
+    append("Geometric mean, " + name, means.all);
+    if (!means.small.rooflines.empty() && !means.large.rooflines.empty()) {
+      append(concat("  of the ", means.large.rooflines.size(), " of ", kLargeCaseBytes / kMiB,
+                    " MiB and more"),
+             means.large);
+    }
+    if (means.disturbed > 0) {
+      table.push_back({concat("  leaving out ", means.disturbed, " disturbed")});
+    }
   }
 };
 
@@ -78,11 +71,12 @@ void printList(const char* heading, const std::vector<UntimedRow>& rows, std::os
 void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::ostream& out) {
   std::vector<std::string> names;
   std::vector<Group> groups;
+  std::vector<UntimedRow> disturbed;
   Group allFused{"all fused rows"};
   for (const Case& selected : cases) {
-    const std::optional<Timed> baseline = fastestBaseline(selected, ledger);
+    const std::optional<Outcome> baseline = fastestBaseline(selected, ledger);
     for (const Row& row : selected.rows) {
-      const std::optional<Timed> timed = timeOf(row, ledger);
+      const std::optional<Outcome> timed = outcomeOf(row.name, ledger);
       if (!timed || row.kind == Row::Kind::Baseline) {
         continue;
       }
@@ -93,6 +87,9 @@ void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::os
       }
       const std::string name = row.name.substr(0, row.name.size() - kManualTime.size());
       groups[indexOf(names, group)].add(name, *timed, baseline);
+      if (!timed->disturbance.empty()) {
+        disturbed.push_back({row.name, timed->disturbance});
+      }
       if (row.kind == Row::Kind::Fused) {
         allFused.add(name, *timed, baseline);
       }
@@ -106,14 +103,16 @@ void printSpeedups(const std::vector<Case>& cases, const Ledger& ledger, std::os
       {"Row", "Time (us)", "Baseline (us)", "Baseline", "Speed-up", "GB/s", "TFLOP/s", "Roofline"}};
   for (const Group& group : groups) {
     lines.insert(lines.end(), group.lines.begin(), group.lines.end());
-    lines.push_back(group.mean());
+    group.appendMeans(lines);
     lines.emplace_back();
   }
   lines.pop_back();
   if (groups.size() > 1 && !allFused.lines.empty()) {
-    lines.insert(lines.end(), {Line{}, allFused.mean()});
+    lines.emplace_back();
+    allFused.appendMeans(lines);
   }
   printTable(lines, out);
+  printList("Disturbed", disturbed, out);
 }
 
 void printTunings(const Ledger& ledger, std::ostream& out) {

@@ -77,6 +77,12 @@ class CleaningReporter final : public BenchmarkReporter {
   std::function<void()> afterRow_;
 };
 
+class SilentReporter final : public BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
 std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format,
                                                 const std::vector<ListedRow>& rows,
                                                 const GoogleBenchmarkRun& run) {
@@ -214,10 +220,12 @@ std::string runWithGoogleBenchmark(const std::vector<ListedRow>& rows,
   }
   const auto rowIndices = mapped(rows, [](const ListedRow& row) { return row.index; });
   // Only Google Benchmark's default console reporter follows its flags for colour and columns.
-  const auto forDisplay = makeReporter(run.options.format, rows, run);
-  CleaningReporter display(
-      run.options.format == "console" ? *benchmark::CreateDefaultDisplayReporter() : *forDisplay,
-      run.options.format, run, rowIndices);
+  const auto forDisplay = run.printsRows ? makeReporter(run.options.format, rows, run)
+                                         : std::make_unique<SilentReporter>();
+  CleaningReporter display(run.printsRows && run.options.format == "console"
+                               ? *benchmark::CreateDefaultDisplayReporter()
+                               : *forDisplay,
+                           run.options.format, run, rowIndices);
 
   std::ostringstream text;
   const auto forFile = makeReporter(run.options.outFormat, rows, run);

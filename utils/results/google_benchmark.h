@@ -21,6 +21,7 @@ struct GoogleBenchmarkRun {
   std::function<void(size_t row)> measure;
   // Called after each row, with a function that gives the text for --benchmark_out so far.
   std::function<void(const std::function<std::string()>&)> checkpoint;
+  bool printsRows = true;  // False where the console for people takes their place.
 };
 
 // Has Google Benchmark order, repeat and print the rows. Returns the text for --benchmark_out.

@@ -79,6 +79,9 @@ class Ledger {
   void skip(const std::string& name, const std::string& reason) { drop(name, reason, skipped_); }
 
   bool isDropped(const std::string& name) const { return dropped_.contains(name); }
+  bool hasFailed(const std::string& name) const {
+    return anyOf(failures_, [&](const UntimedRow& row) { return row.name == name; });
+  }
   bool wasInterrupted() const {
     return anyOf(skipped_, [](const UntimedRow& row) { return row.reason == kInterrupted; });
   }

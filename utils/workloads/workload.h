@@ -32,7 +32,10 @@ class Workload {
   virtual std::function<void(size_t row)> start(Device& device, Ledger& ledger,
                                                 Profiler& profiler) = 0;
 
+  // Prints the closing tables that follow Google Benchmark's rows.
   virtual void printSummary(const Ledger& /*ledger*/, std::ostream& /*out*/) const {}
+  // Prints what the console for people cannot tell from the rows, in their place.
+  virtual void printNotes(const Ledger& /*ledger*/, std::ostream& /*out*/) const {}
 };
 
 // These make the workload that the options select, and refuse one without rows. `options` must

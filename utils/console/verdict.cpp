@@ -1,0 +1,136 @@
+#include "utils/console/verdict.h"
+
+#include "base/terminal.h"
+#include "base/text.h"
+#include "utils/console/columns.h"
+#include "utils/console/units.h"
+#include "utils/report/outcome.h"
+
+namespace nvfuser_bench {
+
+namespace {
+
+constexpr size_t kMostLosses = 10;
+
+// For example "LayerNorm_fp16", or "Mine_LayerNorm_fp16" for a user's variant.
+std::string titleOf(const ListedRow& row) {
+  return row.variant == kFusedVariant ? row.family : concat(row.variant, '_', row.family);
+}
+
+std::string namedArguments(const ListedRow& row) {
+  std::vector<std::string> arguments(row.shape.size());
+  for (size_t i = 0; i < row.shape.size(); ++i) {
+    arguments[i] = concat(row.axes.empty() ? "" : row.axes[i] + '=', row.shape[i]);
+  }
+  return join(arguments, " ");
+}
+
+using TitledMeans = std::pair<std::string, Means>;
+
+std::vector<TitledMeans> meansOfFamilies(const std::vector<ListedRow>& rows, const Ledger& ledger) {
+  std::vector<TitledMeans> families;
+  Means allFused;
+  std::set<std::string> fusedFamilies;
+  for (const ListedRow& row : rows) {
+    const std::optional<Outcome> outcome = outcomeOf(row.name, ledger);
+    if (!outcome || row.isBaseline) {
+      continue;
+    }
+    const auto found = std::ranges::find(families, titleOf(row), &TitledMeans::first);
+    (found == families.end() ? families.emplace_back(titleOf(row), Means()) : *found)
+        .second.add(*outcome);
+    if (row.variant == kFusedVariant) {
+      allFused.add(*outcome);
+      fusedFamilies.insert(row.family);
+    }
+  }
+  if (fusedFamilies.size() > 1) {
+    families.emplace_back("All fused rows", allFused);
+  }
+  return families;
+}
+
+}  // namespace
+
+void printFamilyMeans(const std::vector<ListedRow>& rows, const Ledger& ledger,
+                      const Screen& screen) {
+  const std::vector<TitledMeans> families = meansOfFamilies(rows, ledger);
+  if (families.empty()) {
+    return;
+  }
+  const auto widths = mapped(families, [](const TitledMeans& each) { return widthOf(each.first); });
+  const bool anyIsDisturbed =
+      anyOf(families, [](const TitledMeans& each) { return each.second.disturbed > 0; });
+  const Columns columns(
+      {{"Family", std::ranges::max(widths), Column::Need::Essential, /*alignsLeft=*/true},
+       {"Large", 0},
+       {"Speed-up"},
+       {"Roofline", 0, Column::Need::Useful},
+       {"Small", 0},
+       {"Speed-up"},
+       {anyIsDisturbed ? "!" : "", anyIsDisturbed ? 3 : 0}},
+      screen.columns() - 2);
+  screen.section(concat("Geometric means of large cases (", kLargeCaseBytes / kMiB,
+                        " MiB and more) and of small ones"));
+  screen.line("  " + columns.heading());
+  size_t disturbed = 0;
+  for (const auto& [title, means] : families) {
+    screen.line(
+        "  " +
+        columns.line({title, concat(means.large.rooflines.size()),
+                      spellMean(means.large.speedups, "x"), spellMean(means.large.rooflines),
+                      concat(means.small.rooflines.size()), spellMean(means.small.speedups, "x"),
+                      means.disturbed > 0 ? concat(means.disturbed) : ""}));
+  }
+  for (const ListedRow& row : rows) {
+    const auto* repetitions = ledger.measurements(row.name);
+    disturbed += !row.isBaseline && repetitions != nullptr && isDisturbed(*repetitions) ? 1 : 0;
+  }
+  if (disturbed > 0) {
+    screen.paragraph(2, concat("The means leave out ", counted(disturbed, "disturbed row"),
+                               ", counted under !."));
+  }
+}
+
+void printLosses(const std::vector<ListedRow>& rows, const Ledger& ledger, const Screen& screen) {
+  std::vector<std::pair<const ListedRow*, Speedup>> losses;
+  size_t judged = 0;
+  size_t doubtful = 0;
+  for (const ListedRow& row : rows) {
+    const std::optional<Outcome> outcome = outcomeOf(row.name, ledger);
+    if (row.isBaseline || !outcome || !outcome->speedup || !outcome->disturbance.empty()) {
+      continue;
+    }
+    ++judged;
+    if (outcome->speedup->high < 1) {
+      losses.emplace_back(&row, *outcome->speedup);
+    } else if (outcome->speedup->ratio < 1) {
+      ++doubtful;
+    }
+  }
+  if (judged == 0) {
+    return;
+  }
+  screen.section(concat("Slower than a baseline: ", losses.empty() ? "none" : concat(losses.size()),
+                        " of ", counted(judged, "row")));
+  std::ranges::stable_sort(losses, {}, [](const auto& loss) { return loss.second.ratio; });
+  for (size_t i = 0; i < std::min(losses.size(), kMostLosses); ++i) {
+    const auto& [row, speedup] = losses[i];
+    const auto baseline = std::ranges::find(rows, speedup.baseline, &ListedRow::name);
+    screen.paragraph(
+        2,
+        concat(spellRatio(speedup.ratio), baseline == rows.end() ? "" : ' ' + baseline->variant,
+               ": ", titleOf(*row), ' ', namedArguments(*row)),
+        6);
+  }
+  if (losses.size() > kMostLosses) {
+    screen.paragraph(2, concat("And ", losses.size() - kMostLosses, " more, at ",
+                               spellRatio(losses[kMostLosses].second.ratio), " or better."));
+  }
+  if (doubtful > 0) {
+    screen.paragraph(2, concat("Not counted: ", counted(doubtful, "row"),
+                               " below 1x whose interval reaches 1."));
+  }
+}
+
+}  // namespace nvfuser_bench
