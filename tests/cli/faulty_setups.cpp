@@ -1,4 +1,6 @@
 // Part of a user's program: families whose own functions fail.
+#include <ATen/core/Tensor.h>
+
 #include "nvfuser_bench/benchmark.h"
 
 namespace nvfuser_bench {

@@ -75,7 +75,7 @@ class OnATerminal(ProgramTest):
         self.assertIn('FAILED: 1 row\n  Throws_BatchNorm_fp32/4/6/8\n    a "quoted"\n', text)
 
     def test_models_and_overheads(self):
-        model = ["--model=simple_model", "--jit_script", "--axis=batch=2", "--axis=seq=4"]
+        model = ["--model=simple_model", "--jit_script", "--axis=batch=2"]
         text = self.screen(*model, "--steps=2", "--warmup_steps=2", columns=80)
         self.assertRegex(text, rf"Eager +{TIME}.*\n.*JIT_Script +{TIME} +{RATIO}")
         self.assertIn("JIT_Script runs on", text)

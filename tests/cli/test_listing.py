@@ -30,7 +30,7 @@ class Listing(ProgramTest):
         self.assertFalse(self.out.exists())
 
     def test_families_follow_the_filter_and_the_format(self):
-        flags = ["--list_families", "--benchmark_filter=_RMSNorm_.*16"]
+        flags = ["--list_families", "--benchmark_filter=_RMSNorm_.*(fp|bf)16"]
         expected = {
             "stem": "RMSNorm",
             "arguments": ["rows", "hidden"],
