@@ -1,4 +1,4 @@
-"""What a run shows on a terminal. The figures and their arithmetic are tested in console_test.cpp."""
+"""What a run shows on a terminal. console_test.cpp tests the figures and their arithmetic."""
 
 import contextlib
 import fcntl
@@ -46,7 +46,9 @@ class OnATerminal(ProgramTest):
             self.assertEqual(text.splitlines()[3:5], ["", "BatchNorm_fp32"])
             self.assertRegex(text, r"batch +channels +size +Size +Fused +ATen +Speed-up +Interval")
             for batch in (4, 5):
-                self.assertRegex(text, rf"\n[ !] +{batch} +6 +8 +[\d.]+ KiB +{TIME} +{TIME} +{RATIO}")
+                self.assertRegex(
+                    text, rf"\n[ !] +{batch} +6 +8 +[\d.]+ KiB +{TIME} +{TIME} +{RATIO}"
+                )
             self.assertRegex(text, r"Geometric means.*\n.*\n  BatchNorm_fp32 +0 ")
             self.assertRegex(text, r"Left out\n  2 cases[^/]*--max_bytes=129MiB")
             self.assertNotIn("manual_time", text)

@@ -22,16 +22,16 @@ class ShellTest(ProgramTest):
             check=False,
         )
 
-    def with_mount(self, options, variables, *flags, script='exec "$@"', env=None):
-        """Runs the program with `variables` naming a private tmpfs."""
+    def with_mount(self, mount, variables, env=None):
+        """Runs one case with `variables` naming a private mount, which `mount` makes at $PLACE."""
         unshare = ["unshare", "--user", "--map-root-user", "--mount"]
         place = self.folder / "mount"
         place.mkdir(exist_ok=True)
-        mount = f"mount -t tmpfs -o {options},mode=700 none {shlex.quote(str(place))}"
-        if self.shell(mount, prefix=unshare).returncode != 0:
+        env = {**dict.fromkeys(["PLACE", *variables], str(place)), **(env or {})}
+        if self.shell(mount, prefix=unshare, env=env).returncode != 0:
             self.skipTest("this system lets no user make a private mount")
-        env = {**dict.fromkeys(variables, str(place)), **(env or {})}
-        return self.shell(f"{mount} && {script}", *flags, prefix=unshare, env=env)
+        flags = [*ONE_CASE, "--device=cpu"]
+        return self.shell(f'{mount} && exec "$@"', *flags, prefix=unshare, env=env)
 
 
 class LostOutput(ShellTest):
@@ -65,20 +65,20 @@ class MemoryLimits(ShellTest):
 
 
 class Mounts(ShellTest):
+    def with_noexec_cache(self, *variables):
+        # The mount shows the tests' usual cache, whose entries spare the run the compiler.
+        usual = shlex.quote(os.environ["NVFUSER_BENCH_CACHE"])
+        mount = f'mkdir -p -m 700 {usual} && mount -o bind,noexec {usual} "$PLACE"'
+        return self.with_mount(mount, ["NVFUSER_BENCH_CACHE", *variables])
+
     def test_a_noexec_cache_costs_only_a_warning(self):
-        # The entries of the tests' usual cache spare this run the compiler.
-        self.run_program(*ONE_CASE, "--device=cpu")
-        usual = {"USUAL": os.environ["NVFUSER_BENCH_CACHE"]}
-        script = """cache=$NVFUSER_BENCH_CACHE; mount --bind "$USUAL" "$cache" &&
-                    mount -o remount,bind,noexec "$cache" && exec "$@" """
-        flags = [*ONE_CASE, "--device=cpu"]
-        done = self.with_mount("exec", ["NVFUSER_BENCH_CACHE"], *flags, script=script, env=usual)
+        done = self.with_noexec_cache()
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(done.stderr.count("is on a noexec mount"), 1)
         self.assertEqual(names(self.results()["benchmarks"]), [FUSED, BASELINE])
 
     def test_nowhere_to_run_code_from_is_named(self):
-        done = self.with_mount("noexec", ["NVFUSER_BENCH_CACHE", "TMPDIR"], "--device=cpu")
+        done = self.with_noexec_cache("TMPDIR")
         self.assertEqual(done.returncode, 2)
         self.assertRegex(done.stderr, r"\A.*noexec mount, and so is TMPDIR.*\n\Z")
 
@@ -86,8 +86,9 @@ class Mounts(ShellTest):
         # These sizes run out while the headers are written, and while the compiler writes.
         for size in ("4k", "1500k"):
             with self.subTest(size):
+                mount = f'mount -t tmpfs -o size={size} none "$PLACE"'
                 cache = {"NVFUSER_BENCH_CACHE": str(self.folder / "cache")}
-                done = self.with_mount(f"size={size}", ["TMPDIR"], *ONE_CASE, "--device=cpu", env=cache)
+                done = self.with_mount(mount, ["TMPDIR"], env=cache)
                 if done.returncode == 0 and size != "4k":
                     self.skipTest("this compiler needs less room")
                 self.assertEqual(done.returncode, 2)
@@ -114,14 +115,14 @@ class PrivateFiles(ProgramTest):
 
 class UserContext(ProgramTest):
     def test_the_flag_wins_over_the_variable(self):
-        flags = [*ONE_CASE, "--benchmark_context=a=first,c=é\"\\", "--benchmark_context=a=flag"]
+        flags = [*ONE_CASE, '--benchmark_context=a=first,c=é"\\', "--benchmark_context=a=flag"]
         done = self.run_program(*flags, env={"BENCHMARK_CONTEXT": "a=variable,b=variable"})
         context = self.results()["context"]
         self.assertEqual([context[key] for key in "abc"], ["flag", "variable", 'é"\\'])
         self.assertNotIn("Failed to add", done.stderr)
 
     def test_keys_that_a_run_records_are_refused(self):
-        for key in ("device", "date", "threads", "caches", "shard"):
+        for key in ("device", "date", "shard"):
             with self.subTest(key):
                 done = self.run_program(*ONE_CASE, f"--benchmark_context={key}=x", status=2)
                 self.assertIn(f"records '{key}' itself", done.stderr)

@@ -19,10 +19,14 @@ class FaultySetups(ProgramTest):
             with self.subTest(more):
                 self.run_program(*FLAGS, *more, program=PLANTED, status=1)
                 results = self.results()
-                self.assertEqual(["SetupRight" in name for name in names(results["benchmarks"])], [True] * 2)
+                self.assertEqual(
+                    ["SetupRight" in name for name in names(results["benchmarks"])], [True] * 2
+                )
                 self.assertEqual(len(results["failures"]), 2 * len(REASONS))
                 for row in results["failures"]:
-                    self.assertIn(REASONS[row["name"].split("/")[0].split("_", 1)[1]], row["reason"])
+                    self.assertIn(
+                        REASONS[row["name"].split("/")[0].split("_", 1)[1]], row["reason"]
+                    )
 
     def test_alone_it_is_a_failure_and_not_an_empty_run(self):
         for more in ([], ["--overheads"]):

@@ -49,7 +49,7 @@ TEST(Summary, MeansLeaveOutDisturbedRowsAndGiveLargeCasesApart) {
   std::ostringstream out;
   printSpeedups(cases, ledger, out);
   EXPECT_THAT(out.str(), ContainsRegex("Geometric mean, Fused +4.00x +0.50\n"
-                                       "  of the 1 of 16 MiB and more +2.00x +0.50\n"
+                                       "  cases of 16 MiB and more: 1 +2.00x +0.50\n"
                                        "  leaving out 1 disturbed *\n\nDisturbed:\n"
                                        "  Fused/17/manual_time: other work took a core\n"));
 }

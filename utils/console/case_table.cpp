@@ -63,7 +63,7 @@ std::vector<CaseTable::Figure> CaseTable::chooseFigures(const ListedRow& example
   const bool isModel = !options_.training.models.empty();
   std::vector<Figure> figures;
   if (hasBaseline || (isModel && contains(lineVariants_, "Eager") && lineVariants_.size() > 1)) {
-    figures = {{{"Speed-up"}, speedupCell}, {{"Interval", 9, Need::Useful}, intervalCell}};
+    figures = {{{"Speed-up"}, speedupCell}, {{"Interval", 9, Need::Important}, intervalCell}};
   }
   if (!isModel && !options_.overheads) {
     figures.push_back({{"Roofline", 0, Need::Useful},

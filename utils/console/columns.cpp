@@ -15,6 +15,7 @@ Columns::Columns(std::vector<Column> columns, int room)
   hideUntilItFits(Column::Need::Extra);
   gap_ = totalWidth() > room_ ? 1 : gap_;
   hideUntilItFits(Column::Need::Useful);
+  hideUntilItFits(Column::Need::Important);
 }
 
 int Columns::totalWidth() const {

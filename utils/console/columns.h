@@ -7,8 +7,8 @@
 namespace nvfuser_bench {
 
 struct Column {
-  // Says which columns a narrow terminal goes without. Extras go first, from right to left.
-  enum class Need { Essential, Useful, Extra };
+  // Says which columns a narrow terminal goes without. The least needed go first, from the right.
+  enum class Need { Essential, Important, Useful, Extra };
 
   std::string heading;
   int width = 0;  // Of the widest cell that is expected. The heading may be wider.

@@ -97,7 +97,8 @@ void printCautions(const std::vector<ListedRow>& rows, const Ledger& ledger, boo
           {&row, row.variant + " is past the check's tolerance, and was timed all the same"});
     }
     if (const size_t start = label.find("attention is not tiled"); start != std::string::npos) {
-      cautions.push_back({&row, label.substr(start, label.find(')', start) - start)});
+      const size_t end = std::min(label.find(") (", start), label.size() - 1);
+      cautions.push_back({&row, label.substr(start, end - start)});
     }
     if (anyOf(*ledger.measurements(row.name),
               [](const Measurement& each) { return each.time.throttled; })) {

@@ -24,6 +24,9 @@ std::string spellNumber(double value) {
 }
 
 std::string spellTime(double seconds, const std::string& unit) {
+  if (seconds == 0) {
+    return "0";
+  }
   double amount = seconds * 1e9;
   for (const char* name : {"ns", "us", "ms"}) {
     if (unit.empty() ? amount < 999.5 : unit == name) {

@@ -47,8 +47,8 @@ struct Group {
     };
     append("Geometric mean, " + name, means.all);
     if (!means.small.rooflines.empty() && !means.large.rooflines.empty()) {
-      append(concat("  of the ", means.large.rooflines.size(), " of ", kLargeCaseBytes / kMiB,
-                    " MiB and more"),
+      append(concat("  cases of ", kLargeCaseBytes / kMiB,
+                    " MiB and more: ", means.large.rooflines.size()),
              means.large);
     }
     if (means.disturbed > 0) {
