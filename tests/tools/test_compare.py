@@ -92,6 +92,40 @@ class Verdicts(ToolTest):
         refusal = self.compare([row("a", 1)], [row("a", 1)], "--relative", status=2)
         self.assertIn("needs Baseline_ rows", refusal)
 
+    def test_a_disturbed_row_is_neither_a_regression_nor_a_pass(self):
+        old = [row("a", 100), row("b", 100, disturbed=1), row("c", 100)]
+        new = [row("a", 1000, disturbed=1), row("b", 100), row("c", 102)]
+        printed = self.tool("compare", self.file(old), self.file(new))
+        self.assertRegex(printed, "(?m)^disturbed +a .*[+]900.0% +in the new run")
+        self.assertRegex(printed, "(?m)^disturbed +b .*in the old run")
+        self.assertIn("neither passed nor failed", printed)
+        self.assertIn(
+            "No proven regression: 2 disturbed, 1 same. Geometric mean of time: +2.0%", printed
+        )
+        self.assertIn("No verdict", self.compare(old[:2], new[:2]))
+        self.assertRegex(
+            self.compare(old, new, "--markdown"), r"(?s)\| disturbed \| `a`.*<details>"
+        )
+
+    def test_disturbed_repetitions_are_left_out_if_two_others_remain(self):
+        old, stalls = repeated("a", [100, 101]), [row("a", 900, disturbed=1)] * 3
+        printed = self.compare(old, repeated("a", [100, 101]) + stalls)
+        self.assertRegex(printed, "(?s)same +a .*without the repetitions that were disturbed")
+        self.compare(old, repeated("a", [150, 151]) + stalls, status=1)
+        self.assertIn("1 disturbed", self.compare(old, [row("a", 100), *stalls]))
+
+    def test_relative_takes_the_speedups_of_the_rounds_and_their_intervals(self):
+        def run(speedup, reach, **marks):
+            ends = {"speedup_low": speedup / reach, "speedup_high": speedup * reach}
+            ours = row(fused(), 10, noise=0.9, speedup=speedup, **ends)
+            return [ours, row(baseline(), 20, noise=0.9, **marks)]
+
+        printed = self.compare(run(2, 1.01), run(1.6, 1.01), "--relative", status=1)
+        self.assertRegex(printed, "slower .*2.00x.*1.60x +[+]25.0%")
+        self.assertIn("1 too noisy", self.compare(run(2, 1.01), run(1.6, 1.5), "--relative"))
+        marked = run(1.6, 1.01, disturbed=1)
+        self.assertIn("1 disturbed", self.compare(run(2, 1.01), marked, "--relative"))
+
     def test_a_row_that_lost_its_time(self):
         kept = [row("a", 1)]
         old = self.file([*kept, row("b", 1)])
@@ -155,10 +189,10 @@ json.dump(dict(benchmarks=[rows[call % len(rows)]]), open(out, "w"))
 
 
 class Programs(ToolTest):
-    def program(self, name, times):
+    def program(self, name, times, disturbed=0):
         path = self.folder / name
         log = str(self.folder / "log")
-        rows = repeated("a", times)
+        rows = [row("a", time, disturbed=int(i < disturbed)) for i, time in enumerate(times)]
         path.write_text(PROGRAM.format(python=sys.executable, log=log, name=name, rows=rows))
         path.chmod(0o755)
         return path
@@ -180,6 +214,12 @@ class Programs(ToolTest):
         programs = self.program("old", [100, 130, 115]), self.program("new", [140, 180, 160])
         self.tool("compare", *programs, "--rounds=2", "--max-rounds=12", status=1)
         self.assertGreater(len(self.calls()), 4)
+
+    def test_disturbed_rounds_are_made_up_for(self):
+        old = self.program("old", [100])
+        new = self.program("new", [900, 900, 900, 100, 100], disturbed=3)
+        self.assertIn("No regression: 1 same", self.tool("compare", old, new, "--rounds=2"))
+        self.assertEqual(len(self.calls()), 10)
 
     def test_a_program_that_refuses_is_quoted(self):
         broken = self.folder / "broken"

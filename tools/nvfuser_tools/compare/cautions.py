@@ -7,7 +7,7 @@ HOST_KEYS = ("num_cpus", "library_build_type")
 
 
 def cautions(comparison: Comparison) -> list[str]:
-    old, new, compared = comparison.old, comparison.new, comparison.compared
+    old, new, compared = comparison.old, comparison.new, comparison.judged
     # If the results name no device, the host's name is the only hint that it changed.
     keys = (*DEVICE_KEYS, *SETTING_KEYS, *HOST_KEYS, *["host_name"] * ("device" not in old.context))
     found = differences(old.context, new.context, keys)
@@ -16,6 +16,11 @@ def cautions(comparison: Comparison) -> list[str]:
         if names:
             found.append(f"{what}: {names[0]}" + f" and {len(names) - 1} more" * (len(names) > 1))
 
+    note(
+        "disturbed, and so neither passed nor failed; run again on a quiet machine",
+        [each.name for each in comparison.having(Verdict.DISTURBED)],
+    )
+    note("judged without the repetitions that were disturbed", comparison.thinned)
     pairs = [(old.rows[each.name], new.rows[each.name]) for each in compared]
     note("the GPU was throttled", [a.name for a, b in pairs if a.throttled or b.throttled])
     note(

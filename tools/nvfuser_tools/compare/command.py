@@ -33,7 +33,8 @@ def is_in_doubt(comparison: Comparison) -> bool:
     """True while a gross slowdown of some row is neither proven nor ruled out."""
     gross = 5 * comparison.rules.threshold
     noisy = comparison.having(Verdict.NOISY)
-    return any((each.change or 0) + (each.margin or 0) > gross for each in noisy)
+    could_be_gross = any((each.change or 0) + (each.margin or 0) > gross for each in noisy)
+    return could_be_gross or bool(comparison.having(Verdict.DISTURBED))
 
 
 def compare_programs(arguments: Namespace) -> Comparison:

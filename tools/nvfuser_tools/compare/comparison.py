@@ -1,14 +1,15 @@
 """Pairs the rows of two runs, and gives each a verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from statistics import median
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from nvfuser_tools.compare.drift import estimate_drift
-from nvfuser_tools.compare.estimates import Estimate, estimate_rows
+from nvfuser_tools.compare.estimates import Estimate, estimate_speedups, estimate_times
 from nvfuser_tools.results.run import Run
 
 FALSE_ALARM_RATE = 0.05  # The chance of any false alarm in a whole comparison.
@@ -19,6 +20,7 @@ class Verdict(Enum):
     FAILED = "failed"
     SKIPPED = "skipped"
     MISSING = "missing"
+    DISTURBED = "disturbed"
     FASTER = "faster"
     NOISY = "too noisy"
     ADDED = "added"
@@ -54,6 +56,7 @@ class Comparison:
     rules: Rules
     findings: list[Finding]  # The worst comes first.
     drift: float  # The machine's drift, as a relative standard deviation of times.
+    thinned: list[str]  # The rows that were judged without their disturbed repetitions.
 
     def having(self, *verdicts: Verdict) -> list[Finding]:
         return [finding for finding in self.findings if finding.verdict in verdicts]
@@ -61,6 +64,10 @@ class Comparison:
     @property
     def compared(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.change is not None]
+
+    @property
+    def judged(self) -> list[Finding]:
+        return [finding for finding in self.compared if finding.verdict is not Verdict.DISTURBED]
 
     @property
     def regressions(self) -> list[Finding]:
@@ -117,25 +124,51 @@ def unpaired(old: Run, new: Run) -> list[Finding]:
     return findings
 
 
-def compare_runs(old: Run, new: Run, rules: Rules) -> Comparison:
-    before, after = estimate_rows(old), estimate_rows(new)
+def without_disturbed_repetitions(run: Run) -> Run:
+    return replace(run, rows={name: row.undisturbed or row for name, row in run.rows.items()})
+
+
+def compare_runs(whole_old: Run, whole_new: Run, rules: Rules) -> Comparison:
+    old, new = map(without_disturbed_repetitions, (whole_old, whole_new))
+    before, after = estimate_times(old), estimate_times(new)
+    paired_before, paired_after = estimate_speedups(old), estimate_speedups(new)
     moved = {name: after[name] - before[name] for name in before if name in after}
-    drift = estimate_drift(moved, old)
-    changes = []
+    marked = {name for name in moved if old.rows[name].disturbed or new.rows[name].disturbed}
+    drift = estimate_drift({name: moved[name] for name in moved.keys() - marked}, old)
+    changes, disturbed = [], []
     for name, row in old.rows.items():
         if name not in new.rows or (rules.relative and row.identity.is_baseline):
             continue
         now = new.rows[name]
         finding = Finding(name, Verdict.SAME, row.time_us, now.time_us)
         change = moved[name] - drift
+        doubts = row.disturbed, now.disturbed
         was_beside, is_beside = old.baseline_of(row), new.baseline_of(now)
         if rules.relative and was_beside and is_beside:
-            change -= after[is_beside.name] - before[was_beside.name] - drift
-            finding.speedups = (was_beside.time_us / row.time_us, is_beside.time_us / now.time_us)
-        changes.append((finding, change))
+            doubts = old.is_doubtful(row), new.is_doubtful(now)
+            if name in paired_before and name in paired_after:
+                # Rounds cancel drift within a run. Between runs it can still move the two sides of
+                # a speed-up differently, so it counts once for each.
+                change = paired_before[name] - paired_after[name] - drift - drift
+                finding.speedups = (median(row.speedups), median(now.speedups))
+            else:
+                change -= after[is_beside.name] - before[was_beside.name] - drift
+                finding.speedups = was_beside.time_us / row.time_us, is_beside.time_us / now.time_us
+        if any(doubts):
+            which = "both runs" if all(doubts) else "the old run" if doubts[0] else "the new run"
+            finding.verdict, finding.reason = Verdict.DISTURBED, f"in {which}"
+            finding.change = math.expm1(change.value)
+            disturbed.append(finding)
+        else:
+            changes.append((finding, change))
     judge(changes, rules.threshold)
 
     rank = {verdict: index for index, verdict in enumerate(Verdict)}
-    findings = [finding for finding, _ in changes] + unpaired(old, new)
+    findings = [finding for finding, _ in changes] + disturbed + unpaired(old, new)
     findings.sort(key=lambda each: (rank[each.verdict], -abs(each.change or 0)))
-    return Comparison(old, new, rules, findings, math.sqrt(drift.variance or 0))
+    thinned = [
+        finding.name
+        for finding, _ in changes
+        if any(run.rows[finding.name].undisturbed for run in (whole_old, whole_new))
+    ]
+    return Comparison(old, new, rules, findings, math.sqrt(drift.variance or 0), thinned)

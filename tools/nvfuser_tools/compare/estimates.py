@@ -1,8 +1,11 @@
-"""Estimates the logarithm of each row's time, and the variance of that estimate."""
+"""Estimates the logarithm of each row's time or speed-up, and the variance of that estimate."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median, variance
+
+from scipy.special import stdtrit
 
 from nvfuser_tools.results.run import Row, Run
 
@@ -31,14 +34,15 @@ class Estimate:
         return Estimate(self.value - other.value, total if known else None, freedom)
 
 
-def among_repetitions(row: Row) -> tuple[float, int] | None:
-    """The variance of one repetition, and its degrees of freedom.
+Spread = tuple[float, int]  # A variance, and its degrees of freedom.
+
+
+def among_repetitions(values: list[float]) -> Spread | None:
+    """Returns the spread of one repetition.
 
     The fifth at each end is winsorised (Yuen, 1974), so one stall cannot hide a change.
     """
-    if row.deviation is not None and row.repetitions > 1:
-        return row.deviation**2, row.repetitions - 1
-    logs = sorted(map(math.log, row.times_us))
+    logs = sorted(map(math.log, values))
     count = len(logs)
     if count < 2:
         return None
@@ -48,25 +52,62 @@ def among_repetitions(row: Row) -> tuple[float, int] | None:
     return spread * count * (count - 1) / (kept * (kept - 1)), kept - 1
 
 
-def estimate_row(row: Row, among: tuple[float, int] | None, typical: float | None) -> Estimate:
-    candidates: list[tuple[float, float]] = []
+def pooled(spreads: Mapping[str, Spread | None]) -> Mapping[str, Spread | None]:
+    known = {name: each for name, each in spreads.items() if each}
+    if len(known) < ROWS_TO_POOL:
+        return spreads
+    typical = median(spread for spread, _ in known.values())
+    widened = {}
+    for name, (spread, freedom) in known.items():
+        mixed = (freedom * spread + POOLED_FREEDOM * typical) / (freedom + POOLED_FREEDOM)
+        widened[name] = max(spread, mixed), freedom + POOLED_FREEDOM
+    return {**spreads, **widened}
+
+
+def estimate(value: float, row: Row, among: Spread | None, within: Spread | None) -> Estimate:
+    """Takes the larger variance of the median: from the repetitions, or from their samples."""
+    candidates = [within] if within else []
     if among:
-        spread, freedom = among
-        if typical is not None:
-            pooled = (freedom * spread + POOLED_FREEDOM * typical) / (freedom + POOLED_FREEDOM)
-            spread, freedom = max(spread, pooled), freedom + POOLED_FREEDOM
-        candidates.append((spread / row.repetitions, freedom))
-    samples = (row.iterations or 1) * row.repetitions
-    if "noise" in row.counters and row.iterations and row.iterations > 1:
-        candidates.append(((min(row.counters["noise"], 1e6) / IQR) ** 2 / samples, samples - 1))
-    if not candidates:
-        return Estimate(math.log(row.time_us), None)
-    of_mean, degrees = max(candidates)
-    return Estimate(math.log(row.time_us), MEDIAN_PENALTY * of_mean, degrees)
+        candidates.append((MEDIAN_PENALTY * among[0] / row.repetitions, among[1]))
+    return Estimate(math.log(value), *max(candidates, default=(None, math.inf)))
 
 
-def estimate_rows(run: Run) -> dict[str, Estimate]:
-    among = {name: among_repetitions(row) for name, row in run.rows.items()}
-    spreads = [each[0] for each in among.values() if each]
-    typical = median(spreads) if len(spreads) >= ROWS_TO_POOL else None
-    return {name: estimate_row(row, among[name], typical) for name, row in run.rows.items()}
+def estimate_times(run: Run) -> dict[str, Estimate]:
+    def among(row: Row) -> Spread | None:
+        if row.deviation is not None and row.repetitions > 1:
+            return row.deviation**2, row.repetitions - 1
+        return None if row.disturbed else among_repetitions(row.times_us)
+
+    def within(row: Row) -> Spread | None:
+        if "noise" not in row.counters or not row.iterations or row.iterations < 2:
+            return None
+        samples = row.iterations * row.repetitions
+        return MEDIAN_PENALTY * (min(row.counters["noise"], 1e6) / IQR) ** 2 / samples, samples - 1
+
+    spreads = pooled({name: among(row) for name, row in run.rows.items()})
+    return {
+        name: estimate(row.time_us, row, spreads[name], within(row))
+        for name, row in run.rows.items()
+    }
+
+
+def estimate_speedups(run: Run) -> dict[str, Estimate]:
+    """Covers the rows whose speed-up the program took within rounds, with an interval."""
+
+    def within(row: Row, low: float, high: float) -> Spread:
+        freedom = max((row.iterations or 0) * row.repetitions, row.repetitions, 2) - 1
+        deviation = math.log(high / low) / 2 / float(stdtrit(freedom, 0.975))
+        return deviation**2 / row.repetitions, freedom
+
+    intervals = {
+        name: interval
+        for name, row in run.rows.items()
+        if row.speedups and not row.disturbed
+        if (interval := run.speedup_interval(row)) and interval[0] < interval[1] < math.inf
+    }
+    rows = {name: run.rows[name] for name in intervals}
+    spreads = pooled({name: among_repetitions(row.speedups) for name, row in rows.items()})
+    return {
+        name: estimate(median(row.speedups), row, spreads[name], within(row, *intervals[name]))
+        for name, row in rows.items()
+    }

@@ -17,13 +17,16 @@ LONGEST_REASON = 200
 def headline(comparison: Comparison) -> str:
     if count := len(comparison.regressions):
         return f"{count} regression{'s' * (count > 1)}"
-    return "No proven regression" if comparison.having(Verdict.NOISY) else "No regression"
+    if not comparison.judged:
+        return "No verdict"
+    is_open = comparison.having(Verdict.NOISY, Verdict.DISTURBED)
+    return "No proven regression" if is_open else "No regression"
 
 
 def summary(comparison: Comparison) -> str:
     counts = Counter(finding.verdict for finding in comparison.findings)
     text = ", ".join(f"{count} {verdict.value}" for verdict, count in counts.items()) + "."
-    if ratios := [max(1 + (finding.change or 0), 1e-30) for finding in comparison.compared]:
+    if ratios := [max(1 + (finding.change or 0), 1e-30) for finding in comparison.judged]:
         what = "time over the baseline's" if comparison.rules.relative else "time"
         text += f" Geometric mean of {what}: {geometric_mean(ratios) - 1:+.1%}."
     return f"{text} Threshold: {comparison.rules.threshold * 100:g}%."
@@ -41,10 +44,11 @@ def cells(finding: Finding) -> list[str]:
 
 def listed(comparison: Comparison, show_all: bool) -> list[Finding]:
     limit = comparison.rules.threshold
+    always = Verdict.FASTER, Verdict.DISTURBED
     return [
         e
         for e in comparison.findings
-        if show_all or e.change is None or abs(e.change) > limit or e.verdict is Verdict.FASTER
+        if show_all or e.change is None or abs(e.change) > limit or e.verdict in always
     ]
 
 

@@ -34,6 +34,9 @@ class Row:
     counters: dict[str, float]  # medians over the repetitions
     throttled: bool
     samples_us: list[float] = field(default_factory=list)
+    speedups: list[float] = field(default_factory=list)  # As times_us, if the file has them.
+    # The row without its disturbed repetitions, if it has some, and at least two others.
+    undisturbed: "Row | None" = None
     # The profiled operators, by key. They are kept apart from the rows, so that a missing operator
     # does not count as a regression.
     operators: dict[str, "Row"] = field(default_factory=dict)
@@ -194,6 +197,7 @@ def parse_row(name: str, identity: Identity, entries: list[Json]) -> Row | None:
     cpu_times = [microseconds(entry, "cpu_time") for entry in measured if "cpu_time" in entry]
     cpu_us = [time for time in cpu_times if time is not None]
     deviation = microseconds(aggregates["stddev"], "real_time") if "stddev" in aggregates else None
+    clean = [entry for entry in repetitions if not entry.get("disturbed")]
     return Row(
         name,
         identity,
@@ -206,4 +210,6 @@ def parse_row(name: str, identity: Identity, entries: list[Json]) -> Row | None:
         label=str(first.get("label", "")),
         counters={key: median(each) for key, each in values.items()},
         throttled=any_has("throttled"),
+        speedups=values["speedup"] if min(values.get("speedup", [0])) > 0 else [],
+        undisturbed=parse_row(name, identity, clean) if 2 <= len(clean) < len(measured) else None,
     )
