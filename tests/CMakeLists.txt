@@ -44,6 +44,7 @@ nvfuser_executable(harness_tests
   utils/profile_test.cpp
   utils/report_test.cpp
   utils/roofline_test.cpp
+  utils/rounds_test.cpp
   utils/runner_test.cpp
   utils/timing_test.cpp)
 target_link_libraries(harness_tests PRIVATE nvfuser_training GTest::gmock GTest::gtest_main)

@@ -84,12 +84,12 @@ class LongRuns(StandInTest):
         self.assertEqual((len(results["failures"]), results["skipped"]), (1, []))
 
     def test_resume_takes_a_file_with_another_time_for_the_empty_kernel(self):
-        self.run_unchecked("--benchmark_filter=Baseline_BatchNorm_fp16", BATCH_NORM[1])
+        self.run_unchecked("--benchmark_filter=^[A-Za-z]+_BatchNorm(_cuDNN)?_fp16", BATCH_NORM[1])
         earlier = self.results()
         self.assertRegex(earlier["context"]["empty_kernel_us"], r"^\d+\.\d\d$")
         earlier["context"]["empty_kernel_us"] = "another"
         self.out.write_text(json.dumps(earlier))
-        self.assertIn("keeping 1 rows", self.run_unchecked(*BATCH_NORM, "--resume").stderr)
+        self.assertIn("keeping 3 rows", self.run_unchecked(*BATCH_NORM, "--resume").stderr)
         self.assertCountEqual(names(self.results()["benchmarks"]), BATCH_NORM_ROWS)
 
 

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from program import FUSED, ONE_CASE, PLANTED, ProgramTest, names, strict_json
+from program import BASELINE, FUSED, ONE_CASE, PLANTED, ProgramTest, names, strict_json
 
 TOOLS = Path(__file__).parents[2] / "scripts" / "tools"
 # Written by the program of that commit, with the flags that the test below gives it.
@@ -50,20 +50,20 @@ class Resuming(ProgramTest):
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as run:
-            next(line for line in run.stdout if line.startswith(FUSED))
+            next(line for line in run.stdout if line.startswith(BASELINE))
             run.kill()
         partial = self.results()
-        finished = len(partial["benchmarks"])
         self.assertEqual(names(partial["benchmarks"])[0], FUSED)
-        self.assertEqual(finished // 6 + len(partial["skipped"]), 6)
+        self.assertEqual(len(partial["benchmarks"]) // 6 + len(partial["skipped"]), 6)
+        cases = len(partial["benchmarks"]) // 12  # A half-finished one runs again.
         self.assertEqual({row["reason"] for row in partial["skipped"]}, {"interrupted"})
         self.assertEqual(older.read_text(), "older results")
 
         printed = self.run_program(*flags, "--resume", "--benchmark_format=json").stdout
         whole = self.results()
         self.assertEqual(strict_json(printed), whole)
-        self.assertEqual(whole["benchmarks"][:finished], partial["benchmarks"])
-        self.assertEqual(whole["samples"][:2], partial["samples"][:2])
+        self.assertEqual(whole["benchmarks"][: 12 * cases], partial["benchmarks"][: 12 * cases])
+        self.assertEqual(whole["samples"][: 4 * cases], partial["samples"][: 4 * cases])
         self.assertEqual((len(whole["benchmarks"]), len(whole["samples"])), (36, 12))
         self.assertEqual(whole["skipped"], [])
         self.assertFalse(older.exists())
@@ -71,6 +71,22 @@ class Resuming(ProgramTest):
         self.out.write_bytes(self.out.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
         self.run_program(*flags, "--resume")
         self.assertEqual(self.results()["benchmarks"], whole["benchmarks"])
+
+    def test_a_half_finished_case_runs_again_unless_a_limit_leaves_it_out(self):
+        flags = [*ONE_CASE, "--statistics", "--resume"]
+        self.run_program(*flags, "--benchmark_filter=^NvFuserScheduler_BatchNorm_fp32")
+        (alone,) = self.results()["benchmarks"]
+        self.assertEqual([alone[f"speedup{end}"] for end in ("", "_low", "_high")], [0, 0, 0])
+
+        self.run_program(*flags, "--max_bytes=1KiB")
+        self.assertEqual(self.results()["benchmarks"], [alone])
+        self.assertEqual(names(self.results()["skipped"]), [BASELINE])
+
+        self.run_program(*flags)
+        results = self.results()
+        self.assertEqual(names(results["benchmarks"]), [FUSED, BASELINE])
+        self.assertEqual((names(results["samples"]), results["skipped"]), ([FUSED, BASELINE], []))
+        self.assertGreater(results["benchmarks"][0]["speedup"], 0)
 
     def test_a_failed_row_stays_failed_and_a_skipped_one_gets_another_chance(self):
         flags = ["--benchmark_filter=(Throws|Right)_BatchNorm", "--shapes=4x6x8,8x6x8", "--resume"]

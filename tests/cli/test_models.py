@@ -25,16 +25,18 @@ class Models(ProgramTest):
             self.assertEqual(
                 (row["iterations"], row["updates"], row.keys()), (3, 3, rows[0].keys())
             )
+            self.assertAlmostEqual(row["speedup"], eager / row["real_time"])
+            self.assertTrue(0 < row["speedup_low"] <= row["speedup"] <= row["speedup_high"])
             self.assertGreater(row["compile_seconds"], 0)
             self.assertGreater(row["peak_bytes"], 2 * 4 * 1024 * 1024)
         self.assertEqual(done.stdout.splitlines()[-1], ">>> " + " ".join(fields))
 
-    def test_without_eager_there_is_no_speedup_and_resume_adds_it(self):
+    def test_without_eager_there_is_no_speedup_and_resume_times_both(self):
         flags = ["--model=simple_model", "--jit_script", *SMALL]
         self.assertRegex(self.run_program(*flags, "--skip_eager").stdout, r">>> JIT\S+ [0-9.]+\n$")
         self.run_program(*flags, "--resume")
         engines = [name.split("_")[0] for name in names(self.results()["benchmarks"])]
-        self.assertEqual(engines, ["JIT", "Eager"])
+        self.assertEqual(engines, ["Eager", "JIT"])
 
     def test_a_dynamic_bert_compiles_nothing_for_lengths_that_its_warm_up_missed(self):
         model = ["--model=dynamic_bert_model_1_layer_no_opt", "--shapes=2x24", "--verify=false"]

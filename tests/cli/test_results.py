@@ -95,6 +95,27 @@ class Results(ProgramTest):
             for key, summary in summaries.items():
                 self.assertAlmostEqual(row[key], summary(times), 3)
 
+    def test_a_speedup_is_the_median_of_the_ratios_within_rounds(self):
+        self.run_program(*ONE_CASE, "--benchmark_min_time=9x", "--statistics")
+        fused, baseline = self.results()["benchmarks"]
+        ours, theirs = (each["times_us"] for each in self.results()["samples"])
+        ratios = sorted(b / a for a, b in zip(ours, theirs, strict=True))
+        for key, rank in (("speedup_low", 1), ("speedup", 4), ("speedup_high", 7)):
+            self.assertAlmostEqual(fused[key] / ratios[rank], 1)
+            self.assertEqual(baseline[key], 1)
+
+    def test_rows_beside_a_busy_loop_are_marked(self):
+        on_one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        # Each call outlasts a time slice, so none can slip in between the loop's.
+        flags = ["--benchmark_filter=Baseline_RMSNorm_fp32", "--shapes=8192x4096", "--threads=1"]
+        command = self.command(*flags, "--verify=false", "--benchmark_min_time=2x", "--device=cpu")
+        with subprocess.Popen([*on_one_core, "sh", "-c", "while :; do :; done"]) as loop:
+            try:
+                subprocess.run([*on_one_core, *command], capture_output=True, check=True)
+            finally:
+                loop.kill()
+        self.assertEqual([row["disturbed"] for row in self.results()["benchmarks"]], [1])
+
     def test_csv_has_a_line_for_each_row(self):
         printed = self.run_program(*ONE_CASE, "--benchmark_format=csv").stdout
         rows = list(csv.DictReader(printed.splitlines()))

@@ -131,6 +131,44 @@ TEST(EngineRun, TimesWholeStepsAndWaitsForThem) {
   }
 }
 
+// Writes its letter into a log at each pass.
+template <char Letter>
+struct LoggingEngine : Engine {
+  using Engine::Engine;
+
+  static std::unique_ptr<Engine> make(const EngineSetup& setup) {
+    return std::make_unique<LoggingEngine>(setup);
+  }
+
+  at::Tensor forward(const Tensors& parameters, const Tensors& inputs) override {
+    *log += Letter;
+    return Engine::forward(parameters, inputs);
+  }
+
+  static inline std::string* log = nullptr;
+};
+
+TEST(JobRunner, EnginesTakeTurnsInWholeAccumulationsIfAllFit) {
+  const Options options =
+      parseOptions({"--model=simple_model", "--axis=batch=1", "--steps=5", "--grad_accum_steps=2",
+                    "--warmup_steps=0", "--verify=false"});
+  Job job = selectJobs(options, /*onCuda=*/false).at(0);
+  job.rows = {{{"A", LoggingEngine<'a'>::make}, {"a", 0, "", {}}},
+              {{"B", LoggingEngine<'b'>::make}, {"b", 0, "", {}}}};
+  const auto runWithin = [&](double freeBytes) {
+    std::string log;
+    LoggingEngine<'a'>::log = LoggingEngine<'b'>::log = &log;
+    FakeDevice device;
+    Ledger ledger(1);
+    Profiler profiler(options, device, ledger);
+    JobRunner(device, options, ledger, profiler, std::llround(freeBytes)).measure(job, job.rows[0]);
+    EXPECT_EQ(ledger.measured().at("b").at(0).time.samples, 5);
+    return log;
+  };
+  EXPECT_EQ(runWithin(bytesNeededTogether(job, false, false) + 1), "aabbbbaaab");
+  EXPECT_EQ(runWithin(bytesNeeded(job, false, false) + 1), "aaaaabbbbb");
+}
+
 // This engine's loss is right, but the gradient of its bias is 10% too large.
 struct WrongEngine : Engine {
   using Engine::Engine;

@@ -1,6 +1,9 @@
+#include <sched.h>
+
 #include "base/files.h"
 #include "tests/support/refusal.h"
 #include "utils/devices/block_pool.h"
+#include "utils/devices/core_watch.h"
 #include "utils/devices/gpu_choice.h"
 #include "utils/devices/host_memory.h"
 #include "utils/devices/nvml.h"
@@ -39,6 +42,31 @@ TEST_F(FakeMachine, FreeMemoryHeedsTheLimitsOfAllGroupsAbove) {
   EXPECT_EQ(availableHostBytes(root.path()), 4000);
 }
 
+TEST_F(FakeMachine, ASampleIsDisturbedIfAThreadWaitedOrACoreWasStolen) {
+  const auto countsAt = [&](int64_t waitedMicroseconds, int arrivals, int stolenTicks) {
+    write("proc/self/task/7/schedstat", "900 0 1\n");
+    write("proc/self/task/8/schedstat", concat("900 ", 1000 * waitedMicroseconds, ' ', arrivals));
+    write("proc/stat", concat("cpu  1 2 3 4 5 6 7 99999 0 0\ncpu", sched_getcpu(),
+                              " 1 2 3 4 5 6 7 ", stolenTicks, " 0 0\nintr 5\n"));
+    return readSchedulerCounts(root.path());
+  };
+  const SchedulerCounts before = countsAt(1000, 10, 50);
+  EXPECT_EQ(disturbanceBetween(before, countsAt(1000, 10, 50), 1e-3), Disturbance::None);
+  EXPECT_EQ(disturbanceBetween(before, countsAt(4000, 11, 50), 1e-3), Disturbance::LostCore);
+  EXPECT_EQ(disturbanceBetween(before, countsAt(1000, 10, 51), 1e-3), Disturbance::StolenCore);
+  // A long sample can afford those losses, and a thread that wakes up often always waits a little.
+  EXPECT_EQ(disturbanceBetween(before, countsAt(4000, 11, 51), 1), Disturbance::None);
+  EXPECT_EQ(disturbanceBetween(before, countsAt(4000, 110, 50), 1e-3), Disturbance::None);
+}
+
+TEST_F(FakeMachine, PreemptionsDecideWhereTheKernelKeepsNoStatistics) {
+  const SchedulerCounts before = readSchedulerCounts(root.path());
+  SchedulerCounts after = before;
+  EXPECT_EQ(disturbanceBetween(before, after, 1e-3), Disturbance::None);
+  ++after.preemptions;
+  EXPECT_EQ(disturbanceBetween(before, after, 1e-3), Disturbance::LostCore);
+}
+
 TEST(DeviceChoice, NeverFallsBackFromAGpu) {
   const UsableGpus none{0, "the driver is too old"};
   EXPECT_EQ(chooseGpu({}, none, /*present=*/false), std::nullopt);
@@ -75,6 +103,15 @@ TEST(BlockPool, GivesARepeatedCallTheSameBlocksAndReportsItsPeak) {
   EXPECT_EQ(call(), call());
   EXPECT_EQ(pool.takePeak(), (3 << 20) + 100);
   pool.free(held);
+}
+
+TEST(Nvml, CountsProcessesWhateverTheirIds) {
+  for (const char* gpu : {"idle", "hot", "divided"}) {
+    EXPECT_FALSE(Nvml(gpu, FAKE_NVML).isShared()) << gpu;
+  }
+  for (const char* gpu : {"shared", "crowded"}) {
+    EXPECT_TRUE(Nvml(gpu, FAKE_NVML).isShared()) << gpu;
+  }
 }
 
 TEST(Nvml, TellsThrottlingFromIdleness) {
