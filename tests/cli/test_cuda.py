@@ -2,7 +2,7 @@
 
 import json
 
-from program import names
+from program import BUILD, names
 from stand_in import REFUSAL, StandInTest
 
 BATCH_NORM = ["--benchmark_filter=^[A-Za-z]+_BatchNorm(_BWD)?(_cuDNN)?_fp16", "--shapes=9x37x7"]
@@ -27,6 +27,12 @@ class Operators(StandInTest):
         self.assertRegex(context["device_name"], "STAND-IN.*no measurements")
         self.assertRegex(context["kernel_compiler"], "NVRTC .* sm_90")
         self.assertIn("Geometric mean, all fused rows", printed)
+
+    def test_rows_are_marked_if_another_process_is_on_the_gpu(self):
+        (self.folder / "libnvidia-ml.so.1").symlink_to(BUILD / "tests" / "libfake_nvml.so")
+        for env, mark in (({}, 0), ({"LD_LIBRARY_PATH": str(self.folder)}, 1)):
+            self.run_unchecked("--benchmark_filter=Baseline_BatchNorm_fp16", BATCH_NORM[1], env=env)
+            self.assertEqual([row["disturbed"] for row in self.results()["benchmarks"]], [mark])
 
     def test_every_backward_baseline_counts_its_gradient_in_peak_bytes(self):
         sizes = ",".join(str(size) for size in range(64, 164))

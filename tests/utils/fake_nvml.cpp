@@ -24,11 +24,13 @@ int nvmlInit_v2() { return 0; }
 int nvmlShutdown() { return 0; }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* bus, const Gpu** device) {
-  static const std::map<std::string, Gpu> kGpus{{"idle", {0x1, {kWhole}}},
-                                                {"hot", {0x40, {}}},
-                                                {"shared", {0, {kWhole, kWhole}}},
-                                                {"divided", {0, {1, 2, 2}}},
-                                                {"crowded", {0, std::vector(500, kWhole)}}};
+  static const std::map<std::string, Gpu> kGpus{
+      {"idle", {0x1, {kWhole}}},
+      {"hot", {0x40, {}}},
+      {"shared", {0, {kWhole, kWhole}}},
+      {"ffff:ff:1f.0", {0, {kWhole, kWhole}}},  // The CUDA stand-in.
+      {"divided", {0, {1, 2, 2}}},
+      {"crowded", {0, std::vector(500, kWhole)}}};
   if (kGpus.count(bus) == 0) {
     return 6;
   }
