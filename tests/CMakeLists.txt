@@ -35,6 +35,7 @@ nvfuser_executable(harness_tests
   base/hash_test.cpp
   base/json_test.cpp
   baselines/transformer_test.cpp
+  training/first_step_test.cpp
   training/job_test.cpp
   training/nnc_fuser_test.cpp
   utils/cases_test.cpp
@@ -132,10 +133,10 @@ if(NVTX_INCLUDE_DIR)
 endif()
 
 nvfuser_executable(planted_faults cli/faulty_setups.cpp cli/planted_backward_faults.cpp cli/planted_faults.cpp
-  ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
+  cli/planted_shortcuts.cpp ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
 foreach(module console cuda environment faulty_setups listing folders gpu_check kernels long_runs
-    models package planted_faults profiling refusals results setup transformers)
+    models package planted_faults profiling random_cases refusals results setup transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})

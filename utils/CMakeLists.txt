@@ -7,9 +7,15 @@ nvfuser_library(nvfuser_harness
   cases/shards.cpp
   cases/sweeps.cpp
   check/checker.cpp
+  check/chunk_comparison.cpp
   check/chunking.cpp
   check/comparison.cpp
+  check/graph_patterns.cpp
+  check/hard_inputs.cpp
   check/masks.cpp
+  check/reference.cpp
+  check/rounding_noise.cpp
+  check/tolerance.cpp
   console/case_table.cpp
   console/columns.cpp
   console/console.cpp

@@ -48,7 +48,6 @@ NVFUSER_BENCHMARK_VARIANT(BiasDropoutAddLayerNorm_BWD_fp32, HalvedResidual,
 NVFUSER_BENCHMARK_VARIANT(BiasDropoutAddLayerNorm_BWD_fp32, ZeroWeight, scalingGradient(1, 0));
 NVFUSER_BENCHMARK_VARIANT(BiasDropoutAddLayerNorm_BWD_fp32, OtherMask, otherMask);
 NVFUSER_BENCHMARK_VARIANT(BiasDropoutAddLayerNorm_BWD_fp32, KeepsAll, keepsAll);
-NVFUSER_BENCHMARK_VARIANT(BiasDropoutAddLayerNorm_BWD_fp32, Right, scalingGradient(4, 1));
 NVFUSER_BENCHMARK_VARIANT(ResNet_BnAddRelu_BWD_fp16, NoRelu, noRelu);
 NVFUSER_BENCHMARK_VARIANT(LayerNorm_BWD_bf16, SkipsStatistics, skipsStatistics);
 

@@ -75,6 +75,24 @@ const auto kLongRow = Family(setupLongRow, [](const Shape& shape) {
                         return std::vector{normal(shape)};
                       }).baseline([](const Tensors& x) { return Tensors{x[0].mul(2)}; });
 
+// Two mistakes in a setup function: a forgotten cast, and a misspelt axis.
+Family addingBias(bool casts, const std::string& biasAxis) {
+  const auto setup = [=](Fusion& fusion, DataType dtype) {
+    const Value x = fusion.input("x", dtype, {"row", "hidden"});
+    const Value y = x + fusion.input("bias", dtype, {biasAxis});
+    fusion.output("y", casts ? cast(y, dtype) : y);
+  };
+  const auto inputs = [](const Shape& shape) {
+    return std::vector{normal(shape), normal({shape[1]})};
+  };
+  return Family(setup, inputs).baseline([](const Tensors& x) { return Tensors{x[0].add(x[1])}; });
+}
+
+NVFUSER_BENCHMARK_DEFINE(Uncast_fp16, addingBias(false, "hidden"), DataType::Half);
+NVFUSER_BENCHMARK_RUN(Uncast_fp16)->Args({8, 64});
+NVFUSER_BENCHMARK_DEFINE(Misspelt_fp16, addingBias(true, "hiden"), DataType::Half);
+NVFUSER_BENCHMARK_RUN(Misspelt_fp16)->Args({8, 64});
+
 NVFUSER_BENCHMARK_DEFINE(LongRow_fp32, kLongRow, DataType::Float);
 NVFUSER_BENCHMARK_RUN(LongRow_fp32)->Arg(1 << 23);
 

@@ -23,3 +23,5 @@ set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 nvfuser_executable(stand_in_tests strictness_test.cpp)
 target_link_libraries(stand_in_tests PRIVATE cuda_stand_in Cuda::nvrtc GTest::gtest_main)
 nvfuser_test(StandIn stand_in_tests)
+nvfuser_test(StandIn.check ${CMAKE_COMMAND} -E env LD_PRELOAD=$<TARGET_FILE:cuda_stand_in>
+  $<TARGET_FILE:harness_tests> --gtest_filter=CheckOnCuda.*)

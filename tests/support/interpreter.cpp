@@ -65,26 +65,13 @@ at::Tensor evaluatePointwise(PointwiseOp function, const Tensors& x) {
   throw std::logic_error("no such pointwise operator");
 }
 
-// True for an operator that only compares or chooses, and so has no rounding error.
-bool isExact(const Node& node) {
-  return node.op == Op::Max || node.is(PointwiseOp::Greater) || node.is(PointwiseOp::Equal) ||
-         node.is(PointwiseOp::Where) || node.is(PointwiseOp::Maximum) ||
-         node.is(PointwiseOp::Detach);
-}
-
 class Interpreter {
  public:
-  Interpreter(const compiler::Graph& graph, const Tensors& inputs, double noise)
+  Interpreter(const compiler::Graph& graph, const Tensors& inputs)
       : graph_(graph), inputs_(inputs), extents_(compiler::extentsOf(graph, inputs)) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       const std::optional<at::Tensor> given = masked(id);
       values_.push_back(given ? *given : evaluate(id));
-      if (noise > 0 && !graph[id].operands.empty() && !isExact(graph[id])) {
-        at::Tensor& value = values_.back();
-        const at::Tensor errors = value.new_empty(value.sizes()).normal_(0, noise);
-        value = value.mul(errors.add(1));
-        value = value.add(errors.mul(scaleOfAbsoluteError(graph[id])));
-      }
     }
   }
 
@@ -131,16 +118,6 @@ class Interpreter {
     at::Tensor terms = aligned(node.operands[0], all).mul(aligned(node.operands[1], all));
     terms = terms.unsqueeze(-1).flatten(std::ssize(node.axes)).sum(-1);
     return node.operands.size() > 2 ? terms.add(aligned(node.operands[2], node.axes)) : terms;
-  }
-
-  // The size that a node's absolute error is proportional to. A sum's error follows the size of its
-  // terms, however near zero the sum comes, and the normal CDF's is the same everywhere.
-  at::Tensor scaleOfAbsoluteError(const Node& node) const {
-    if (node.op != Op::Sum && node.op != Op::Mean) {
-      return number(node.is(PointwiseOp::NormalCdf) ? 1 : 0);
-    }
-    const at::Tensor squares = termsOf(node).detach().square();
-    return (node.op == Op::Sum ? squares.sum(-1) : squares.mean(-1).div(4)).sqrt();
   }
 
   // If `id` is a dropout's mask or a ReLU, returns its value under the mask that the caller passed
@@ -216,8 +193,8 @@ class Interpreter {
 
 }  // namespace
 
-Tensors interpret(const compiler::Graph& graph, const Tensors& inputs, double noise) {
-  const Interpreter interpreter(graph, inputs, noise);
+Tensors interpret(const compiler::Graph& graph, const Tensors& inputs) {
+  const Interpreter interpreter(graph, inputs);
   for (const compiler::Update& update : graph.updates) {
     inputs[indexOf(graph.inputs, update.input)].copy_(
         interpreter.aligned(update.value, graph[update.input].axes).detach());

@@ -63,8 +63,16 @@ void checkSizes(const Job& job) {
 // Without instructions for a 16-bit type, ATen's products are up to a hundred times slower.
 bool cpuIsSlowIn(DataType dtype) {
   const compiler::CpuDescription cpu = compiler::describeThisCpu(1);
-  return dtype == DataType::Half ? !cpu.multipliesHalf
-                                 : dtype == DataType::BFloat16 && !cpu.multipliesBFloat16;
+  switch (dtype) {
+    case DataType::Half:
+      return !cpu.multipliesHalf;
+    case DataType::BFloat16:
+      return !cpu.multipliesBFloat16;
+    case DataType::Float:
+    case DataType::Bool:
+      break;
+  }
+  return false;
 }
 
 void fitToCpu(Job& job, bool withLazy) {

@@ -67,7 +67,6 @@ struct Model {
   // Draws a batch on the host, in float32 and int64.
   std::function<Batch(int64_t length, at::Generator& generator)> draw{};
   std::function<Demand(int64_t length)> demand{};
-  bool hasRelu = false;
 
   int add(const std::string& layer, Parameter parameter);
   Layer addLayer(const std::string& name, const Block& block, const std::vector<Parameter>& own);

@@ -27,7 +27,6 @@ Model simpleModel(const ModelSizes& sizes) {
     const double elements = 1.0 * sizes.batch * sizes.embed;
     return Demand{4 * elements * sizes.embed, 8 * elements};
   };
-  model.hasRelu = true;
   return model;
 }
 
@@ -51,7 +50,6 @@ Model simpleConvModel(const ModelSizes& sizes) {
     const double outputs = 1.0 * sizes.batch * kChannelsOut * sizes.image * sizes.image;
     return Demand{4 * outputs * kChannelsIn * 9, 7 * outputs};
   };
-  model.hasRelu = true;
   return model;
 }
 

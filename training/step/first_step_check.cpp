@@ -10,6 +10,8 @@
 #include "base/errors.h"
 #include "training/step/data.h"
 #include "training/step/trainer.h"
+#include "utils/check/rounding_noise.h"
+#include "utils/check/tolerance.h"
 
 namespace nvfuser_bench::training {
 
@@ -18,8 +20,8 @@ namespace {
 // Some gradients, such as that of the keys' bias, are zero apart from rounding. So an error is
 // measured against at least this share of the typical gradient in its layer.
 constexpr double kShareOfLayer = 0.125;
-// A gradient can move this much if a ReLU passes one element in one run and not in the other.
-constexpr double kReluTolerance = 0x1p-6;
+// A norm over a whole tensor differs little from one trial to the next.
+constexpr int kMostTrials = 4;
 // The check scales the loss so that the largest gradient is near this. fp16 gradients and their
 // partial sums then neither overflow nor underflow.
 constexpr double kLargestScaledGradient = 0x1p11;
@@ -36,16 +38,18 @@ FirstStepCheck::FirstStepCheck(const Model& model, const Precision& precision,
       weights_(weights),
       seed_(seed),
       length_(length),
-      expected_(resultsOf(*makeEager({model, {}, 0, backend}), 1)) {
+      expected_(resultsOf(*makeReference(), 1)) {
   const auto squares =
       mapped(expected_, [](const Result& each) { return sumOfSquares(each.value); });
   // Each layer's sum of squares and number of elements.
   std::map<std::string, std::pair<double, double>> layers;
+  const bool underflows =
+      accuracyOf(precision.input).leastNormal > accuracyOf(DataType::Float).leastNormal;
   double largest = 1.0 / 16;
   for (size_t i = 0; i < expected_.size(); ++i) {
     layers[expected_[i].layer].first += squares[i];
     layers[expected_[i].layer].second += expected_[i].value.numel();
-    if (i > 0 && precision.input == DataType::Half) {
+    if (i > 0 && underflows) {
       largest = std::max(largest, expected_[i].value.abs().max().item<double>());
     }
   }
@@ -54,12 +58,17 @@ FirstStepCheck::FirstStepCheck(const Model& model, const Precision& precision,
     const double typical = std::sqrt(total / elements * expected_[i].value.numel());
     scales_.push_back(std::max({std::sqrt(squares[i]), kShareOfLayer * typical, 1e-30}));
   }
-  if (precision.input == DataType::Half) {
+  if (underflows) {
     lossScale_ = std::exp2(std::floor(std::log2(kLargestScaledGradient / largest)));
   }
 }
 
-auto FirstStepCheck::resultsOf(Engine& engine, double scale) const -> std::vector<Result> {
+std::unique_ptr<Engine> FirstStepCheck::makeReference() const {
+  return makeEager({setup_.model, {}, /*dropout=*/0, setup_.backend});
+}
+
+auto FirstStepCheck::resultsOf(Engine& engine, double scale, std::optional<int> noiseTrial) const
+    -> std::vector<Result> {
   const Tensors parameters = placeParameters(engine, weights_);
   const Batch batch = placeBatch(engine, setup_.precision.input, seed_, length_, 0);
   const at::Tensor factor = engine.place(at::full({}, scale, c10::kFloat));
@@ -68,7 +77,8 @@ auto FirstStepCheck::resultsOf(Engine& engine, double scale) const -> std::vecto
     for (const at::Tensor& parameter : parameters) {
       parameter.mutable_grad().reset();
     }
-    pass = forwardAndBackward(engine, parameters, batch, factor);
+    const auto run = [&] { pass = forwardAndBackward(engine, parameters, batch, factor); };
+    noiseTrial ? runWithRoundingNoise(setup_.precision.input, *noiseTrial, run) : run();
     engine.endStep();
   }
 
@@ -92,47 +102,67 @@ auto FirstStepCheck::resultsOf(Engine& engine, double scale) const -> std::vecto
   return results;
 }
 
-double FirstStepCheck::tolerance() const {
-  const DataType dtype = setup_.precision.input;
-  const double ofType = dtype == DataType::Float  ? 0x1p-12
-                        : dtype == DataType::Half ? 0x1p-6
-                                                  : 0x1p-3;
-  return std::max(ofType, setup_.model.hasRelu ? kReluTolerance : 0);
-}
-
-std::vector<double> FirstStepCheck::errorsOf(const std::vector<Result>& results) const {
-  std::vector<double> errors(results.size(), INFINITY);
+auto FirstStepCheck::distancesOf(const std::vector<Result>& results) const
+    -> std::vector<Distance> {
+  std::vector<Distance> distances(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     if (const at::Tensor& got = results[i].value; got.defined()) {
-      const double unscale = i == 0 ? 1 : 1 / lossScale_;
-      const double distance = std::sqrt(sumOfSquares(expected_[i].value.sub(got, unscale)));
-      errors[i] = std::isnan(distance) ? INFINITY : distance / scales_[i];
+      const at::Tensor& expected = expected_[i].value;
+      const at::Tensor errors = expected.sub(got, i == 0 ? 1 : 1 / lossScale_).neg_();
+      if (const double norm = std::sqrt(sumOfSquares(errors)); !std::isnan(norm)) {
+        distances[i] = {norm / scales_[i],
+                        biasOf(errors, expected, scales_[i] / std::sqrt(expected.numel()))};
+      }
     }
   }
-  return errors;
+  return distances;
 }
 
-const std::vector<double>& FirstStepCheck::eagerErrors() {
-  if (eagerErrors_.empty()) {
+auto FirstStepCheck::eagerDistances() -> const std::vector<Distance>& {
+  if (eagerDistances_.empty()) {
     const bool isReference = setup_.precision.input == DataType::Float;
-    eagerErrors_ = errorsOf(isReference ? expected_ : resultsOf(*makeEager(setup_), lossScale_));
+    eagerDistances_ =
+        distancesOf(isReference ? expected_ : resultsOf(*makeEager(setup_), lossScale_));
   }
-  return eagerErrors_;
+  return eagerDistances_;
+}
+
+auto FirstStepCheck::movements(int trial) -> const std::vector<Distance>& {
+  if (!movements_.contains(trial)) {
+    movements_[trial] = distancesOf(resultsOf(*makeReference(), lossScale_, trial));
+  }
+  return movements_[trial];
+}
+
+std::string FirstStepCheck::faultOf(size_t index, const Distance& distance) {
+  const TypeAccuracy type = accuracyOf(setup_.precision.input);
+  const auto isWithin = [&](double Distance::*figure, double tolerance) {
+    const auto moved = [&](int trial) { return movements(trial)[index].*figure; };
+    return isWithinAllowance(std::abs(distance.*figure) - tolerance, moved, kMostTrials);
+  };
+  const std::string& name = expected_[index].name;
+  if (!isWithin(&Distance::error, type.tolerance)) {
+    return concat(std::setprecision(3), name, " is off by ", distance.error,
+                  " of its norm, which is more than rounding explains");
+  }
+  return isWithin(&Distance::bias, type.biasTolerance) ? "" : describeBias(name, distance.bias);
 }
 
 Verdict FirstStepCheck::judge(MakeEngine* make) {
-  const std::vector<double> errors =
-      make == makeEager ? eagerErrors() : errorsOf(resultsOf(*make(setup_), lossScale_));
-  Verdict verdict{std::ranges::max(errors)};
-  for (size_t i = 0; i < errors.size(); ++i) {
-    if (errors[i] <= tolerance()) {
+  const std::vector<Distance> distances =
+      make == makeEager ? eagerDistances() : distancesOf(resultsOf(*make(setup_), lossScale_));
+  Verdict verdict;
+  for (size_t i = 0; i < distances.size(); ++i) {
+    const double error = distances[i].error;
+    verdict.maxError = std::max(verdict.maxError, error);
+    const std::string fault = faultOf(i, distances[i]);
+    if (fault.empty()) {
       continue;
     }
-    verdict.mismatch = concat(std::setprecision(3), expected_[i].name, " is off by ", errors[i],
-                              " of its norm, and the tolerance is ", tolerance());
+    verdict.failIfFirst(fault);
     const bool isLibTorchs = make != makeAheadOfTime || expected_[i].isLookedUp;
-    if (!isLibTorchs || std::isinf(errors[i]) || errors[i] > 2 * eagerErrors()[i]) {
-      refuse("wrong result: ", verdict.mismatch);
+    if (!isLibTorchs || std::isinf(error) || error > 2 * eagerDistances()[i].error) {
+      refuse("wrong result: ", fault);
     }
   }
   return verdict;

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cmath>
+#include <map>
+
 #include "training/engines/engine.h"
 #include "utils/check/verdict.h"
 
 namespace nvfuser_bench::training {
 
-// Compares an engine's first step with an eager step in float32. Both run without dropout.
+// Compares an engine's first step with an eager step in float32. Both run without dropout. The
+// tolerances, the allowance for sensitivity and the test of bias are those of the operators.
 class FirstStepCheck {
  public:
   // `weights` must outlive the check.
@@ -25,10 +29,19 @@ class FirstStepCheck {
     bool isLookedUp = false;
   };
 
-  std::vector<Result> resultsOf(Engine& engine, double scale) const;
-  std::vector<double> errorsOf(const std::vector<Result>& results) const;
-  const std::vector<double>& eagerErrors();
-  double tolerance() const;
+  // How far one result is from the reference.
+  struct Distance {
+    double error = INFINITY;  // The norm of the difference, divided by that of the reference.
+    double bias = 0;
+  };
+
+  std::unique_ptr<Engine> makeReference() const;
+  std::vector<Result> resultsOf(Engine& engine, double scale,
+                                std::optional<int> noiseTrial = std::nullopt) const;
+  std::vector<Distance> distancesOf(const std::vector<Result>& results) const;
+  const std::vector<Distance>& eagerDistances();
+  const std::vector<Distance>& movements(int trial);
+  std::string faultOf(size_t index, const Distance& distance);
 
   EngineSetup setup_;
   const Tensors& weights_;
@@ -37,7 +50,8 @@ class FirstStepCheck {
   std::vector<Result> expected_;
   std::vector<double> scales_;  // The norm by which each result's error is divided.
   double lossScale_ = 1;
-  std::vector<double> eagerErrors_;
+  std::vector<Distance> eagerDistances_;
+  std::map<int, std::vector<Distance>> movements_;  // By trial.
 };
 
 }  // namespace nvfuser_bench::training

@@ -1,15 +1,18 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
-#include <span>
-
-#include "nvfuser_bench/benchmark.h"
 #include "utils/check/chunking.h"
+#include "utils/check/reference.h"
 #include "utils/check/verdict.h"
-#include "utils/operation/operation.h"
 
 namespace nvfuser_bench {
+
+// What the second pass, on hard inputs, does differently. It judges loosely, and of a large case
+// only some neighbouring slices, chosen at random after the variants have run.
+struct SecondPass {
+  std::string cyclingAxis{};  // The inputs' hardships take turns along this axis.
+  // For each variant, its verdict from the first pass. Its masks must be new ones.
+  std::vector<Verdict> earlier{};
+};
 
 // Compares variants of one operation, on one set of inputs, with a float64 reference.
 class Checker {
@@ -26,39 +29,15 @@ class Checker {
   // Checks every element of each variant's results, one chunk at a time. `reference` computes the
   // forward pass. The variants share one run of it, unless each has masks of its own.
   std::vector<Verdict> judge(std::vector<Tensors> results, const Implementation& reference,
-                             int64_t elementsPerPart) const;
+                             int64_t elementsPerPart,
+                             const std::optional<SecondPass>& second = std::nullopt) const;
 
  private:
-  struct Part {
-    std::string axis;
-    int64_t start;
-    int64_t length;
-
-    at::Tensor of(const at::Tensor& tensor, const Axes& axes) const;
-  };
-
-  // One run of the reference, and the variants that are compared with it. It uses the first
-  // variant's masks.
-  struct ReferencePass {
-    const Implementation& reference;
-    const Tensors& inputs;
-    std::span<const Tensors> results;
-    std::span<Verdict> verdicts;
-  };
-
   std::vector<int64_t> checksums() const;
-  Tensors call(const Implementation& implementation, Tensors inputs, size_t extras) const;
-  Tensors expectedIn(const Part& part, const ReferencePass& pass) const;
-  double roundingAllowance() const;
-  void compare(size_t index, const at::Tensor& expected, const Part& part,
-               const ReferencePass& pass) const;
-  void checkMasks(const Tensors& expected, const Part& part, const ReferencePass& pass) const;
-  void compareWithReference(const ReferencePass& pass, const Chunking& chunking,
-                            int64_t elementsPerPart) const;
+  void checkDropoutMasks(const Tensors& results, Verdict& verdict) const;
 
   const Operation& operation_;
   const Tensors& inputs_;
-  std::vector<TensorForm> inputForms_;
   std::vector<TensorForm> forms_;  // The results, and then the masks.
   size_t resultCount_;
   compiler::Extents extents_;

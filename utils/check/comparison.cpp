@@ -1,100 +1,171 @@
 #include "utils/check/comparison.h"
 
 #include <cmath>
+#include <iomanip>
+
+#include "fusions/compiler/executor/torch_types.h"
 
 namespace nvfuser_bench {
 
 namespace {
 
-double leastNormal(c10::ScalarType type) { return type == c10::kHalf ? 0x1p-14 : 0x1p-126; }
+constexpr double kLooseMultiple = 4;
+constexpr double kLeastLooseTolerance = 0x1p-8;
+
+// A row can be far smaller than its tensor, as the last rows of a causal attention's dK are. Its
+// errors may then be small for the tensor, but must still be below this share of the row itself.
+constexpr double kShareOfRow = 0.25;
+constexpr int64_t kShortestRow = 16;
+
+at::Tensor sizesOfRows(const at::Tensor& values) { return values.square().mean(-1).sqrt_(); }
 
 double rootMeanSquare(const at::Tensor& values) {
-  const auto compute = [](const at::Tensor& x) {
-    return std::sqrt(x.square().mean().item<double>());
-  };
-  const double quick = compute(values);
-  return std::isfinite(quick) ? quick : compute(values.to(c10::kDouble).nan_to_num(0, 0, 0));
+  return std::sqrt(values.square().mean().item<double>());
 }
 
-at::Tensor largestNearby(const at::Tensor& values, int64_t dimension) {
-  constexpr int64_t kReach = 4;
-  at::Tensor largest = values.clone();
-  for (int64_t shift = 1; shift <= kReach; ++shift) {
-    largest.slice(dimension, shift).clamp_min_(values.slice(dimension, 0, -shift));
-    largest.slice(dimension, 0, -shift).clamp_min_(values.slice(dimension, shift));
+// Returns the index of the largest value, in the whole result.
+std::string indexOfLargest(const at::Tensor& values, const std::vector<int64_t>& origin) {
+  auto flat = values.flatten().argmax().item<int64_t>();
+  std::vector<int64_t> index = origin;
+  index.resize(values.dim());
+  for (int64_t dimension = values.dim() - 1; dimension >= 0; --dimension) {
+    index[dimension] += flat % values.size(dimension);
+    flat /= values.size(dimension);
   }
-  return largest;
+  return join(index, ", ");
+}
+
+// NaN compares as within every tolerance, so a device that computes nothing would pass with it.
+double largestOf(const at::Tensor& values) {
+  const auto largest = values.amax().item<double>();
+  return std::isnan(largest) ? INFINITY : largest;
 }
 
 }  // namespace
 
-// A 16-bit result is computed in float32 and rounded once, so two units in the last place are
-// ample. float32 gets more, because the rounding of long sums and of each operator adds up.
-double toleranceOf(c10::ScalarType type) {
-  switch (type) {
-    case c10::kBFloat16:
-      return 0x1p-6;
-    case c10::kHalf:
-      return 0x1p-9;
-    default:
-      return 0x1p-15;
-  }
-}
-
 // 16-bit results are compared in float32, which resolves their errors and is twice as fast as
 // float64.
-Expectation::Expectation(const at::Tensor& reference, c10::ScalarType type,
-                         c10::IntArrayRef sliceDimensions, c10::IntArrayRef positionDimensions)
-    : type_(type), values_(reference.to(type == c10::kFloat ? c10::kDouble : c10::kFloat)) {
-  const double typical = values_.numel() > 0 ? rootMeanSquare(values_) : 0;
-  scales_ = values_.abs().clamp_min_(std::max(typical, leastNormal(type)));
-  if (!sliceDimensions.empty()) {
-    at::Tensor slices = values_.square().mean(sliceDimensions, true).sqrt_().nan_to_num_(0, 0);
-    for (const int64_t dimension : positionDimensions) {
-      slices = largestNearby(slices, dimension);
+Expectation::Expectation(const at::Tensor& reference, DataType dtype, std::optional<double> typical)
+    : dtype_(dtype),
+      type_(accuracyOf(dtype)),
+      values_(reference.to(compiler::info(dtype).bytes < 4 ? c10::kFloat : c10::kDouble)) {
+  if (values_.numel() > 0) {
+    if (values_.dim() > 1 && values_.size(-1) >= kShortestRow) {
+      rowSizes_ = sizesOfRows(values_);
     }
-    scales_.clamp_min_(slices);
+    typical_ = typical ? *typical : rootMeanSquare(rowSizes_.defined() ? rowSizes_ : values_);
+    if (!std::isfinite(typical_)) {
+      typical_ = rootMeanSquare(values_.to(c10::kDouble).nan_to_num(0, 0, 0));
+    }
   }
+  typical_ = std::max(typical_, type_.leastNormal);
+  scales_ = values_.abs().clamp_min_(typical_);
+}
+
+double Expectation::toleranceIn(const Judging& judging) const {
+  return judging.isLoose ? std::max(kLooseMultiple * type_.tolerance, kLeastLooseTolerance)
+                         : type_.tolerance;
 }
 
 at::Tensor Expectation::widened(const at::Tensor& actual) const {
   // A bool is read as a byte. Otherwise the poison in an unwritten element would pass for true.
-  return (type_ == c10::kBool ? actual.view(c10::kByte) : actual)
+  return (actual.scalar_type() == c10::kBool ? actual.view(c10::kByte) : actual)
       .to(values_.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
 }
 
-at::Tensor Expectation::errors(const at::Tensor& actual) const {
+// Gives 0 where both sides have the same special value, and infinity where only one has.
+at::Tensor Expectation::differences(const at::Tensor& actual) const {
   const at::Tensor got = widened(actual);
+  if (at::Tensor quick = got.sub(values_); std::isfinite(quick.sum().item<double>())) {
+    return quick;
+  }
   // An infinity is right if the reference overflows too when it is rounded to the result's type.
-  const at::Tensor same = got.eq(values_.to(type_)).logical_and_(got.isinf());
+  const at::Tensor same =
+      got.eq(values_.to(compiler::scalarType(dtype_))).logical_and_(got.isinf());
   same.logical_or_(got.isnan().logical_and_(values_.isnan()));
-  return got.sub(values_)
-      .div_(scales_)
-      .abs_()
-      .nan_to_num_(INFINITY, INFINITY)
-      .masked_fill_(same, 0);
+  return got.sub(values_).nan_to_num_(INFINITY, INFINITY, INFINITY).masked_fill_(same, 0);
 }
 
 double Expectation::errorOf(const at::Tensor& actual) const {
   if (actual.numel() == 0) {
     return 0;
   }
-  const auto quick = widened(actual).sub_(values_).div_(scales_).abs_().amax().item<double>();
-  const double error = std::isfinite(quick) ? quick : errors(actual).amax().item<double>();
-  // NaN compares as within every tolerance, so a device that computes nothing would pass with it.
-  return std::isnan(error) ? INFINITY : error;
+  const double quick = largestOf(widened(actual).sub_(values_).div_(scales_).abs_());
+  return std::isfinite(quick)
+             ? quick
+             : largestOf(
+                   differences(actual).abs_().to(c10::kDouble).div_(scales_.nan_to_num(1, 1)));
 }
 
-WrongElement Expectation::worstOf(const at::Tensor& actual) const {
-  auto flat = errors(actual).flatten().argmax().item<int64_t>();
-  WrongElement wrong{std::vector<int64_t>(actual.dim()),
-                     widened(actual).flatten()[flat].item<double>(),
-                     values_.flatten()[flat].item<double>()};
-  for (int64_t dimension = actual.dim() - 1; dimension >= 0; --dimension) {
-    wrong.index[dimension] = flat % actual.size(dimension);
-    flat /= actual.size(dimension);
+Verdict Expectation::judgeElements(const at::Tensor& actual, const Judging& judging) const {
+  const double tolerance = toleranceIn(judging);
+  const at::Tensor distances = differences(actual).abs_();
+  const at::Tensor plain = scales_.nan_to_num(1, 1).to(c10::kDouble).mul_(tolerance);
+  const at::Tensor allowed =
+      allowanceFor(distances.sub(plain), judging.movement, judging.mostTrials).add_(plain);
+  const at::Tensor errors = distances.div(allowed).mul_(tolerance);
+  const double error = largestOf(errors);
+  if (error <= tolerance) {
+    return {error};
   }
-  return wrong;
+  const auto worst = errors.flatten().argmax().item<int64_t>();
+  return {error, concat(judging.name, '[', indexOfLargest(errors, judging.origin), "] is ",
+                        widened(actual).flatten()[worst].item<double>(), " but should be ",
+                        values_.flatten()[worst].item<double>(), std::setprecision(2), " (error ",
+                        error, ", tolerance ", tolerance, ")")};
+}
+
+std::string Expectation::judgeBias(const at::Tensor& actual, const Judging& judging) const {
+  const double bias = biasOf(differences(actual), values_, typical_);
+  const auto moved = [&](int trial) { return biasOf(judging.movement(trial), values_, typical_); };
+  return isWithinAllowance(std::abs(bias) - type_.biasTolerance, moved, judging.mostTrials)
+             ? ""
+             : describeBias(judging.name, bias);
+}
+
+std::string Expectation::judgeSmallRows(const at::Tensor& actual, const Judging& judging) const {
+  // A row that cancels to nothing still has the errors of float32 arithmetic.
+  const double least = std::max(accuracyOf(DataType::Float).tolerance * typical_,
+                                type_.tolerance * type_.leastNormal);
+  const at::Tensor excess =
+      sizesOfRows(differences(actual)).sub_(rowSizes_.nan_to_num(0), kShareOfRow).sub_(least);
+  const Movement moved = [&](int trial) {
+    return sizesOfRows(judging.movement(trial)).unsqueeze(-1);
+  };
+  const at::Tensor left =
+      excess.sub(allowanceFor(excess.unsqueeze(-1), moved, judging.mostTrials).squeeze(-1));
+  return largestOf(left) <= 0
+             ? ""
+             : concat(judging.name, '[', indexOfLargest(left, judging.origin),
+                      ", :] is off by more than ", kShareOfRow, " of its own size");
+}
+
+Verdict Expectation::judge(const at::Tensor& actual, const Judging& judging) const {
+  const double error = errorOf(actual);
+  Verdict verdict = error <= toleranceIn(judging) ? Verdict{error} : judgeElements(actual, judging);
+  // The largest error bounds the other two figures, so a right result seldom needs them computed.
+  if (verdict.isAccurate() && !judging.isLoose && error > type_.biasTolerance) {
+    verdict.mismatch = judgeBias(actual, judging);
+  }
+  if (verdict.isAccurate() && !judging.isLoose && rowSizes_.defined() &&
+      error * typical_ > kShareOfRow * rowSizes_.amin().item<double>()) {
+    verdict.mismatch = judgeSmallRows(actual, judging);
+  }
+  return verdict;
+}
+
+std::string Expectation::judgeSigns(const at::Tensor& mask, const Judging& judging) const {
+  const at::Tensor wrong = values_.gt(0).ne(mask);
+  if (wrong.count_nonzero().item<int64_t>() == 0) {
+    return "";
+  }
+  const at::Tensor sizes = values_.nan_to_num(0, 0, 0).abs_().mul_(wrong);
+  const at::Tensor excess = sizes.sub(toleranceIn(judging) * typical_);
+  if (largestOf(excess) <= 0 ||
+      largestOf(excess.sub(allowanceFor(excess, judging.movement, judging.mostTrials))) <= 0) {
+    return "";
+  }
+  return concat(judging.name, " is wrong for an operand of magnitude ", largestOf(sizes));
 }
 
 }  // namespace nvfuser_bench

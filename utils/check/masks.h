@@ -1,17 +1,16 @@
-// Checks a variant's dropout and ReLU masks. The reference applies them as given, so comparing
-// results cannot reveal a wrong mask.
+// Tests a variant's dropout masks as random numbers. The reference applies them as given, so
+// comparing results cannot reveal a wrong mask. A right mask fails about once in 10^10 tests.
 #pragma once
 
 #include <ATen/core/Tensor.h>
 
+#include "nvfuser_bench/fusion.h"
+
 namespace nvfuser_bench {
 
-// Each returns what is wrong with the mask, or an empty string.
-
-std::string checkKeepRate(const at::Tensor& mask, double keepRate);
-
-// A ReLU's mask may disagree with the sign of the reference's `operand` only where that is near
-// zero: within `tolerance` times its root mean square.
-std::string checkRelu(const at::Tensor& mask, const at::Tensor& operand, double tolerance);
+// Returns what is wrong with the mask, or an empty string. It must also be independent of the
+// `earlier` masks, to which its own start is then added.
+std::string checkDropoutMask(const at::Tensor& mask, const Axes& axes, double keepRate,
+                             std::vector<std::string>& earlier);
 
 }  // namespace nvfuser_bench

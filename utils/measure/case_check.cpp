@@ -25,18 +25,33 @@ CaseCheck::CaseCheck(const Case& selected, RunResources& resources, Tensors& inp
       verdicts_(verdicts),
       bind_(std::move(bind)) {}
 
-void CaseCheck::beforeTiming() {
-  check(/*withoutDropout=*/false);
-  if (case_.withoutDropout) {
-    check(/*withoutDropout=*/true);
+void CaseCheck::beforeTiming() { check({}); }
+
+void CaseCheck::afterTiming() {
+  int draw = 0;
+  for (const std::vector<Hardship>& hardships : hardshipsOf(*case_.operation, case_.inputs())) {
+    const Values values{++draw, hardships};
+    write(values);
+    check(values);
   }
 }
 
-void CaseCheck::afterTiming() {}
+void CaseCheck::write(const Values& values) {
+  RECORD_USER_SCOPE("harness::check");
+  resources_.inputPool.refill(inputs_, *case_.operation, case_.inputs(), values.draw);
+  impose(values.hardships, *case_.operation, inputs_);
+}
+
+void CaseCheck::check(const Values& values) {
+  checkRows(values, /*withoutDropout=*/false);
+  if (case_.withoutDropout) {
+    checkRows(values, /*withoutDropout=*/true);
+  }
+}
 
 // Checks rows against the reference. With `withoutDropout` it takes those that hide their dropout
 // mask, in their form without dropout. Otherwise it takes all the others.
-void CaseCheck::check(bool withoutDropout) {
+void CaseCheck::checkRows(const Values& values, bool withoutDropout) {
   RECORD_USER_SCOPE("harness::check");
   const Operation& operation = withoutDropout ? *case_.withoutDropout : *case_.operation;
   const Checker checker(operation, inputs_);
@@ -46,9 +61,6 @@ void CaseCheck::check(bool withoutDropout) {
     if (static_cast<bool>(row.withoutDropout) != withoutDropout) {
       return;
     }
-    const auto restoreInputs = [&] {
-      inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
-    };
     Tensors got;
     try {
       resources_.device.runPoisoned([&] {
@@ -63,7 +75,9 @@ void CaseCheck::check(bool withoutDropout) {
         refuse("it wrote to an input that the fusion only reads");
       }
     } catch (...) {
-      restoreInputs();
+      // These are new tensors, in case the row has changed the sizes or strides of one.
+      inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
+      write(values);
       throw;
     }
     rows.push_back(&row);
@@ -77,16 +91,33 @@ void CaseCheck::check(bool withoutDropout) {
 
   const FamilyDescription& own = case_.definition->family.description();
   const FamilyDescription& family = withoutDropout ? own.withoutDropout->description() : own;
+  std::optional<SecondPass> second;
+  if (values.draw > 0) {
+    second = {values.hardships.empty() ? "" : values.hardships[0].axis,
+              mapped(rows, [&](const Row* row) { return verdicts_[row->name]; })};
+  }
   const std::vector<Verdict> verdicts =
       checker.judge(std::move(results), family.reference ? family.reference : family.baseline,
-                    checkedElements(resources_.device.isCuda()));
+                    checkedElements(resources_.device.isCuda()), second);
   for (size_t i = 0; i < rows.size(); ++i) {
-    const bool excused =
-        rows[i]->kind == Row::Kind::Baseline && std::isfinite(verdicts[i].maxError);
-    if (!verdicts[i].isAccurate() && !excused) {
-      resources_.ledger.fail(rows[i]->name, "wrong result: " + verdicts[i].mismatch);
-    }
-    verdicts_[rows[i]->name] = verdicts[i];
+    record(*rows[i], verdicts[i], second.has_value());
+  }
+}
+
+// A baseline is only labelled inaccurate, unless it is not finite on the timed inputs. A row's
+// largest error is that on the timed inputs.
+void CaseCheck::record(const Row& row, const Verdict& verdict, bool isSecondPass) {
+  if (isSecondPass) {
+    verdicts_[row.name].failIfFirst(verdict.mismatch);
+  } else {
+    verdicts_[row.name] = verdict;
+  }
+  const bool isExcused =
+      row.kind == Row::Kind::Baseline && (isSecondPass || std::isfinite(verdict.maxError));
+  if (!verdict.isAccurate() && !isExcused) {
+    resources_.ledger.fail(
+        row.name, concat("wrong result: ", verdict.mismatch,
+                         isSecondPass ? ", on the new and harder inputs after timing" : ""));
   }
 }
 

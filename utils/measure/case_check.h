@@ -1,6 +1,7 @@
 #pragma once
 
 #include "utils/cases/case.h"
+#include "utils/check/hard_inputs.h"
 #include "utils/check/verdict.h"
 #include "utils/operation/binding.h"
 
@@ -27,7 +28,16 @@ class CaseCheck {
   void afterTiming();
 
  private:
-  void check(bool withoutDropout);
+  // The values in the inputs. Draw 0 is the timed one.
+  struct Values {
+    int draw = 0;
+    std::vector<Hardship> hardships{};
+  };
+
+  void write(const Values& values);
+  void check(const Values& values);
+  void checkRows(const Values& values, bool withoutDropout);
+  void record(const Row& row, const Verdict& verdict, bool isSecondPass);
 
   const Case& case_;
   RunResources& resources_;

@@ -17,21 +17,31 @@ namespace {
 constexpr int64_t kPeriod = 1'048'573;
 // Each input starts this much further into the pool, so that no two are equal.
 constexpr int64_t kInputDistance = 104'729;
+// Each draw starts this much further.
+constexpr int64_t kDrawDistance = 7'919;
 
 // Returns `count` values of the pool from `start` on, or one period if that is shorter.
 at::Tensor stretch(const at::Tensor& pool, int64_t start, int64_t count) {
   return pool.narrow(0, start % kPeriod, std::min(count, kPeriod));
 }
 
-at::Tensor repeated(const at::Tensor& values, int64_t count) {
-  // The storage is padded to whole 8-byte words, which the check sums to detect writes to an input.
-  at::Tensor all = at::empty({roundUp(count, 8)}, values.options());
-  all.slice(0, count).zero_();
+// Fills a dense tensor, in the order of its memory.
+at::Tensor repeatInto(const at::Tensor& tensor, const at::Tensor& values) {
+  const int64_t count = tensor.numel();
+  const at::Tensor all = tensor.as_strided({count}, {1});
   const int64_t period = std::max<int64_t>(values.numel(), 1);
   const int64_t whole = count / period * period;
   all.narrow(0, 0, whole).view({whole / period, period}).copy_(values);
   all.narrow(0, whole, count - whole).copy_(values.narrow(0, 0, count - whole));
-  return all.narrow(0, 0, count);
+  return tensor;
+}
+
+at::Tensor allocate(const Input& input, const at::TensorOptions& options) {
+  const int64_t count = c10::multiply_integers(input.sizes);
+  // The storage is padded to whole 8-byte words, which the check sums to detect writes to an input.
+  const at::Tensor all = at::empty({roundUp(count, 8)}, options);
+  all.slice(0, count).zero_();
+  return all.as_strided(input.sizes, layoutOf(input).strides);
 }
 
 }  // namespace
@@ -42,10 +52,12 @@ InputPool::InputPool(c10::Device device) {
   uniform_ = at::empty({kPeriod}).uniform_(0, 1, generator).to(device).repeat({2});
 }
 
-at::Tensor InputPool::make(const Input& input, c10::ScalarType type, int64_t position,
-                           bool isGradient) const {
-  const int64_t count = c10::multiply_integers(input.sizes);
-  const int64_t start = position * kInputDistance;
+void InputPool::fill(const at::Tensor& tensor, const Input& input, int64_t position,
+                     bool isGradient, int draw) const {
+  const c10::ScalarType type = tensor.scalar_type();
+  const int64_t count = tensor.numel();
+  const int64_t first = draw * kDrawDistance;
+  const int64_t start = first + position * kInputDistance;
   const bool isNormal = input.distribution == Input::Distribution::Normal;
   at::Tensor values = stretch(isNormal ? normal_ : uniform_, start, count).mul(input.scale);
   values.add_(input.offset);
@@ -53,10 +65,9 @@ at::Tensor InputPool::make(const Input& input, c10::ScalarType type, int64_t pos
     // An incoming gradient is correlated with the first input, and has a non-zero mean. Otherwise
     // the terms that a norm's statistics add to its gradient would average out, and a kernel could
     // omit them unnoticed.
-    values.mul_(0.8).add_(stretch(normal_, 0, count), 0.6);
+    values.mul_(0.8).add_(stretch(normal_, first, count), 0.6);
   }
-  at::Tensor tensor = repeated(type == c10::kBool ? values.gt(0) : values.to(type), count);
-  tensor = tensor.as_strided(input.sizes, layoutOf(input).strides);
+  repeatInto(tensor, type == c10::kBool ? values.gt(0) : values.to(type));
 
   if (input.varyingDimension) {
     const int dimension = *input.varyingDimension;
@@ -67,14 +78,13 @@ at::Tensor InputPool::make(const Input& input, c10::ScalarType type, int64_t pos
     along[dimension] = input.sizes[dimension];
     const auto between = [&](double low, double high, int64_t from) {
       const at::Tensor shares = stretch(uniform_, from, along[dimension]);
-      return repeated(shares.mul(high - low).add_(low).to(type), along[dimension]).view(along);
+      return repeatInto(tensor.new_empty(along), shares.mul(high - low).add_(low).to(type));
     };
     // A gradient's factors take both signs, so that sums over a million rows stay within fp16.
     const double offset = isGradient ? 0.5 : 2;
     tensor.mul_(between(isGradient ? -2 : 0.5, 2, start + kPeriod / 3))
         .add_(between(-offset, offset, start + kPeriod / 2));
   }
-  return tensor;
 }
 
 Tensors InputPool::make(const Operation& operation, const std::vector<Input>& inputs) const {
@@ -82,9 +92,18 @@ Tensors InputPool::make(const Operation& operation, const std::vector<Input>& in
   Tensors tensors;
   for (const Input& input : withGradients(operation, inputs)) {
     const c10::ScalarType type = compiler::scalarType(forms[tensors.size()].dtype);
-    tensors.push_back(make(input, type, std::ssize(tensors), tensors.size() >= inputs.size()));
+    tensors.push_back(allocate(input, normal_.options().dtype(type)));
   }
+  refill(tensors, operation, inputs, /*draw=*/0);
   return tensors;
+}
+
+void InputPool::refill(const Tensors& tensors, const Operation& operation,
+                       const std::vector<Input>& inputs, int draw) const {
+  const std::vector<Input> all = withGradients(operation, inputs);
+  for (int64_t i = 0; i < std::ssize(all); ++i) {
+    fill(tensors[i], all[i], i, i >= std::ssize(inputs), draw);
+  }
 }
 
 }  // namespace nvfuser_bench

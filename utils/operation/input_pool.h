@@ -15,9 +15,14 @@ class InputPool {
   // Makes every tensor of Operation::inputs(). `inputs` describes only the fusion's own.
   Tensors make(const Operation& operation, const std::vector<Input>& inputs) const;
 
+  // Writes other values of the same distributions into tensors that make() returned. Draw 0 gives
+  // the values that they had at first.
+  void refill(const Tensors& tensors, const Operation& operation, const std::vector<Input>& inputs,
+              int draw) const;
+
  private:
-  at::Tensor make(const Input& input, c10::ScalarType type, int64_t position,
-                  bool isGradient) const;
+  void fill(const at::Tensor& tensor, const Input& input, int64_t position, bool isGradient,
+            int draw) const;
 
   at::Tensor normal_;
   at::Tensor uniform_;

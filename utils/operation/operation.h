@@ -33,8 +33,7 @@ struct Operation {
         given, forwardOutputs, {given.begin() + std::ssize(fusion.inputs), given.end()});
   }
 
-  // Returns the most matrix products on any path from an input to a result. Each rounds its
-  // operands, so the check's tolerance grows with this.
+  // Returns the most matrix products on any path from an input to a result.
   int productDepth() const;
 
   // Counts the bytes and flops of one call. Saved values are not counted, or saving more would

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <map>
+
+#include "nvfuser_bench/benchmark.h"
+#include "utils/operation/operation.h"
+
+namespace nvfuser_bench {
+
+// Some neighbouring indices along one axis. A tensor that lacks the axis is in it whole.
+struct Part {
+  std::string axis{};
+  int64_t start = 0;
+  int64_t length = 1;
+
+  at::Tensor of(const at::Tensor& tensor, const Axes& axes) const;
+  std::vector<int64_t> originIn(const Axes& axes) const;
+};
+
+// Calls the implementation on copies of the inputs that it updates. Returns its outputs, then the
+// updated inputs, and then the `extras` further tensors that it must return.
+Tensors callOnCopies(const Operation& operation, const Implementation& implementation,
+                     Tensors inputs, size_t extras);
+
+// The float64 reference of one case, with one variant's masks.
+class Reference {
+ public:
+  // `forward` computes the forward pass. Trials round to `noiseType`.
+  Reference(const Operation& operation, const Implementation& forward, Tensors inputs,
+            const Tensors& masks, DataType noiseType);
+
+  // Returns the results in one part, and then the operand of each ReLU.
+  const Tensors& expectedIn(const Part& part);
+
+  // Returns how far rounding noise moves one of those tensors.
+  at::Tensor movementIn(const Part& part, size_t index, int trial);
+
+ private:
+  Tensors inputsIn(const Part& part) const;
+  Tensors run(const Tensors& inputs) const;
+
+  const Operation& operation_;
+  const Implementation& forward_;
+  Tensors inputs_;  // The masks come last.
+  std::vector<TensorForm> forms_;
+  DataType noiseType_;
+
+  // The latest part's results, and its first trials, which most results and variants share.
+  std::optional<int64_t> start_;
+  Tensors expected_;
+  std::map<int, Tensors> movements_;
+};
+
+}  // namespace nvfuser_bench
