@@ -79,6 +79,7 @@ class RandomCases(ProgramTest):
             f"--benchmark_filter=^(NvFuserScheduler|Baseline)_{stems}/",
             f"--shapes={shapes}",
             "--benchmark_dry_run",
+            "--cache=warm",
             *flags,
         )
         self.assertEqual(self.results()["skipped"], [])

@@ -29,7 +29,7 @@ std::unique_ptr<Engine> makeWithGradientOff(const EngineSetup& setup) {
 
 TEST(FirstStep, FailsAGradientThatIsTwoPercentOffInEveryType) {
   constexpr ModelSizes kSizes{
-      .batch = 8, .seq = 16, .layers = 1, .embed = 64, .heads = 2, .vocabulary = 50};
+      .batch = 32, .seq = 16, .layers = 1, .embed = 64, .heads = 2, .vocabulary = 50};
   compiler::CpuBackend backend;
   for (const DataType dtype : {DataType::Float, DataType::Half, DataType::BFloat16}) {
     for (const auto make : {simpleModel, bertModel}) {

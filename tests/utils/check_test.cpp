@@ -4,9 +4,9 @@
 #include "baselines/batch_norm.h"
 #include "baselines/layer_norm.h"
 #include "fusions/attention.h"
-#include "fusions/layer_norm.h"
 #include "fusions/batch_norm.h"
 #include "fusions/compiler/executor/torch_types.h"
+#include "fusions/layer_norm.h"
 #include "tests/support/graphs.h"
 #include "tests/support/refusal.h"
 #include "utils/check/checker.h"
@@ -113,7 +113,7 @@ TEST(RoundingNoise, ReachesGradientsAndFlipsRelusNearZero) {
     EXPECT_GT(x.grad().slice(0, 1).std().item<double>(), 0);
     slopes.push_back(x.grad()[0].item<double>());
   }
-  EXPECT_THAT(slopes, testing::Pointwise(testing::DoubleNear(1e-6), {1.0 / 3, 0.0}));
+  EXPECT_THAT(slopes, testing::UnorderedElementsAre(testing::DoubleNear(1.0 / 3, 1e-6), 0.0));
 }
 
 TEST(DropoutMasks, RandomOnesPassAtEverySizeAndRate) {

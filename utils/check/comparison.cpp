@@ -12,6 +12,9 @@ namespace {
 constexpr double kLooseMultiple = 4;
 constexpr double kLeastLooseTolerance = 0x1p-8;
 
+// The bias that chance can give a single element, as a multiple of the type's limit.
+constexpr double kBiasNoise = 8;
+
 // A row can be far smaller than its tensor, as the last rows of a causal attention's dK are. Its
 // errors may then be small for the tensor, but must still be below this share of the row itself.
 constexpr double kShareOfRow = 0.25;
@@ -118,7 +121,10 @@ Verdict Expectation::judgeElements(const at::Tensor& actual, const Judging& judg
 std::string Expectation::judgeBias(const at::Tensor& actual, const Judging& judging) const {
   const double bias = biasOf(differences(actual), values_, typical_);
   const auto moved = [&](int trial) { return biasOf(judging.movement(trial), values_, typical_); };
-  return isWithinAllowance(std::abs(bias) - type_.biasTolerance, moved, judging.mostTrials)
+  // Rounding does not average out of a few elements.
+  const double limit = std::min(type_.biasTolerance * (1 + kBiasNoise / std::sqrt(values_.numel())),
+                                type_.tolerance);
+  return isWithinAllowance(std::abs(bias) - limit, moved, judging.mostTrials)
              ? ""
              : describeBias(judging.name, bias);
 }

@@ -23,6 +23,8 @@ constexpr c10::DispatchKey kNoiseKey = c10::DispatchKey::TESTING_ONLY_GenericMod
 // float32 values move by up to four times their rounding error, since a kernel's exponentials and
 // square roots are not correctly rounded.
 constexpr int kFloatNoiseBits = 22;
+// The error of a long float32 sum, as a share of a typical such sum.
+constexpr double kLeastReluShift = 0x1p-20;
 // The noise repeats with this prime period, which is much faster than drawing all of it.
 constexpr int64_t kNoisePeriod = 16'381;
 
@@ -55,7 +57,7 @@ class RoundingNoise {
   RoundingNoise(DataType dtype, int trial)
       : type_(accuracyOf(dtype)),
         step_(std::exp2(-std::min(type_.bits, kFloatNoiseBits))),
-        reluShift_(trial % 2 == 0 ? 2 * step_ : -2 * step_),
+        reluShift_((trial % 2 == 0 ? 1 : -1) * std::max(step_, kLeastReluShift)),
         random_(trial),
         period_(at::empty({kNoisePeriod}).uniform_(-1, 1, at::detail::createCPUGenerator(trial))) {}
 
@@ -93,8 +95,11 @@ class RoundingNoise {
   at::Tensor movedOperand(const std::string& name, const at::Tensor& operand) {
     if (name == "aten::relu") {
       // Any operand near zero may land on its other side. That is too rare to leave to chance, so
-      // even trials push them all up, and odd trials down.
-      return operand.add(operand.detach().square().mean().sqrt(), reluShift_);
+      // even trials push each one way, and odd trials the other.
+      const at::Tensor signs =
+          at::empty(operand.sizes()).uniform_(-1, 1, at::detail::createCPUGenerator(0)).sign_();
+      return operand.addcmul(signs.to(operand.device()), operand.detach().square().mean().sqrt(),
+                             reluShift_);
     }
     return accumulates(name)
                ? operand.addcmul(operand.detach(), drawLike(operand), std::exp2(-kFloatNoiseBits))
