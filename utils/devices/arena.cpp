@@ -25,7 +25,8 @@ Arena::Arena() : reservedBytes_(bytesToReserve()) {
   // A system that does not overcommit memory grants only a part.
   while ((reserved_ = mmap(nullptr, reservedBytes_, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) == MAP_FAILED) {
-    if ((reservedBytes_ /= 2) < kHugePage) {
+    reservedBytes_ /= 2;
+    if (reservedBytes_ < kHugePage) {
       throw std::bad_alloc();
     }
   }
