@@ -80,10 +80,12 @@ bool isExact(const Mapping& map) {
   return tilesAreFull && map.length() > 0 && map.length() % (map.chunk() * map.cluster) == 0;
 }
 
-// True if the kernel would still fit with an eighth fewer registers.
+// True if the kernel would still fit with an eighth fewer registers. One that has had to move its
+// partial sums to memory has none to spare.
 bool hasSpareRegisters(const StagedKernel& kernel, const Mapping& map) {
-  return map.residentBlocks * map.threads * registersPerThread(kernel, map) <=
-         kRegistersPerBlock / 8 * 7;
+  return map.sumsInRegisters &&
+         map.residentBlocks * map.threads * registersPerThread(kernel, map) <=
+             kRegistersPerBlock / 8 * 7;
 }
 
 Constants constantsOf(const StagedKernel& kernel, const Mapping& map) {
