@@ -21,6 +21,7 @@ nvfuser_executable(compiler_tests
   fusions/compiler/pass_dump_test.cpp
   fusions/compiler/passes_test.cpp
   fusions/compiler/schedule_test.cpp
+  fusions/compiler/size_rules_test.cpp
   fusions/compiler/tuner_test.cpp)
 target_link_libraries(compiler_tests PRIVATE nvfuser_fusions GTest::gmock GTest::gtest_main)
 nvfuser_unite_folders(compiler_tests)
@@ -77,11 +78,13 @@ add_library(kernel_test_objects OBJECT
   kernels/candidates_test.cpp
   kernels/dropout_test.cpp
   kernels/emulator_test.cpp
+  kernels/functions_test.cpp
   kernels/graph_test.cpp
   kernels/model_kernels_test.cpp
   kernels/numerics_test.cpp
   kernels/product_test.cpp
   kernels/random_graph_test.cpp
+  kernels/reshaping_test.cpp
   kernels/row_families_test.cpp
   kernels/streaming_test.cpp
   kernels/training_test.cpp
@@ -111,7 +114,7 @@ nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100
 nvfuser_test(Kernels.emulated-small sanitised_kernel_tests emulated-small
   --gtest_filter=Attention.*:*Shapes.*:*LongRows/*)
 nvfuser_test(Kernels.portable-cpu sanitised_kernel_tests portable-cpu
-  --gtest_filter=Attention.*:Products.*:Numerics.*:ShortRows.*:*Shapes.*:*OddRows/*)
+  --gtest_filter=Attention.*:Products.*:Functions.*:Numerics.*:ShortRows.*:*Shapes.*:*OddRows/*)
 # These run one after the other, so that the second finds most of its kernels in the cache.
 set_tests_properties(Kernels.emulated-h100 Kernels.emulated-small PROPERTIES RESOURCE_LOCK emulator COST 100)
 
@@ -132,8 +135,9 @@ if(NVTX_INCLUDE_DIR)
   target_include_directories(nvtx_recorder SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
 endif()
 
-nvfuser_executable(planted_faults cli/faulty_setups.cpp cli/planted_backward_faults.cpp cli/planted_faults.cpp
-  cli/planted_shortcuts.cpp ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
+nvfuser_executable(planted_faults cli/faulty_setups.cpp
+  cli/planted_backward_faults.cpp cli/planted_faults.cpp cli/planted_shortcuts.cpp
+  ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
 foreach(module console cuda environment faulty_setups listing folders gpu_check kernels long_runs
     models package planted_faults profiling random_cases refusals results setup transformers)

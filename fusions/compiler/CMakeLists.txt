@@ -32,13 +32,17 @@ nvfuser_library(nvfuser_compiler
   ir/composites.cpp
   ir/cost.cpp
   ir/extents.cpp
+  ir/functions.cpp
   ir/fusion.cpp
   ir/graph.cpp
   ir/pointwise_ops.cpp
   ir/primitives.cpp
   ir/printer.cpp
   ir/products.cpp
+  ir/reshaping.cpp
+  ir/size_rules.cpp
   ir/verifier.cpp
+  ir/views.cpp
   passes/connect.cpp
   passes/contract.cpp
   passes/differentiate.cpp
@@ -50,6 +54,7 @@ nvfuser_library(nvfuser_compiler
   passes/simplify.cpp
   passes/stages.cpp
   passes/tiled.cpp
+  passes/view_layout.cpp
   pipeline/other_plans.cpp
   pipeline/pass_dump.cpp
   pipeline/pipeline.cpp

@@ -145,6 +145,9 @@ inline float maximum(float a, float b) { return a > b || __builtin_isnan(a) ? a 
 inline float sqrtf(float x) { return __builtin_sqrtf(x); }
 inline float fabsf(float x) { return __builtin_fabsf(x); }
 inline float logf(float x) { return __builtin_logf(x); }
+inline float sinf(float x) { return __builtin_sinf(x); }
+inline float cosf(float x) { return __builtin_cosf(x); }
+inline float powf(float a, float b) { return __builtin_powf(a, b); }
 inline float tanhf(float x) { return __builtin_tanhf(x); }
 inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }

@@ -33,7 +33,7 @@ TEST(Graphs, OperatorsThatOnlyPassesCreateHaveGradients) {
     const auto parts = unbind(x, "part", 3);
     const Value slope = compiler::applyPointwise(PointwiseOp::GeluSlope, {parts[2]});
     const Value fused = compiler::applyPointwise(PointwiseOp::Fma, parts);
-    fusion.output("y", compiler::stack({slope, parts[0], fused}, "part", x.axes()));
+    fusion.output("y", ops::stack({slope, parts[0], fused}, "part"));
   });
   EXPECT_TRUE(matchesBothWays(graph, {randomTensor({5, 3, 40})}));
 }

@@ -12,11 +12,6 @@ namespace {
 
 void expectRight(int seed) {
   // A spill only slows a kernel down, and an arbitrary graph may need one.
-  const auto refuseSpills = [](bool refuses) {
-    if (testEmulator() != nullptr) {
-      testEmulator()->refusesSpills = refuses;
-    }
-  };
   refuseSpills(false);
   const auto restore = c10::make_scope_exit([&] { refuseSpills(true); });
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fusions/compiler/ir/graph_access.h"
+#include "nvfuser_bench/ops.h"
 
 namespace nvfuser_bench {
 

@@ -1,5 +1,6 @@
 #include "tests/support/interpreter.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>
 
 #include "base/algorithms.h"
@@ -45,6 +46,12 @@ at::Tensor evaluatePointwise(PointwiseOp function, const Tensors& x) {
       return x[0].log();
     case PointwiseOp::Tanh:
       return x[0].tanh();
+    case PointwiseOp::Sin:
+      return x[0].sin();
+    case PointwiseOp::Cos:
+      return x[0].cos();
+    case PointwiseOp::Pow:
+      return x[0].pow(x[1]);
     case PointwiseOp::NormalCdf:
       return normalCdfOf(x[0]);
     case PointwiseOp::GeluSlope:
@@ -63,6 +70,11 @@ at::Tensor evaluatePointwise(PointwiseOp function, const Tensors& x) {
       return x[0].mul(x[1]).add(x[2]);
   }
   throw std::logic_error("no such pointwise operator");
+}
+
+Axes withReplaced(Axes axes, const std::string& axis, const Axes& replacement) {
+  axes.insert(axes.erase(std::ranges::find(axes, axis)), replacement.begin(), replacement.end());
+  return axes;
 }
 
 class Interpreter {
@@ -166,6 +178,27 @@ class Interpreter {
       case Op::Stack: {
         const std::string& axis = node.get<compiler::Along>().axis;
         return at::stack(operandsWith(node, without(node.axes, {axis})), indexOf(node.axes, axis));
+      }
+      case Op::Split:
+        return values_[node.operands[0]].reshape(extents_.sizes(node.axes));
+      case Op::Slice: {
+        const auto& [pieces, index] = node.get<compiler::Piece>();
+        const NodeId whole = node.operands[0];
+        return values_[whole].split_with_sizes(extents_.sizes(pieces.parts),
+                                               indexOf(graph_[whole].axes, pieces.whole))[index];
+      }
+      case Op::Merge: {
+        const auto& [whole, parts] = node.get<compiler::Factors>();
+        return aligned(node.operands[0], withReplaced(node.axes, whole, parts))
+            .reshape(extents_.sizes(node.axes));
+      }
+      case Op::Concatenate: {
+        const auto& [whole, parts] = node.get<compiler::Pieces>();
+        Tensors pieces;
+        for (size_t i = 0; i < parts.size(); ++i) {
+          pieces.push_back(aligned(node.operands[i], withReplaced(node.axes, whole, {parts[i]})));
+        }
+        return at::cat(pieces, indexOf(node.axes, whole));
       }
       case Op::Product:
         return multiply(node);

@@ -85,6 +85,12 @@ void reseed(uint64_t seed) {
   generator.set_current_seed(seed);
 }
 
+void refuseSpills(bool refuses) {
+  if (testEmulator() != nullptr) {
+    testEmulator()->refusesSpills = refuses;
+  }
+}
+
 bool testsCudaSource() { return gpu || testEmulator() != nullptr; }
 
 bool testsClusters() {

@@ -18,6 +18,9 @@ compiler::Backend& testBackend();
 // Returns null unless the tests run on the GPU emulator.
 emulator::EmulatedBackend* testEmulator();
 
+// The emulator fails a test whose kernel would spill registers, unless this turns that off.
+void refuseSpills(bool refuses);
+
 bool testsCudaSource();
 bool testsClusters();
 

@@ -15,7 +15,8 @@ constexpr int64_t kMaxElements = 40'000;
 
 class GraphDrawer {
  public:
-  explicit GraphDrawer(uint64_t seed) : random_(seed) { reseed(seed); }
+  // Odd seeds also draw the operators of ops.h.
+  explicit GraphDrawer(uint64_t seed) : random_(seed), drawsOps_(seed % 2 == 1) { reseed(seed); }
 
   RandomGraph draw() && {
     drawAxes();
@@ -26,6 +27,10 @@ class GraphDrawer {
     values_.push_back(values_[0]);
     for (int steps = 1 + below(5); steps > 0; --steps) {
       const Value x = chance(4) ? pick(values_) : values_.back();
+      if (drawsOps_ && chance(2)) {
+        values_.push_back(x.axes().empty() || chance(3) ? function(x) : reshaped(x));
+        continue;
+      }
       values_.push_back(x.axes().empty() || !chance(2) ? pointwise(x)
                         : chance(4)                    ? productOrView(x)
                                                        : reduction(x));
@@ -160,7 +165,44 @@ class GraphDrawer {
     return matmul(cast(x, DataType::Float), values_.back(), result) * rsqrt(count(x, over));
   }
 
+  Value function(const Value& x) {
+    const Value other = pick(values_);
+    const std::vector<std::function<Value()>> operators{
+        [&] { return ops::sin(x); },
+        [&] { return ops::cos(x); },
+        [&] { return ops::erf(x); },
+        [&] { return ops::pow(abs(x) + 1, tanh(other)); },
+        [&] { return ops::minimum(x, other); },
+        [&] { return ops::silu(x); },
+        [&] { return ops::geluTanh(x); },
+        [&] { return x.axes().empty() ? x : ops::logSumExp(x, someOf(x.axes(), 1)); },
+    };
+    return pick(operators)();
+  }
+
+  // Takes an axis apart, works on the parts, and joins them in another order. The result has the
+  // axes of `x`, so that it can meet any other value.
+  Value reshaped(const Value& x) {
+    const std::string axis = pick(x.axes());
+    const int64_t size = sizes_.at(axis);
+    const std::string first = concat("first", values_.size());
+    const std::string second = concat("second", values_.size());
+    if (chance(4)) {
+      return mean(square(ops::stack({x * 0.5, tanh(x)}, first)), {first});
+    }
+    if (chance(2)) {
+      const auto factor = std::gcd(size, pick<int64_t>({2, 7, 12, 32, 100}));
+      const Value parts = ops::splitAxis(x, axis, {{first, factor}, second});
+      return ops::mergeAxes(
+          chance(2) ? parts : parts * softmax(parts, {chance(2) ? first : second}),
+          someOf({first, second}, 2), axis);
+    }
+    const auto pieces = ops::slices(x, axis, {{first, below(size + 1)}, second});
+    return ops::concatenate({pieces[1] * 0.5, tanh(pieces[0])}, {second, first}, axis);
+  }
+
   std::mt19937_64 random_;
+  bool drawsOps_;
   Fusion fusion_;
   Axes axes_;
   std::map<std::string, int64_t> sizes_;

@@ -65,7 +65,11 @@ std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& c
     case Op::Position:
     case Op::Rename:
     case Op::Select:
+    case Op::Split:
+    case Op::Slice:
     case Op::Stack:
+    case Op::Merge:
+    case Op::Concatenate:
     case Op::Product:
     case Op::Sum:
     case Op::Max:
@@ -96,7 +100,11 @@ const char* reductionState(Op reduction) {
     case Op::Broadcast:
     case Op::Rename:
     case Op::Select:
+    case Op::Split:
+    case Op::Slice:
     case Op::Stack:
+    case Op::Merge:
+    case Op::Concatenate:
     case Op::Product:
     case Op::PartialSum:
       break;

@@ -17,10 +17,17 @@
 #include "base/algorithms.h"
 #include "fusions/compiler/ir/attention.h"
 #include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/ir/views.h"
 
 namespace nvfuser_bench::compiler {
 
 namespace {
+
+// The gradients that the parts of one tensor have got so far, by the number of the part.
+struct PendingJoin {
+  Node join;
+  std::map<int, Value> gradients{};
+};
 
 class Adjoints {
  public:
@@ -102,20 +109,20 @@ class Adjoints {
     }
   }
 
-  // Only records the gradient. joinParts() stacks it with those of the other parts.
-  void throughSelect(const Node& select, const Value& dy) {
-    const auto& [axis, index] = select.get<Part>();
-    auto& parts = partGradients_[select.operands[0]][axis];
+  // Only records the gradient. joinParts() joins it with those of the other parts.
+  void throughView(const Node& view, const Value& dy) {
+    const auto [join, index] = inverseOf(*graph_, view);
+    auto& pending = pendingJoins_[view.operands[0]];
+    auto& parts = pending.try_emplace(join.attributes, PendingJoin{join}).first->second.gradients;
     if (const auto [entry, isFirst] = parts.emplace(index, dy); !isFirst) {
       entry->second = entry->second + dy;
     }
   }
 
   // Each operand gets its own part of the gradient.
-  void throughStack(const Node& whole, const Value& dy) {
-    const auto parts = unbind(dy, whole.get<Along>().axis, static_cast<int>(whole.operands.size()));
-    for (size_t i = 0; i < parts.size(); ++i) {
-      add(whole.operands[i], parts[i]);
+  void throughJoin(const Node& join, const Value& dy) {
+    for (int index = 0; index < std::ssize(join.operands); ++index) {
+      add(join.operands[index], addView(dy, viewOfOperand(join, index)));
     }
   }
 
@@ -147,22 +154,21 @@ class Adjoints {
     }
   }
 
-  // Stacks the gradients of the parts that unbind() took from `id`, with zeros for unused parts.
-  // The gradients of q, k and v then go through their joint projection as one matrix product.
+  // Joins the gradients of the views that were taken of `id`, with zeros for unused parts. The
+  // gradients of q, k and v then go through their joint projection as one matrix product.
   void joinParts(NodeId id) {
-    for (const auto& [axis, gradients] : std::exchange(partGradients_[id], {})) {
-      const Node whole = node(id);
+    for (const auto& [attributes, pending] : std::exchange(pendingJoins_[id], {})) {
+      const auto& [join, gradients] = pending;
       const Value zero = value(GraphAccess::node(graph_, 0));
-      const int64_t partCount = graph_->fixedSizes.at(axis);
       std::vector<Value> parts;
-      parts.reserve(partCount);
-      for (int part = 0; part < partCount; ++part) {
-        parts.push_back(cast(gradients.contains(part)
-                                 ? gradients.at(part)
-                                 : broadcast(zero, without(whole.axes, {axis})),
-                             whole.dtype));
+      for (int index = 0; index < operandCount(*graph_, join); ++index) {
+        parts.push_back(
+            cast(gradients.contains(index)
+                     ? gradients.at(index)
+                     : broadcast(zero, axesOfView(join.axes, viewOfOperand(join, index))),
+                 join.dtype));
       }
-      add(id, stack(parts, axis, whole.axes));
+      add(id, addNode(join, parts));
     }
   }
 
@@ -185,9 +191,13 @@ class Adjoints {
       case Op::Rename:
         return add(operand, renamed(dy, here.get<Renaming>().to, here.get<Renaming>().from));
       case Op::Select:
-        return throughSelect(here, dy);
+      case Op::Split:
+      case Op::Slice:
+        return throughView(here, dy);
       case Op::Stack:
-        return throughStack(here, dy);
+      case Op::Merge:
+      case Op::Concatenate:
+        return throughJoin(here, dy);
       case Op::Product:
         return throughProduct(id, dy);
       case Op::Sum:
@@ -229,8 +239,8 @@ class Adjoints {
   std::vector<bool> varies_;  // by node: whether it depends on one of the sources
   // For the softmax of each attention, the sum that its gradient needs. See throughProduct().
   std::map<NodeId, Value> softmaxSums_;
-  // By tensor, by the axis that it was taken apart along, and by part.
-  std::map<NodeId, std::map<std::string, std::map<int, Value>>> partGradients_;
+  // By tensor, and by the way in which it was taken apart.
+  std::map<NodeId, std::map<Attributes, PendingJoin>> pendingJoins_;
   std::map<NodeId, Value> adjoints_;
 };
 

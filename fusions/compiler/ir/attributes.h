@@ -53,6 +53,30 @@ struct Part {
   auto operator<=>(const Part&) const = default;
 };
 
+// An axis whose size is the product of those of `parts`, which are listed outermost first.
+struct Factors {
+  std::string whole;
+  Axes parts;
+
+  auto operator<=>(const Factors&) const = default;
+};
+
+// An axis that consists of `parts`, one after the other. A part can occur more than once.
+struct Pieces {
+  std::string whole;
+  Axes parts;
+
+  auto operator<=>(const Pieces&) const = default;
+};
+
+struct Piece {
+  Pieces of;
+  int index;
+
+  const std::string& axis() const { return of.parts[index]; }
+  auto operator<=>(const Piece&) const = default;
+};
+
 // The axes that a reduction or a product combines, which the result then lacks.
 struct ReducedAxes {
   Axes axes;
@@ -61,7 +85,7 @@ struct ReducedAxes {
 };
 
 using Attributes = std::variant<std::monostate, Number, CountedAxes, RandomStream, Along,
-                                PointwiseOp, Renaming, Part, ReducedAxes>;
+                                PointwiseOp, Renaming, Part, Factors, Pieces, Piece, ReducedAxes>;
 
 // Makes one visitor of several lambdas. A visit then fails to compile if it misses a type.
 template <class... Lambdas>

@@ -28,7 +28,11 @@ double flopsOf(const Node& node, const Extents& extents) {
     case Op::Broadcast:
     case Op::Rename:
     case Op::Select:
+    case Op::Split:
+    case Op::Slice:
     case Op::Stack:
+    case Op::Merge:
+    case Op::Concatenate:
       break;
   }
   return 0;

@@ -13,7 +13,7 @@ Extents::Extents(const Graph& graph, const std::vector<Sizes>& inputSizes) {
   for (size_t i = 0; i < inputSizes.size(); ++i) {
     bind(graph[graph.inputs[i]], inputSizes[i]);
   }
-  bindViews(graph);
+  graph.sizes.solve(extents_);
   for (const Node& node : graph.nodes) {
     double elements = 1;
     for (const int64_t size : sizes(node.axes)) {
@@ -43,22 +43,6 @@ void Extents::bind(const Node& input, const Sizes& sizes) {
     if (known != sizes[i]) {
       refuse("axis '", input.axes[i], "' is ", sizes[i], " in input '", input.name, "' but ", known,
              " in an earlier one");
-    }
-  }
-}
-
-void Extents::bindViews(const Graph& graph) {
-  for (const auto& [axis, size] : std::map(extents_)) {
-    for (const std::string& other : graph.withOtherNames({axis})) {
-      if (const int64_t known = extents_.emplace(other, size).first->second; known != size) {
-        refuse("'", axis, "' and '", other, "' name one axis, but have the sizes ", size, " and ",
-               known);
-      }
-    }
-  }
-  for (const auto& [axis, parts] : graph.fixedSizes) {
-    if (const int64_t known = extents_.emplace(axis, parts).first->second; known != parts) {
-      refuse("axis '", axis, "' is taken apart into ", parts, ", but has the size ", known);
     }
   }
 }

@@ -31,7 +31,6 @@ class Extents {
 
  private:
   void bind(const Node& input, const Sizes& sizes);
-  void bindViews(const Graph& graph);
 
   std::map<std::string, int64_t> extents_;
 };

@@ -6,20 +6,24 @@
 namespace nvfuser_bench::compiler {
 
 Axes Node::attributeAxes() const {
-  return std::visit(Overloaded{
-                        [](std::monostate) { return Axes(); },
-                        [](const Number&) { return Axes(); },
-                        [](const RandomStream&) { return Axes(); },
-                        [](PointwiseOp) { return Axes(); },
-                        [](const CountedAxes& counted) { return counted.axes; },
-                        [](const ReducedAxes& reduced) { return reduced.axes; },
-                        [](const Along& along) { return Axes{along.axis}; },
-                        [](const Part& part) { return Axes{part.axis}; },
-                        [](const Renaming& renaming) {
-                          return Axes{renaming.from, renaming.to};
-                        },
-                    },
-                    attributes);
+  return std::visit(
+      Overloaded{
+          [](std::monostate) { return Axes(); },
+          [](const Number&) { return Axes(); },
+          [](const RandomStream&) { return Axes(); },
+          [](PointwiseOp) { return Axes(); },
+          [](const CountedAxes& counted) { return counted.axes; },
+          [](const ReducedAxes& reduced) { return reduced.axes; },
+          [](const Along& along) { return Axes{along.axis}; },
+          [](const Part& part) { return Axes{part.axis}; },
+          [](const Factors& factors) { return unionOf({factors.whole}, factors.parts); },
+          [](const Pieces& pieces) { return unionOf({pieces.whole}, pieces.parts); },
+          [](const Piece& piece) { return unionOf({piece.of.whole}, piece.of.parts); },
+          [](const Renaming& renaming) {
+            return Axes{renaming.from, renaming.to};
+          },
+      },
+      attributes);
 }
 
 std::vector<NodeId> Graph::results() const {
@@ -30,21 +34,12 @@ std::vector<NodeId> Graph::results() const {
   return values;
 }
 
-Axes Graph::withOtherNames(Axes axes) const {
-  for (size_t round = 0; round < sameSizes.size(); ++round) {
-    for (const auto& [from, to] : sameSizes) {
-      axes = intersects(axes, {from, to}) ? unionOf(axes, {from, to}) : axes;
-    }
-  }
-  return axes;
-}
-
 Axes Graph::sizedAxes() const {
   Axes axes;
   for (const NodeId input : inputs) {
     axes = unionOf(axes, nodes[input].axes);
   }
-  return withOtherNames(axes);
+  return sizes.determinedBy(axes);
 }
 
 std::vector<int> Graph::productDepths() const {

@@ -10,6 +10,7 @@
 
 #include "fusions/compiler/ir/attributes.h"
 #include "fusions/compiler/ir/op.h"
+#include "fusions/compiler/ir/size_rules.h"
 #include "nvfuser_bench/fusion.h"
 
 namespace nvfuser_bench::compiler {
@@ -27,6 +28,7 @@ struct Node {
   OpKind kind() const { return info(op).kind; }
   bool isElementwise() const { return kind() == OpKind::Elementwise; }
   bool isView() const { return kind() == OpKind::View; }
+  bool isJoin() const { return kind() == OpKind::Join; }
   bool isReduction() const { return kind() == OpKind::Reduction; }
 
   // Throws std::bad_variant_access if the node has attributes of another type.
@@ -84,8 +86,7 @@ struct Graph {
   std::vector<Output> outputs;
   std::vector<Update> updates;
   std::vector<Requirement> requirements;
-  std::vector<std::pair<std::string, std::string>> sameSizes;  // each axis with its new name
-  std::map<std::string, int64_t> fixedSizes;                   // of the axes that unbind() splits
+  SizeRules sizes;
   // Only differentiation and the check read the next two. simplify() drops them.
   std::map<NodeId, std::pair<NodeId, ClosedForm>> closedForms;  // by result: operand and rule
   std::vector<Mask> masks;
@@ -101,8 +102,6 @@ struct Graph {
   // The values of the outputs, then of the updates.
   std::vector<NodeId> results() const;
 
-  // Returns `axes` with every axis that is renamed from or to one of them.
-  Axes withOtherNames(Axes axes) const;
   // The axes whose sizes follow from the inputs.
   Axes sizedAxes() const;
 

@@ -10,6 +10,9 @@ struct GraphAccess {
   static const Graph& graph(const Fusion& fusion) { return *fusion.graph_; }
   // Returns null if `value` is a plain number.
   static const std::shared_ptr<Graph>& graph(const Value& value) { return value.graph_; }
+  static std::optional<double> number(const Value& value) {
+    return value.graph_ ? std::nullopt : std::optional(value.number_);
+  }
   static Value value(const std::shared_ptr<Graph>& graph, NodeId id) { return {graph, id}; }
 
   // The node of `value` in `graph`. A number becomes a constant there.
@@ -24,9 +27,6 @@ Value addNode(Node node, const std::vector<Value>& operands);
 
 // Gives `copy` the name of `original`, if that has one, and returns it.
 Value namedAfter(const Value& copy, const Value& original);
-
-// The inverse of unbind(): joins `parts` along `axis` into a tensor with the axes `axes`.
-Value stack(const std::vector<Value>& parts, const std::string& axis, const Axes& axes);
 
 Value applyPointwise(PointwiseOp function, const std::vector<Value>& operands);
 

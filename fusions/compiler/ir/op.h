@@ -15,22 +15,26 @@ namespace nvfuser_bench::compiler {
 // The name after each colon is the type of the node's attributes, from attributes.h.
 enum class Op {
   Input,
-  Constant,    // Number
-  Count,       // CountedAxes: the number of elements that they span
-  Random,      // RandomStream: whole numbers drawn evenly from [0, 65536)
-  Position,    // Along: 0, 1, 2, ...
-  Cast,        // rounds to the node's type
-  Pointwise,   // PointwiseOp
-  Broadcast,   // repeats or transposes its operand to have the node's axes
-  Rename,      // Renaming
-  Select,      // Part
-  Stack,       // Along: operand i becomes position i of a new axis
-  Product,     // ReducedAxes: a matrix product, plus its third operand if it has one
-  Sum,         // ReducedAxes
-  Max,         // ReducedAxes
-  Mean,        // ReducedAxes: shares an accumulator with a Variance of the same operand
-  Variance,    // ReducedAxes
-  PartialSum,  // ReducedAxes: cuts them into parts, and gives the sum of each along its first axis
+  Constant,     // Number
+  Count,        // CountedAxes: the number of elements that they span
+  Random,       // RandomStream: whole numbers drawn evenly from [0, 65536)
+  Position,     // Along: 0, 1, 2, ...
+  Cast,         // rounds to the node's type
+  Pointwise,    // PointwiseOp
+  Broadcast,    // repeats or transposes its operand to have the node's axes
+  Rename,       // Renaming
+  Select,       // Part
+  Split,        // Factors: reshapes one axis into several
+  Slice,        // Piece
+  Stack,        // Along: operand i becomes position i of a new axis
+  Merge,        // Factors: reshapes several axes into one
+  Concatenate,  // Pieces
+  Product,      // ReducedAxes: a matrix product, plus its third operand if it has one
+  Sum,          // ReducedAxes
+  Max,          // ReducedAxes
+  Mean,         // ReducedAxes: shares an accumulator with a Variance of the same operand
+  Variance,     // ReducedAxes
+  PartialSum,   // ReducedAxes: cuts them into parts, and gives the sum of each along its first axis
 };
 
 // How the elements of a result depend on those of the operands. Most passes need to know no more.
@@ -53,23 +57,27 @@ struct OpInfo {
 constexpr OpInfo info(Op op) {
   // clang-format off
   switch (op) {
-    case Op::Input:      return {"input",       OpKind::Source,      0, 0};
-    case Op::Constant:   return {"constant",    OpKind::Source,      0, 0};
-    case Op::Count:      return {"count",       OpKind::Source,      0, 0};
-    case Op::Random:     return {"random",      OpKind::Source,      0, 0};
-    case Op::Position:   return {"position",    OpKind::Source,      0, 0};
-    case Op::Cast:       return {"cast",        OpKind::Elementwise, 1, 1};
-    case Op::Pointwise:  return {"pointwise",   OpKind::Elementwise, 1, 3};
-    case Op::Broadcast:  return {"broadcast",   OpKind::Elementwise, 1, 1};
-    case Op::Rename:     return {"rename",      OpKind::View,        1, 1};
-    case Op::Select:     return {"select",      OpKind::View,        1, 1};
-    case Op::Stack:      return {"stack",       OpKind::Join,        1, SIZE_MAX};
-    case Op::Product:    return {"product",     OpKind::Product,     2, 3};
-    case Op::Sum:        return {"sum",         OpKind::Reduction,   1, 1};
-    case Op::Max:        return {"max",         OpKind::Reduction,   1, 1};
-    case Op::Mean:       return {"mean",        OpKind::Reduction,   1, 1};
-    case Op::Variance:   return {"variance",    OpKind::Reduction,   1, 1};
-    case Op::PartialSum: return {"partial_sum", OpKind::Reduction,   1, 1};
+    case Op::Input:       return {"input",       OpKind::Source,      0, 0};
+    case Op::Constant:    return {"constant",    OpKind::Source,      0, 0};
+    case Op::Count:       return {"count",       OpKind::Source,      0, 0};
+    case Op::Random:      return {"random",      OpKind::Source,      0, 0};
+    case Op::Position:    return {"position",    OpKind::Source,      0, 0};
+    case Op::Cast:        return {"cast",        OpKind::Elementwise, 1, 1};
+    case Op::Pointwise:   return {"pointwise",   OpKind::Elementwise, 1, 3};
+    case Op::Broadcast:   return {"broadcast",   OpKind::Elementwise, 1, 1};
+    case Op::Rename:      return {"rename",      OpKind::View,        1, 1};
+    case Op::Select:      return {"select",      OpKind::View,        1, 1};
+    case Op::Split:       return {"split",       OpKind::View,        1, 1};
+    case Op::Slice:       return {"slice",       OpKind::View,        1, 1};
+    case Op::Stack:       return {"stack",       OpKind::Join,        1, SIZE_MAX};
+    case Op::Merge:       return {"merge",       OpKind::Join,        1, 1};
+    case Op::Concatenate: return {"concatenate", OpKind::Join,        1, SIZE_MAX};
+    case Op::Product:     return {"product",     OpKind::Product,     2, 3};
+    case Op::Sum:         return {"sum",         OpKind::Reduction,   1, 1};
+    case Op::Max:         return {"max",         OpKind::Reduction,   1, 1};
+    case Op::Mean:        return {"mean",        OpKind::Reduction,   1, 1};
+    case Op::Variance:    return {"variance",    OpKind::Reduction,   1, 1};
+    case Op::PartialSum:  return {"partial_sum", OpKind::Reduction,   1, 1};
   }
   // clang-format on
   throw std::logic_error("internal error: no such operator");

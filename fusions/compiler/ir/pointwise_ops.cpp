@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "nvfuser_bench/ops.h"
+
 namespace nvfuser_bench::compiler {
 
 namespace {
@@ -22,6 +24,15 @@ Gradients rsqrtGradient(At s) { return {-0.5 * s.dy * s.y * square(s.y)}; }
 // `factor` times the standard normal density at `x`.
 Value timesDensity(const Value& factor, const Value& x) {
   return factor * kInverseRootOfTwoPi * exp(-0.5 * square(x));
+}
+
+// The two special cases are 0 times infinity. They give 0, as in PyTorch.
+Gradients gradientsOfPower(At s) {
+  const Value& base = s.x[0];
+  const Value& exponent = s.x[1];
+  const Value isFlatAtZero = where(0 > exponent, 0, equal(base, 0));
+  return {s.dy * where(equal(exponent, 0), 0, exponent * ops::pow(base, exponent - 1)),
+          s.dy * where(isFlatAtZero, 0, s.y * log(base))};
 }
 
 }  // namespace
@@ -63,6 +74,14 @@ PointwiseInfo info(PointwiseOp op) {
     case PointwiseOp::Tanh:
       return {"tanh", 1, "tanh($0)", "tanhf($0)",
               [](At s) { return Gradients{s.dy * (1 - square(s.y))}; }, kCostly};
+    case PointwiseOp::Sin:
+      return {"sin", 1, "sin($0)", "sinf($0)",
+              [](At s) { return Gradients{s.dy * ops::cos(s.x[0])}; }, kCostly};
+    case PointwiseOp::Cos:
+      return {"cos", 1, "cos($0)", "cosf($0)",
+              [](At s) { return Gradients{-(s.dy * ops::sin(s.x[0]))}; }, kCostly};
+    case PointwiseOp::Pow:
+      return {"pow", 2, "pow($0, $1)", "powf($0, $1)", gradientsOfPower, kCostly};
     case PointwiseOp::NormalCdf:
       return {"normal_cdf", 1, "normalCdf($0)", "normalCdf($0)",
               [](At s) { return Gradients{timesDensity(s.dy, s.x[0])}; }, kCostly};

@@ -22,6 +22,9 @@ enum class PointwiseOp {
   Exp,
   Log,
   Tanh,
+  Sin,
+  Cos,
+  Pow,
   NormalCdf,
   GeluSlope,  // the derivative of GELU
   Maximum,

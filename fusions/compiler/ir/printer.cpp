@@ -21,6 +21,16 @@ std::string printAttributes(const Attributes& attributes) {
           },
           [](const Along& along) { return concat(" along ", along.axis); },
           [](const Part& part) { return concat(" at ", part.axis, " = ", part.index); },
+          [](const Factors& factors) {
+            return concat(" as ", factors.whole, " = ", join(factors.parts, " x "));
+          },
+          [](const Pieces& pieces) {
+            return concat(" as ", pieces.whole, " = ", join(pieces.parts, " + "));
+          },
+          [](const Piece& piece) {
+            return concat(" piece ", piece.index, " of ", piece.of.whole, " = ",
+                          join(piece.of.parts, " + "));
+          },
           [](const Renaming& names) { return concat(" from ", names.from, " to ", names.to); },
       },
       attributes);

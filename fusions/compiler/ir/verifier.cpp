@@ -2,6 +2,7 @@
 
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "fusions/compiler/ir/views.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -19,14 +20,29 @@ void verifyReduction(const Node& node, const Axes& kept, const Axes& operandAxes
   internalCheck(kept == without(operandAxes, reduced), "a reduction has wrong axes");
 }
 
-// A product, a view or a stack has its operands' type, and their axes but for those it `changes`.
-void verifyRearrangement(const Graph& graph, const Node& node, const Axes& operandAxes,
-                         const Axes& changes) {
-  internalCheck(sameSet(without(node.axes, changes), without(operandAxes, changes)),
-                "a product or a view has wrong axes");
+void verifyTypeIsKept(const Graph& graph, const Node& node) {
   internalCheck(
       allOf(node.operands, [&](NodeId operand) { return graph[operand].dtype == node.dtype; }),
       "a product or a view changes the type");
+}
+
+template <class Kind>
+void verifyView(const Graph& graph, const Node& node, const Axes& operandAxes) {
+  internalCheck(node.axes == axesOfView(operandAxes, checkedAttributes<Kind>(node)),
+                "a view has wrong axes");
+  verifyTypeIsKept(graph, node);
+}
+
+template <class Kind>
+void verifyJoin(const Graph& graph, const Node& node) {
+  checkedAttributes<Kind>(node);
+  internalCheck(std::ssize(node.operands) == operandCount(graph, node), "wrong number of operands");
+  for (int index = 0; index < std::ssize(node.operands); ++index) {
+    internalCheck(sameSet(graph[node.operands[index]].axes,
+                          axesOfView(node.axes, viewOfOperand(node, index))),
+                  "a join has wrong axes");
+  }
+  verifyTypeIsKept(graph, node);
 }
 
 // The rules that differ from operator to operator. `operandAxes` has the axes of all operands.
@@ -58,21 +74,25 @@ void verifyOperator(const Graph& graph, const Node& node, const Axes& operandAxe
     case Op::Broadcast:
       checkedAttributes<std::monostate>(node);
       return internalCheck(isSubset(operandAxes, node.axes), "a broadcast drops an axis");
-    case Op::Rename: {
-      const auto& [from, to] = checkedAttributes<Renaming>(node);
-      return verifyRearrangement(graph, node, operandAxes, {from, to});
-    }
+    case Op::Rename:
+      return verifyView<Renaming>(graph, node, operandAxes);
     case Op::Select:
-      return verifyRearrangement(graph, node, operandAxes, {checkedAttributes<Part>(node).axis});
-    case Op::Stack: {
-      const std::string& axis = checkedAttributes<Along>(node).axis;
-      internalCheck(std::ssize(node.operands) == graph.fixedSizes.at(axis),
-                    "wrong number of operands");
-      return verifyRearrangement(graph, node, operandAxes, {axis});
-    }
+      return verifyView<Part>(graph, node, operandAxes);
+    case Op::Split:
+      return verifyView<Factors>(graph, node, operandAxes);
+    case Op::Slice:
+      return verifyView<Piece>(graph, node, operandAxes);
+    case Op::Stack:
+      return verifyJoin<Along>(graph, node);
+    case Op::Merge:
+      return verifyJoin<Factors>(graph, node);
+    case Op::Concatenate:
+      return verifyJoin<Pieces>(graph, node);
     case Op::Product:
-      return verifyRearrangement(graph, node, operandAxes,
-                                 checkedAttributes<ReducedAxes>(node).axes);
+      internalCheck(
+          sameSet(node.axes, without(operandAxes, checkedAttributes<ReducedAxes>(node).axes)),
+          "a product has wrong axes");
+      return verifyTypeIsKept(graph, node);
     case Op::Sum:
     case Op::Max:
     case Op::Mean:

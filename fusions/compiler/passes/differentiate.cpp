@@ -8,7 +8,7 @@
 //
 // Pointwise arithmetic is cheaper than memory traffic, so it is computed again, and so are dropout
 // masks. What is saved is small or in memory anyway: reduced values, matrix products and their
-// operands, and outputs that a closed form uses.
+// operands, and outputs that a closed form uses or that stand for several inputs.
 #include "fusions/compiler/passes/differentiate.h"
 
 #include "base/algorithms.h"
@@ -68,8 +68,7 @@ class Differentiator {
     for (const Mask& mask : original_.masks) {
       backward.masks.push_back({renamed_.at(mask.passes), mask.keepRate});
     }
-    backward.sameSizes = original_.sameSizes;
-    backward.fixedSizes = original_.fixedSizes;
+    backward.sizes = original_.sizes;
     addInputsForSizes();
     return std::move(result_);
   }
@@ -120,13 +119,24 @@ class Differentiator {
     return std::nullopt;
   }
 
+  // True for an output such as x + residual, which is less to read than the inputs that it is
+  // computed from.
+  bool isOutputOfSeveralInputs(NodeId id) const {
+    if (!anyOf(original_.outputs, [&](const Output& output) { return output.value == id; })) {
+      return false;
+    }
+    return std::ranges::count_if(original_.ancestry({id}), [&](NodeId source) {
+             return original_[source].op == Op::Input &&
+                    sameSet(original_[source].axes, original_[id].axes);
+           }) > 1;
+  }
+
   // The number of an output from which the backward pass can read `id`. A closed form accepts a
   // rounded copy, as PyTorch's softmax does. A product's operand must be exact.
   std::optional<int> outputHolding(NodeId id) const {
     const bool mayBeRounded = original_.closedForms.contains(id);
-    for (int index = 0;
-         (mayBeRounded || contains(stored_, id)) && index < std::ssize(original_.outputs);
-         ++index) {
+    const bool isWanted = mayBeRounded || contains(stored_, id) || isOutputOfSeveralInputs(id);
+    for (int index = 0; isWanted && index < std::ssize(original_.outputs); ++index) {
       const NodeId stored = original_.outputs[index].value;
       const Node& node = original_[stored];
       const bool fits = mayBeRounded ? isFloating(node.dtype) : node.dtype == original_[id].dtype;
@@ -191,15 +201,15 @@ class Differentiator {
   // Adds the forward inputs that the backward graph needs only for their sizes. For example, the
   // gradient of y = sum(x) is a broadcast of dy, and only x tells to what size.
   void addInputsForSizes() {
-    Axes unknown;
+    Axes used;
     for (const Node& node : result_.backward.nodes) {
-      unknown = unionOf(unionOf(unknown, node.axes), node.attributeAxes());
+      used = unionOf(unionOf(used, node.axes), node.attributeAxes());
     }
-    unknown = original_.withOtherNames(without(unknown, result_.backward.sizedAxes()));
     for (int index = 0; index < std::ssize(original_.inputs); ++index) {
-      if (const Node& input = original_[original_.inputs[index]]; intersects(input.axes, unknown)) {
+      const Axes sized = result_.backward.sizedAxes();
+      const Axes helpful = without(original_.sizes.connectedTo(without(used, sized)), sized);
+      if (const Node& input = original_[original_.inputs[index]]; intersects(input.axes, helpful)) {
         addInput(input, input.name, {Origin::Kind::Input, index});
-        unknown = without(unknown, result_.backward.sizedAxes());
       }
     }
   }

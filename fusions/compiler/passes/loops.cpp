@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "base/algorithms.h"
+#include "fusions/compiler/passes/view_layout.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -134,6 +135,11 @@ Loops buildLoops(const Program& program, const StagedKernel& kernel, const Exten
     } else if (tensor.written && !program.isInput(tensor.buffer) && !buffer.view) {
       const Axes parts = without(buffer.axes, order);  // only partial sums have such an axis
       buffers[tensor.buffer] = layoutInOrder(buffer, unionOf(parts, order), extents);
+    } else if (tensor.written && buffer.view && !buffer.view->start) {
+      // This kernel alone writes the result of a merge, so it can choose that layout too.
+      const BufferId base = buffer.view->base;
+      buffers[base] = layoutInOrder(program.buffers[base], orderOfBase(buffer, order), extents);
+      layOutViews(program, extents, buffers);
     }
     loops.alignments.push_back(buffers[tensor.buffer].alignment);
   }

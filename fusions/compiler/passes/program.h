@@ -10,11 +10,25 @@ namespace nvfuser_bench::compiler {
 
 using BufferId = int;
 
-// A part of another buffer, or all of it under other names.
+// A part of another buffer, or all of it with other axes.
 struct View {
+  // One step along an axis of the view is a step along `axis` of the base, as long as the number of
+  // elements that `innerFactors` span.
+  struct Step {
+    std::string axis;
+    Axes innerFactors{};
+  };
+
+  // A part starts along `axis` of the base, at `index` plus the sizes of `earlierPieces`.
+  struct Start {
+    std::string axis;
+    int64_t index;
+    Axes earlierPieces{};
+  };
+
   BufferId base;
-  Axes axes;     // what the base calls each axis of the view
-  int part = 0;  // the index along the one axis of the base that the view lacks, if any
+  std::vector<Step> steps;
+  std::optional<Start> start{};  // empty if the view covers its base
 };
 
 // A tensor in memory.

@@ -12,10 +12,13 @@ std::string bracketed(const Axes& axes) { return concat('[', join(axes, ", "), '
 std::string describeBuffer(const Program& program, BufferId id) {
   const Buffer& buffer = program.buffers[id];
   if (buffer.view) {
-    const Buffer& base = program.buffers[buffer.view->base];
-    const Axes selected = without(base.axes, buffer.view->axes);
-    return concat("view of ", base.name,
-                  selected.empty() ? "" : concat(" at ", selected[0], " = ", buffer.view->part));
+    const auto& start = buffer.view->start;
+    const auto position = [&] {
+      return start->earlierPieces.empty() ? concat(start->index)
+                                          : join(start->earlierPieces, " + ");
+    };
+    return concat("view of ", program.buffers[buffer.view->base].name,
+                  start ? concat(" at ", start->axis, " = ", position()) : "");
   }
   if (buffer.randomStream) {
     return "random numbers, computed from the seed and never stored";

@@ -15,7 +15,9 @@
 #include "fusions/compiler/passes/segment.h"
 
 #include "base/algorithms.h"
+#include "fusions/compiler/ir/views.h"
 #include "fusions/compiler/passes/connect.h"
+#include "fusions/compiler/passes/view_layout.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -35,8 +37,8 @@ class Segmenter {
 
   Program run() && {
     for (NodeId id = 0; id < graph().size(); ++id) {
-      if (graph()[id].op == Op::Stack) {
-        layOutStack(id);
+      if (graph()[id].isJoin()) {
+        layOutJoin(id);
       }
     }
     for (NodeId id = 0; id < graph().size(); ++id) {
@@ -66,19 +68,25 @@ class Segmenter {
     return nullptr;
   }
 
-  // Gives a stack its buffer before anything is placed, so that attention can write the gradients
+  // Where an operand lies in the buffer of its join.
+  View placeInJoin(NodeId id, int part) const {
+    const Node& join = graph()[id];
+    return describeView(draft_.bufferOf.at(id), viewOfOperand(join, part),
+                        graph()[join.operands[part]].axes);
+  }
+
+  // Gives a join its buffer before anything is placed, so that attention can write the gradients
   // of q, k and v straight into its parts.
-  void layOutStack(NodeId id) {
-    const BufferId whole = draft_.bufferOf[id] = draft_.newBuffer(id);
+  void layOutJoin(NodeId id) {
+    draft_.bufferOf[id] = draft_.newBuffer(id);
     for (int part = 0; part < std::ssize(graph()[id].operands); ++part) {
       NodeId source = graph()[id].operands[part];
-      const View view{whole, graph()[source].axes, part};
       while (graph()[source].op == Op::Rename) {
         source = graph()[source].operands[0];
       }
       if (attentionOf(source) != nullptr && graph()[source].op == Op::Product &&
           !draft_.bufferOf.contains(source)) {
-        draft_.bufferOf[source] = draft_.addView(source, view);
+        draft_.bufferOf[source] = draft_.addView(source, placeInJoin(id, part));
         writtenInPlace_.emplace_back(id, part);
       }
     }
@@ -118,11 +126,14 @@ class Segmenter {
       case Op::Product:
         return placeProduct(id);
       case Op::Stack:
-        return placeStack(id);
+      case Op::Merge:
+      case Op::Concatenate:
+        return placeJoin(id);
       case Op::Rename:
-        return placeView(id, graph()[node.operands[0]].axes, 0);
       case Op::Select:
-        return placeView(id, node.axes, node.get<Part>().index);
+      case Op::Split:
+      case Op::Slice:
+        return placeView(id);
       case Op::Input:
       case Op::Constant:
       case Op::Count:
@@ -136,10 +147,11 @@ class Segmenter {
     throwUnexpected(node.op, "placement in a kernel");
   }
 
-  // A view needs no kernel of its own, only its base in memory. See View for `baseAxes` and `part`.
-  void placeView(NodeId id, const Axes& baseAxes, int part) {
-    const NodeId base = graph()[id].operands[0];
-    draft_.bufferOf[id] = draft_.addView(id, {store(base), baseAxes, part});
+  // A view needs no kernel of its own, only its base in memory.
+  void placeView(NodeId id) {
+    const Node& view = graph()[id];
+    const NodeId base = view.operands[0];
+    draft_.bufferOf[id] = draft_.addView(id, describeView(store(base), view.attributes, view.axes));
     draft_.home[id] = draft_.home.at(base);
   }
 
@@ -149,9 +161,9 @@ class Segmenter {
     for (const NodeId id : draft_.expression({value})) {
       place(id);
       if (draft_.home.contains(id)) {
-        // A view or a stack is read from memory, so it is ready only after the kernel that writes
+        // A view or a join is read from memory, so it is ready only after the kernel that writes
         // it.
-        const bool isIndirect = graph()[id].isView() || graph()[id].kind() == OpKind::Join;
+        const bool isIndirect = graph()[id].isView() || graph()[id].isJoin();
         first = std::max(first, draft_.home.at(id) + (isIndirect ? 1 : 0));
       }
     }
@@ -207,7 +219,7 @@ class Segmenter {
     draft_.home[id] = append(segment);
   }
 
-  void placeStack(NodeId id) {
+  void placeJoin(NodeId id) {
     int last = 0;
     for (int part = 0; part < std::ssize(graph()[id].operands); ++part) {
       const NodeId operand = graph()[id].operands[part];
@@ -215,7 +227,7 @@ class Segmenter {
         store(operand);
         last = std::max(last, draft_.home.at(operand));
       } else {
-        const View view{draft_.bufferOf.at(id), graph()[operand].axes, part};
+        const View view = placeInJoin(id, part);
         last = std::max(last, placeStore({operand, draft_.addView(operand, view)}));
       }
     }
@@ -308,7 +320,7 @@ class Segmenter {
   Draft draft_;
   Strategy strategy_;
   std::vector<Attention> attentions_;
-  std::vector<std::pair<NodeId, int>> writtenInPlace_;  // each stack and part that attention writes
+  std::vector<std::pair<NodeId, int>> writtenInPlace_;  // each join and part that attention writes
 };
 
 }  // namespace

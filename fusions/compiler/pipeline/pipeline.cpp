@@ -13,8 +13,6 @@
 // and the second with 2.
 #include "fusions/compiler/pipeline/pipeline.h"
 
-#include <numeric>
-
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "fusions/compiler/codegen/kernel_source.h"
@@ -24,13 +22,13 @@
 #include "fusions/compiler/cuda/scheduler.h"
 #include "fusions/compiler/cuda/tiled_scheduler.h"
 #include "fusions/compiler/ir/band.h"
-#include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/verifier.h"
 #include "fusions/compiler/passes/contract.h"
 #include "fusions/compiler/passes/missed_attention.h"
 #include "fusions/compiler/passes/partial_sums.h"
 #include "fusions/compiler/passes/segment.h"
 #include "fusions/compiler/passes/simplify.h"
+#include "fusions/compiler/passes/view_layout.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -138,25 +136,6 @@ bool planKernel(const Program& program, const Segment& segment, Extents& extents
   return true;
 }
 
-// Derives each view's layout from its base's, which an earlier kernel may just have chosen.
-void layOutViews(const Program& program, std::vector<Layout>& buffers) {
-  for (size_t index = 0; index < buffers.size(); ++index) {
-    const std::optional<View>& view = program.buffers[index].view;
-    if (!view) {
-      continue;
-    }
-    const Buffer& base = program.buffers[view->base];
-    const Layout& whole = buffers[view->base];
-    const auto stride = [&](const std::string& axis) { return strideAlong(base, whole, axis); };
-    Layout& layout = buffers[index];
-    layout.strides = mapped(view->axes, stride);
-    for (const std::string& axis : without(base.axes, view->axes)) {
-      layout.offset = view->part * stride(axis);
-    }
-    layout.alignment = std::gcd(whole.alignment, layout.offset * info(base.dtype).bytes);
-  }
-}
-
 // Why a kernel was declined.
 struct Refusal {
   std::string reason;
@@ -174,7 +153,7 @@ std::variant<Plan, Refusal> planProgram(const Programs& programs, const std::vec
     result.buffers.push_back(layoutInOrder(buffer, buffer.axes, extents));
   }
   for (const Segment& segment : program.segments) {
-    layOutViews(program, result.buffers);
+    layOutViews(program, extents, result.buffers);  // The last kernel may have chosen a layout.
     const size_t number = result.kernels.size();
     KernelPlan& kernel = result.kernels.emplace_back();
     kernel.decision.chosen = number < selection.choices.size() ? selection.choices[number] : 0;

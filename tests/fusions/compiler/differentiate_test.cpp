@@ -74,9 +74,7 @@ TEST(Differentiate, GivesEachOperandOfAStackItsOwnPart) {
   const Graph graph = graphOf([](Fusion& fusion) {
     const Value a = fusion.input("a", DataType::Float, {"i"});
     const Value b = fusion.input("b", DataType::Float, {"i"});
-    const Value like = fusion.input("like", DataType::Float, {"part", "i"});
-    unbind(like, "part", 2);
-    fusion.output("y", stack({a, b}, "part", like.axes()));
+    fusion.output("y", ops::stack({a, b}, "part"));
   });
   const Graph backward = simplify(differentiate(graph).backward);
   ASSERT_EQ(backward.outputs.size(), 2);

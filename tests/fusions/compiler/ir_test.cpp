@@ -26,10 +26,12 @@ TEST(Ir, PrintsOneLinePerNode) {
 TEST(Ir, PrintsEveryKindOfAttribute) {
   const Graph graph = graphOf([](Fusion& fusion) {
     const Value x = fusion.input("x", DataType::Float, {"part", "i"});
-    stack(unbind(x, "part", 2), "part", x.axes());
+    ops::stack(unbind(x, "part", 2), "part");
     position(renamed(x, "i", "j"), "j");
     count(x, x.axes());
     randomHalfwords(x);
+    ops::mergeAxes(ops::splitAxis(x, "i", {{"a", 2}, "b"}), {"b", "a"}, "c");
+    ops::concatenate(ops::slices(x, "i", {{"d", 1}, "e"}), {"d", "e"}, "i");
   });
   EXPECT_EQ(print(graph),
             "x_0: fp32[part, i] = input()\n"
@@ -39,7 +41,12 @@ TEST(Ir, PrintsEveryKindOfAttribute) {
             "x_4: fp32[part, j] = rename(x_0) from i to j\n"
             "position_5: fp32[j] = position() along j\n"
             "count_6: fp32[] = count() over part, i\n"
-            "random_7: fp32[part, i] = random() stream 7\n");
+            "random_7: fp32[part, i] = random() stream 7\n"
+            "x_8: fp32[part, a, b] = split(x_0) as i = a x b\n"
+            "merge_9: fp32[part, c] = merge(x_8) as c = b x a\n"
+            "x_10: fp32[part, d] = slice(x_0) piece 0 of i = d + e\n"
+            "x_11: fp32[part, e] = slice(x_0) piece 1 of i = d + e\n"
+            "concatenate_12: fp32[part, i] = concatenate(x_10, x_11) as i = d + e\n");
 }
 
 TEST(Ir, ListsEveryDataTypeOfTheTable) {

@@ -58,6 +58,56 @@ inline Floats tanhFloats(Floats x) {
 inline Value log(Value x) { return map(logFloats, x); }
 inline Value tanh(Value x) { return map(tanhFloats, x); }
 
+using Doubles = double __attribute__((vector_size(2 * sizeof(Floats))));
+
+// sin(x + pi / 2) if kIsCosine, and else sin(x). The nearest multiple of pi is subtracted in double
+// precision, since x and that multiple cancel.
+template <bool kIsCosine>
+Floats sineFloats(Floats x) {
+  constexpr double kPi = 3.141592653589793;
+  constexpr double kShift = kIsCosine ? 0.5 : 0;
+  constexpr float kLargestReduced = 0x1p20f;
+  const Floats bounded = absFloats(x) <= kLargestReduced ? x : Floats{};
+  const Doubles wide = __builtin_convertvector(bounded, Doubles);
+  // Adding and subtracting 1.5 * 2^52 rounds to a whole number.
+  const Doubles halfTurns = wide * (1 / kPi) + kShift + 0x1.8p52 - 0x1.8p52;
+  const Floats rest = __builtin_convertvector(wide - (halfTurns - kShift) * kPi, Floats);
+  // Up to pi / 2, the first term that this Taylor series omits is under 6e-8.
+  const Floats series = rest * polynomial(rest * rest, -1 / 39916800.0f, 1 / 362880.0f,
+                                          -1 / 5040.0f, 1 / 120.0f, -1 / 6.0f, 1.0f);
+  const auto sign = (native::Words) __builtin_convertvector(halfTurns, native::Ints) << 31;
+  auto result = (Floats)((native::Words)series ^ sign);
+  // The C library takes the rare lanes that are too large for that, or not finite.
+  if (native::acrossLanes(bounded == x ? Floats{} : splatFloats(1), native::larger)[0] != 0) {
+    for (int lane = 0; lane < native::kWidth; ++lane) {
+      if (bounded[lane] != x[lane]) {
+        result[lane] = kIsCosine ? __builtin_cosf(x[lane]) : __builtin_sinf(x[lane]);
+      }
+    }
+  }
+  return result;
+}
+
+inline Value sin(Value x) { return map(sineFloats<false>, x); }
+inline Value cos(Value x) { return map(sineFloats<true>, x); }
+
+// Gives `magnitude`, which is |base| to the power `exponent`, the sign and the special cases of C's
+// pow.
+inline Floats signedPower(Floats base, Floats exponent, Floats magnitude) {
+  const auto isLarge = absFloats(exponent) >= 0x1p24f;  // and so a whole, even number
+  const auto whole =
+      __builtin_convertvector(absFloats(exponent) < 0x1p24f ? exponent : Floats{}, native::Ints);
+  const auto isWhole = isLarge | (__builtin_convertvector(whole, Floats) == exponent);
+  const auto sign = (native::Words)base & (native::Words)isWhole & ((native::Words)whole << 31);
+  const auto isOne = (exponent == 0) | (base == 1) | ((base == -1) & isWhole);
+  const auto power = (Floats)((native::Words)(isOne ? splatFloats(1) : magnitude) | sign);
+  return ((base < 0) & (base > -infinity()) & ~isWhole) ? splatFloats(notANumber()) : power;
+}
+
+inline Value pow(Value base, Value exponent) {
+  return map(signedPower, base, exponent, exp(exponent * log(abs(base))));
+}
+
 // normalCdf and geluSlope both have f(x) = 1 - f(-x), so each approximates only its `tail`, the
 // value at -|x|. The error is about 1e-6 at most, and down to x = -9 at most 2% of the tail.
 inline Value reflected(Value x, Value tail) {
