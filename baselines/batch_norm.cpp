@@ -11,10 +11,16 @@ constexpr double kMomentum = 0.1;
 constexpr double kEps = 1e-5;
 
 // Returns the output twice, since it is positive exactly where the ReLU's mask must be.
-Tensors addRelu(const at::Tensor& normalised, const at::Tensor& residual) {
-  const at::Tensor y = normalised.add_(residual).relu_();
+Tensors withRelu(const at::Tensor& operand) {
+  const at::Tensor y = operand.relu_();
   return {y, y};
 }
+
+Tensors addRelu(const at::Tensor& normalised, const at::Tensor& residual) {
+  return withRelu(normalised.add_(residual));
+}
+
+at::Tensor perChannel(const at::Tensor& values) { return values.view({1, -1, 1, 1}); }
 
 }  // namespace
 
@@ -39,6 +45,23 @@ Tensors baselines::batchNormAddReluCudnn(const Tensors& inputs) {
   return addRelu(batchNormCudnn(inputs)[0], inputs[5]);
 }
 
+Tensors baselines::batchNormEval(const Tensors& inputs) {
+  return withRelu(std::get<0>(at::native_batch_norm(
+      inputs[0], inputs[1], inputs[2], inputs[3], inputs[4], /*training=*/false, kMomentum, kEps)));
+}
+
+Tensors baselines::batchNormEvalCudnn(const Tensors& inputs) {
+  return withRelu(std::get<0>(at::cudnn_batch_norm(
+      inputs[0], inputs[1], inputs[2], inputs[3], inputs[4], /*training=*/false, kMomentum, kEps)));
+}
+
+Tensors references::batchNormEval(const Tensors& inputs) {
+  const at::Tensor scale = inputs[1].div(inputs[4].add(kEps).sqrt());
+  const at::Tensor operand =
+      inputs[0].sub(perChannel(inputs[3])).mul(perChannel(scale)).add(perChannel(inputs[2]));
+  return {operand.mul(inputs[5]), operand};
+}
+
 Tensors references::batchNormAddRelu(const Tensors& inputs) {
   const at::Tensor operand = batchNorm(inputs)[0].add_(inputs[5]);
   return {operand.mul(inputs[6]), operand};
@@ -46,7 +69,6 @@ Tensors references::batchNormAddRelu(const Tensors& inputs) {
 
 Tensors references::batchNorm(const Tensors& inputs) {
   const at::Tensor& x = inputs[0];
-  const auto perChannel = [](const at::Tensor& values) { return values.view({1, -1, 1, 1}); };
   const auto count = static_cast<double>(x.size(0) * x.size(2) * x.size(3));
 
   const at::Tensor mean = x.sum({0, 2, 3}).div(count);

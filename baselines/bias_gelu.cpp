@@ -11,4 +11,16 @@ Tensors references::biasGelu(const Tensors& inputs) {
   return {x.mul(M_SQRT1_2).erf().add(1).mul(x).mul(0.5)};
 }
 
+Tensors baselines::biasGeluTanh(const Tensors& inputs) {
+  return {at::gelu(inputs[0].add(inputs[1]), "tanh")};
+}
+
+at::Tensor references::geluTanh(const at::Tensor& x) {
+  return x.add(x.pow(3), 0.044715).mul(std::sqrt(M_2_PI)).tanh().add(1).mul(x).mul(0.5);
+}
+
+Tensors references::biasGeluTanh(const Tensors& inputs) {
+  return {geluTanh(inputs[0].add(inputs[1]))};
+}
+
 }  // namespace nvfuser_bench

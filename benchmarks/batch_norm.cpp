@@ -1,16 +1,21 @@
 #include "baselines/batch_norm.h"
 
+#include "benchmarks/built_in.h"
 #include "benchmarks/shapes.h"
 #include "fusions/batch_norm.h"
 
 namespace nvfuser_bench {
 namespace {
 
-std::vector<Input> batchNormInputs(const Shape& shape) {
+// `shape` has all four sizes of x.
+std::vector<Input> imageAndChannels(const Shape& shape) {
   const Shape channels{shape[1]};
-  return {normal({shape[0], shape[1], shape[2], shape[2]}).varyingAlong(1),
-          uniform(channels, 0.5, 1.5), normal(channels), normal(channels),
-          uniform(channels, 0.5, 2)};
+  return {normal(shape).varyingAlong(1), uniform(channels, 0.5, 1.5), normal(channels),
+          normal(channels), uniform(channels, 0.5, 2)};
+}
+
+std::vector<Input> batchNormInputs(const Shape& shape) {
+  return imageAndChannels({shape[0], shape[1], shape[2], shape[2]});
 }
 
 std::vector<Input> addReluInputs(const Shape& shape) {
@@ -47,6 +52,17 @@ NVFUSER_BENCHMARK(ResNext_BatchNorm_nhwc, kNhwc, DataType::Half)->Apply(resNextS
 NVFUSER_BENCHMARK(ResNet_BnAddRelu, kAddRelu, DataType::Half)->Apply(resNetShapes);
 NVFUSER_BENCHMARK(ResNet_BnAddRelu_nhwc, kAddRelu.channelsLast(), DataType::Half)
     ->Apply(resNetShapes);
+
+const auto kEval = Family(setupBatchNormEval, imageAndChannels)
+                       .axes({"batch", "channels", "height", "width"})
+                       .baseline(baselines::batchNormEval)
+                       .baseline("cuDNN", baselines::batchNormEvalCudnn, cudaWithoutBf16)
+                       .reference(references::batchNormEval);
+NVFUSER_BUILT_IN_FORWARD(BatchNorm_Eval, kEval)
+    ->Args({32, 64, 112, 112})
+    ->Args({32, 256, 56, 56})
+    ->Args({32, 2048, 7, 7})
+    ->Args({8, 256, 200, 336});
 
 }  // namespace
 }  // namespace nvfuser_bench

@@ -1,5 +1,6 @@
 #include "baselines/bias_gelu.h"
 
+#include "benchmarks/built_in.h"
 #include "benchmarks/shapes.h"
 #include "fusions/bias_gelu.h"
 
@@ -16,6 +17,12 @@ const auto kBiasGelu = Family(setupBiasGelu, biasGeluInputs)
                            .reference(references::biasGelu);
 NVFUSER_BENCHMARK(BiasGelu, kBiasGelu, DataType::Float, DataType::Half, DataType::BFloat16)
     ->Apply(rowShapes);
+
+const auto kBiasGeluTanh = Family(setupBiasGeluTanh, biasGeluInputs)
+                               .axes({"rows", "hidden"})
+                               .baseline(baselines::biasGeluTanh)
+                               .reference(references::biasGeluTanh);
+NVFUSER_BUILT_IN(BiasGeluTanh, kBiasGeluTanh)->ArgsProduct({{8192}, {3072, 4096}});
 
 }  // namespace
 }  // namespace nvfuser_bench

@@ -1,5 +1,6 @@
 #include "baselines/layer_norm.h"
 
+#include "benchmarks/built_in.h"
 #include "benchmarks/shapes.h"
 #include "fusions/layer_norm.h"
 
@@ -19,6 +20,12 @@ std::vector<Input> layerNormInputs(const Shape& shape) {
 std::vector<Input> sublayerInputs(const Shape& shape) {
   std::vector<Input> inputs = layerNormInputs(shape);
   inputs.insert(inputs.end(), {normal({shape[1]}), normal(shape)});
+  return inputs;
+}
+
+std::vector<Input> addRmsNormInputs(const Shape& shape) {
+  std::vector<Input> inputs = rmsNormInputs(shape);
+  inputs.insert(inputs.begin() + 1, normal(shape));
   return inputs;
 }
 
@@ -43,6 +50,13 @@ const auto kSublayer = Family(setupBiasDropoutAddLayerNorm, sublayerInputs)
 NVFUSER_BENCHMARK(BiasDropoutAddLayerNorm, kSublayer, DataType::Float, DataType::Half,
                   DataType::BFloat16)
     ->Apply(rowShapes);
+
+const auto kAddRmsNorm = Family(setupAddRmsNorm, addRmsNormInputs)
+                             .axes({"rows", "hidden"})
+                             .baseline(baselines::addRmsNorm)
+                             .reference(references::addRmsNorm);
+NVFUSER_BUILT_IN(AddRMSNorm, kAddRmsNorm)
+    ->ArgsProduct({{1, 64, 8192}, {896, 2048, 3584, 4096, 7168}});
 
 }  // namespace
 }  // namespace nvfuser_bench

@@ -2,13 +2,28 @@
 
 namespace nvfuser_bench {
 
+namespace {
+
+constexpr double kBatchNormEps = 1e-5;
+
+struct BatchNormInputs {
+  Value x, weight, bias, runningMean, runningVariance;
+};
+
+BatchNormInputs declareBatchNormInputs(Fusion& fusion, DataType dtype) {
+  const auto perChannel = [&](const char* name) {
+    return fusion.input(name, DataType::Float, {"channel"});
+  };
+  return {fusion.input("x", dtype, {"batch", "channel", "height", "width"}), perChannel("weight"),
+          perChannel("bias"), perChannel("running_mean"), perChannel("running_variance")};
+}
+
+}  // namespace
+
 Value normalisedInput(Fusion& fusion, DataType dtype) {
-  const Value x = fusion.input("x", dtype, {"batch", "channel", "height", "width"});
-  const Value weight = fusion.input("weight", DataType::Float, {"channel"});
-  const Value bias = fusion.input("bias", DataType::Float, {"channel"});
-  const Value runningMean = fusion.input("running_mean", DataType::Float, {"channel"});
-  const Value runningVariance = fusion.input("running_variance", DataType::Float, {"channel"});
-  return batchNorm(x, weight, bias, runningMean, runningVariance, /*momentum=*/0.1, /*eps=*/1e-5);
+  const auto [x, weight, bias, runningMean, runningVariance] =
+      declareBatchNormInputs(fusion, dtype);
+  return batchNorm(x, weight, bias, runningMean, runningVariance, /*momentum=*/0.1, kBatchNormEps);
 }
 
 void setupBatchNorm(Fusion& fusion, DataType dtype) {
@@ -19,6 +34,13 @@ void setupBatchNormAddRelu(Fusion& fusion, DataType dtype) {
   const Value normalised = normalisedInput(fusion, dtype);
   const Value residual = fusion.input("residual", dtype, normalised.axes());
   fusion.output("y", cast(relu(normalised + residual), dtype));
+}
+
+void built_in::setupBatchNormEval(Fusion& fusion, DataType dtype) {
+  const auto [x, weight, bias, runningMean, runningVariance] =
+      declareBatchNormInputs(fusion, dtype);
+  const Value scale = (weight * rsqrt(runningVariance + kBatchNormEps)).named("scale");
+  fusion.output("y", cast(relu((x - runningMean) * scale + bias), dtype));
 }
 
 }  // namespace nvfuser_bench

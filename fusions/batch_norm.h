@@ -13,4 +13,9 @@ void setupBatchNorm(Fusion& fusion, DataType dtype);
 // relu(batchNorm(x) + residual), the end of a ResNet block. The residual is its last input.
 void setupBatchNormAddRelu(Fusion& fusion, DataType dtype);
 
+inline namespace built_in {
+// Inference: normalises with the running statistics, and applies a ReLU.
+void setupBatchNormEval(Fusion& fusion, DataType dtype);
+}  // namespace built_in
+
 }  // namespace nvfuser_bench

@@ -1,11 +1,24 @@
 #include "fusions/bias_gelu.h"
 
+#include "nvfuser_bench/ops.h"
+
 namespace nvfuser_bench {
 
-void setupBiasGelu(Fusion& fusion, DataType dtype) {
+namespace {
+
+Value biasedInput(Fusion& fusion, DataType dtype) {
   const Value x = fusion.input("x", dtype, {"row", "hidden"});
-  const Value bias = fusion.input("bias", dtype, {"hidden"});
-  fusion.output("y", cast(gelu(x + bias), dtype));
+  return x + fusion.input("bias", dtype, {"hidden"});
+}
+
+}  // namespace
+
+void setupBiasGelu(Fusion& fusion, DataType dtype) {
+  fusion.output("y", cast(gelu(biasedInput(fusion, dtype)), dtype));
+}
+
+void built_in::setupBiasGeluTanh(Fusion& fusion, DataType dtype) {
+  fusion.output("y", cast(ops::geluTanh(biasedInput(fusion, dtype)), dtype));
 }
 
 }  // namespace nvfuser_bench

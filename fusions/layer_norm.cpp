@@ -27,4 +27,13 @@ void setupBiasDropoutAddLayerNorm(Fusion& fusion, DataType dtype) {
   fusion.output("y", cast(layerNorm(added, weight, bias, kEps), dtype));
 }
 
+void built_in::setupAddRmsNorm(Fusion& fusion, DataType dtype) {
+  const Value x = fusion.input("x", dtype, {"row", "hidden"});
+  const Value residual = fusion.input("residual", dtype, x.axes());
+  const Value weight = fusion.input("weight", dtype, {"hidden"});
+  const Value added = cast(x + residual, dtype);
+  fusion.output("y", cast(rmsNorm(added, weight, /*eps=*/1e-6), dtype));
+  fusion.output("added", added);
+}
+
 }  // namespace nvfuser_bench

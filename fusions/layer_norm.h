@@ -10,4 +10,9 @@ void setupRmsNorm(Fusion& fusion, DataType dtype);
 // LayerNorm(dropout(x + x_bias) + residual), the end of a transformer's sublayer.
 void setupBiasDropoutAddLayerNorm(Fusion& fusion, DataType dtype);
 
+inline namespace built_in {
+// Returns RMSNorm(x + residual) and the sum itself, as between the sublayers of a Llama.
+void setupAddRmsNorm(Fusion& fusion, DataType dtype);
+}  // namespace built_in
+
 }  // namespace nvfuser_bench

@@ -80,6 +80,7 @@ add_library(kernel_test_objects OBJECT
   kernels/emulator_test.cpp
   kernels/functions_test.cpp
   kernels/graph_test.cpp
+  kernels/llm_families_test.cpp
   kernels/model_kernels_test.cpp
   kernels/numerics_test.cpp
   kernels/product_test.cpp
@@ -135,7 +136,7 @@ if(NVTX_INCLUDE_DIR)
   target_include_directories(nvtx_recorder SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
 endif()
 
-nvfuser_executable(planted_faults cli/faulty_setups.cpp
+nvfuser_executable(planted_faults cli/faulty_setups.cpp cli/older_family.cpp
   cli/planted_backward_faults.cpp cli/planted_faults.cpp cli/planted_shortcuts.cpp
   ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)

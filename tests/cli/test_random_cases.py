@@ -30,6 +30,16 @@ def heads(draw):
     return sizes(draw, 4, lambda b, h, s, d: d <= 97 and b * h * s * max(s, d) <= MOST_ELEMENTS)
 
 
+def rotated_heads(draw):
+    *outer, pairs = sizes(draw, 5, lambda b, s, h, k, p: b * s * (h + k) * p <= MOST_ELEMENTS / 2)
+    return [*outer, 2 * pairs]
+
+
+def groups(draw):
+    batch, members, size = sizes(draw, 3, lambda n, m, s: n * m * s * s <= MOST_ELEMENTS / 32)
+    return [batch, 32 * members, size]
+
+
 def feed_forward(draw):
     return sizes(draw, 3, lambda b, s, e: e <= 97 and b * s * e <= MOST_ELEMENTS / 10)
 
@@ -69,6 +79,11 @@ FAMILIES = [
     ("EncoderLayer(_BWD)?", layer, TYPES),
     ("DecoderLayer_Gelu(_BWD)?", layer, TYPES, "--activation=gelu"),
     ("EncDecLayer(_BWD)?", two_sequences, TYPES),
+    ("(SwiGLU|GeGLU|BiasGeluTanh)(_BWD)?", matrix, TYPES),
+    ("AddRMSNorm(_BWD)?", matrix, TYPES),
+    ("(QKNorm)?RoPE(_BWD)?", rotated_heads, TYPES),
+    ("GroupNorm(_nhwc)?(_BWD)?", groups, TYPES),
+    ("Reduction_(Inner|Outer)", matrix, TYPES),
 ]
 
 

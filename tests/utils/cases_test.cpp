@@ -46,6 +46,16 @@ class Cases : public testing::Test {
   Options options;
 };
 
+TEST_F(Cases, ABuiltInFamilyGivesWayToAUsersOfTheSameStem) {
+  table->Args({1, 2});
+  registry.addBuiltIn("Scale", kScale, /*hasBackward=*/true)->Args({3, 4});
+  registry.addBuiltIn("Other", kScale, /*hasBackward=*/false)->Args({5, 6});
+  registry.addTable({"Other_bf16"})->Args({7, 8});
+  EXPECT_THAT(mapped(select({}), [](const Case& each) { return each.name(); }),
+              ElementsAre("Scale_fp32/1/2", "Other_fp32/5/6", "Other_fp16/5/6", "Other_bf16/5/6",
+                          "Other_bf16/7/8"));
+}
+
 TEST_F(Cases, TablesExpandAsInGoogleBenchmarkAndHoldNoShapeTwice) {
   table->Ranges({{2, 32}, {3, 3}})->RangeMultiplier(2)->Ranges({{8, 16}, {3, 4}});
   registry.addTable({"Scale_fp32"})->Args({2, 3})->ArgsProduct({{5}, {6, 7}});

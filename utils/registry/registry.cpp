@@ -43,6 +43,28 @@ void Registry::addVariant(const std::string& name, UserVariant variant) {
   variants_.emplace_back(name, std::move(variant));
 }
 
+ShapeTable* Registry::addBuiltIn(const std::string& stem, const Family& family, bool hasBackward) {
+  BuiltIn& added = builtIns_.emplace_back(BuiltIn{{{stem, family}}});
+  if (hasBackward) {
+    added.stems.emplace_back(stem + "_BWD", family.backward());
+  }
+  return &added.table;
+}
+
+void Registry::appendBuiltIns(std::vector<Definition>& definitions) const {
+  const auto taken = mapped(definitions, [](const Definition& each) { return each.stem; });
+  for (const auto& [stems, table] : builtIns_) {
+    if (anyOf(stems, [&](const auto& entry) { return contains(taken, entry.first); })) {
+      continue;
+    }
+    for (const auto& [stem, family] : stems) {
+      for (const DataType dtype : {DataType::Float, DataType::Half, DataType::BFloat16}) {
+        addShapes(definitions.emplace_back(Definition{stem, dtype, family}), table);
+      }
+    }
+  }
+}
+
 void Registry::addShapes(Definition& definition, const ShapeTable& table) {
   if (!table.fault_.empty()) {
     refuse(definition.name(), ": ", table.fault_);
@@ -77,6 +99,7 @@ std::vector<Definition> Registry::resolve() const {
     definitions.push_back(
         {name.substr(0, name.size() - suffix.size()), declared.dtype, declared.family});
   }
+  appendBuiltIns(definitions);
   for (const NamedTable& named : tables_) {
     for (const std::string& name : named.names) {
       addShapes(find(definitions, name), named.table);

@@ -33,6 +33,9 @@ class Registry {
   void define(const std::string& name, const Family& family, DataType dtype);
   ShapeTable* addTable(std::vector<std::string> names);
   void addVariant(const std::string& name, UserVariant variant);
+  // Defines `stem`, and with `hasBackward` also its _BWD stem, in fp32, fp16 and bf16. resolve()
+  // leaves both out if define() is called for either of them.
+  ShapeTable* addBuiltIn(const std::string& stem, const Family& family, bool hasBackward);
 
   std::vector<Definition> resolve() const;
   // The flags that the registered families add to the command line.
@@ -50,10 +53,17 @@ class Registry {
     ShapeTable table;
   };
 
+  struct BuiltIn {
+    std::vector<std::pair<std::string, Family>> stems;
+    ShapeTable table{};
+  };
+
+  void appendBuiltIns(std::vector<Definition>& definitions) const;
   static void addShapes(Definition& definition, const ShapeTable& table);
 
   std::vector<Declared> declared_;
   std::list<NamedTable> tables_;
+  std::list<BuiltIn> builtIns_;
   std::vector<std::pair<std::string, UserVariant>> variants_;
 };
 
