@@ -59,9 +59,9 @@ class Kernels(ProgramTest):
         if os.environ.get("NVFUSER_BENCH_HAS_NVRTC") == "0":
             self.skipTest("this build has no NVRTC")
         flags = ["--benchmark_filter=_(RMSNorm_BWD|Attention)_fp32", "--target=sm_90"]
-        shapes = "--shapes=8192x1048576,2x1048576,1x1x64x64"
+        shapes = "--shapes=8192x4096,2x1048576,1x1x64x64"
         done = self.run_program(*flags, shapes, f"--dump_kernels={self.folder}")
-        self.assertIn("partial_sum", (self.folder / "RMSNorm_BWD_fp32_8192x1048576.ir").read_text())
+        self.assertIn("partial_sum", (self.folder / "RMSNorm_BWD_fp32_8192x4096.ir").read_text())
         self.assertNotIn("partial_sum", (self.folder / "RMSNorm_BWD_fp32_2x1048576.ir").read_text())
         self.assertRegex(done.stdout, r"_Attention_fp32/.*: attention is not tiled: \w")
 

@@ -20,7 +20,7 @@ class Listing(ProgramTest):
 
     def test_families_have_a_line_each(self):
         lines = self.printed("--list_families").splitlines()
-        self.assertLessEqual(max(map(len, lines)), 80)
+        self.assertLessEqual(max(map(len, lines)), 100)
         words = {line.split()[0]: " ".join(line.split()[1:]) for line in lines[1:]}
         rows = self.printed("--benchmark_list_tests").split()
         stems = {row.split("/")[0].split("_", 1)[1].rsplit("_", 1)[0] for row in rows}

@@ -156,6 +156,20 @@ cudnnStatus_t cudnnBatchNormalizationForwardTrainingEx(
   });
 }
 
+cudnnStatus_t cudnnBatchNormalizationForwardInference(
+    cudnnHandle_t handle, cudnnBatchNormMode_t, const void*, const void*,
+    cudnnTensorDescriptor_t xForm, const void* x, cudnnTensorDescriptor_t yForm, void* y,
+    cudnnTensorDescriptor_t channels, const void* weight, const void* bias, const void* mean,
+    const void* variance, double) {
+  return cudnnDeviceCall(__func__, [&] {
+    checkOperands(handle, {{"x", xForm, x}, {"y", yForm, y}});
+    checkOperands(handle, {{"the weight", channels, weight},
+                           {"the bias", channels, bias},
+                           {"the running mean", channels, mean},
+                           {"the running variance", channels, variance}});
+  });
+}
+
 cudnnStatus_t cudnnBatchNormalizationBackwardEx(
     cudnnHandle_t handle, cudnnBatchNormMode_t, cudnnBatchNormOps_t, const void*, const void*,
     const void*, const void*, cudnnTensorDescriptor_t xForm, const void* x, cudnnTensorDescriptor_t,
