@@ -11,10 +11,7 @@ constexpr double kMomentum = 0.1;
 constexpr double kEps = 1e-5;
 
 // Returns the output twice, since it is positive exactly where the ReLU's mask must be.
-Tensors withRelu(const at::Tensor& operand) {
-  const at::Tensor y = operand.relu_();
-  return {y, y};
-}
+Tensors withRelu(const at::Tensor& operand) { return {operand.relu_(), operand}; }
 
 Tensors addRelu(const at::Tensor& normalised, const at::Tensor& residual) {
   return withRelu(normalised.add_(residual));

@@ -2,7 +2,8 @@
 
 #include "nvfuser_bench/ops.h"
 
-namespace nvfuser_bench::inline built_in {
+namespace nvfuser_bench {
+inline namespace built_in {
 
 namespace {
 
@@ -17,4 +18,5 @@ void setupGated(Fusion& fusion, DataType dtype, Value (*activation)(const Value&
 void setupSwiGlu(Fusion& fusion, DataType dtype) { setupGated(fusion, dtype, ops::silu); }
 void setupGeGlu(Fusion& fusion, DataType dtype) { setupGated(fusion, dtype, ops::geluTanh); }
 
-}  // namespace nvfuser_bench::inline built_in
+}  // namespace built_in
+}  // namespace nvfuser_bench

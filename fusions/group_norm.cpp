@@ -2,7 +2,8 @@
 
 #include "nvfuser_bench/ops.h"
 
-namespace nvfuser_bench::inline built_in {
+namespace nvfuser_bench {
+inline namespace built_in {
 
 void setupGroupNorm(Fusion& fusion, DataType dtype) {
   const auto grouped = [&](const char* name, const Axes& axes) {
@@ -18,4 +19,5 @@ void setupGroupNorm(Fusion& fusion, DataType dtype) {
   fusion.output("y", ops::mergeAxes(cast(y, dtype), {"group", "member"}, "channel"));
 }
 
-}  // namespace nvfuser_bench::inline built_in
+}  // namespace built_in
+}  // namespace nvfuser_bench

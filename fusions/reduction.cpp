@@ -1,6 +1,7 @@
 #include "fusions/reduction.h"
 
-namespace nvfuser_bench::inline built_in {
+namespace nvfuser_bench {
+inline namespace built_in {
 
 void setupReductionInner(Fusion& fusion, DataType dtype) {
   fusion.output("y", cast(sum(fusion.input("x", dtype, {"kept", "reduced"}), {"reduced"}), dtype));
@@ -10,4 +11,5 @@ void setupReductionOuter(Fusion& fusion, DataType dtype) {
   fusion.output("y", cast(sum(fusion.input("x", dtype, {"reduced", "kept"}), {"reduced"}), dtype));
 }
 
-}  // namespace nvfuser_bench::inline built_in
+}  // namespace built_in
+}  // namespace nvfuser_bench

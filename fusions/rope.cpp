@@ -2,7 +2,8 @@
 
 #include "nvfuser_bench/ops.h"
 
-namespace nvfuser_bench::inline built_in {
+namespace nvfuser_bench {
+inline namespace built_in {
 
 namespace {
 
@@ -47,4 +48,5 @@ void setupRotation(Fusion& fusion, DataType dtype, bool normalises) {
 void setupRope(Fusion& fusion, DataType dtype) { setupRotation(fusion, dtype, false); }
 void setupQkNormRope(Fusion& fusion, DataType dtype) { setupRotation(fusion, dtype, true); }
 
-}  // namespace nvfuser_bench::inline built_in
+}  // namespace built_in
+}  // namespace nvfuser_bench

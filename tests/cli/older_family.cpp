@@ -19,8 +19,9 @@ void setupSwiGlu(Fusion& fusion, DataType dtype) {
 namespace {
 
 const auto kOwnSwiGlu =
-    Family(setupSwiGlu, [](const Shape& shape) { return std::vector{normal(shape)}; })
-        .baseline([](const Tensors& x) { return Tensors{x[0].minimum(at::sigmoid(x[0])).mul(10)}; });
+    Family(setupSwiGlu, [](const Shape& shape) {
+      return std::vector{normal(shape)};
+    }).baseline([](const Tensors& x) { return Tensors{x[0].minimum(at::sigmoid(x[0])).mul(10)}; });
 NVFUSER_BENCHMARK_DEFINE(SwiGLU_fp32, kOwnSwiGlu, DataType::Float);
 NVFUSER_BENCHMARK_RUN(SwiGLU_fp32)->Arg(77);
 

@@ -13,7 +13,9 @@ class Package(ProgramTest):
     def test_a_users_family_keeps_a_name_that_a_built_in_one_has_too(self):
         flags = ["--benchmark_filter=SwiGLU", "--benchmark_min_time=1x", "--device=cpu"]
         self.run_program(*flags, program=BUILD / "tests" / "planted_faults")
-        rows = [f"{prefix}_SwiGLU_fp32/77/manual_time" for prefix in ("NvFuserScheduler", "Baseline")]
+        rows = [
+            f"{prefix}_SwiGLU_fp32/77/manual_time" for prefix in ("NvFuserScheduler", "Baseline")
+        ]
         self.assertEqual(names(self.results()["benchmarks"]), rows)
 
     def test_an_installation_works_after_it_is_moved(self):

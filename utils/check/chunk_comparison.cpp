@@ -20,6 +20,7 @@ int mostTrialsFor(const Chunking& chunking) {
 void refuseForm(const TensorForm& form, c10::IntArrayRef sizes, const std::string& other,
                 const at::Tensor& got, bool comparesType) {
   std::vector<std::string> axes;
+  axes.reserve(sizes.size());
   for (size_t i = 0; i < sizes.size(); ++i) {
     axes.push_back(concat(form.axes[i], '=', sizes[i]));
   }

@@ -160,8 +160,10 @@ class Adjoints {
     for (const auto& [attributes, pending] : std::exchange(pendingJoins_[id], {})) {
       const auto& [join, gradients] = pending;
       const Value zero = value(GraphAccess::node(graph_, 0));
+      const int partCount = operandCount(*graph_, join);
       std::vector<Value> parts;
-      for (int index = 0; index < operandCount(*graph_, join); ++index) {
+      parts.reserve(partCount);
+      for (int index = 0; index < partCount; ++index) {
         parts.push_back(
             cast(gradients.contains(index)
                      ? gradients.at(index)
