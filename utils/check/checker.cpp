@@ -13,9 +13,9 @@ namespace nvfuser_bench {
 
 namespace {
 
-// A result is replaced by its contiguous copy, but an input stays beside its own. For larger inputs
-// than this, those copies would set the peak memory of the whole run.
-constexpr size_t kLargestCopiedInput = 256 * kMiB;
+// A result is replaced by its contiguous copy, but an input stays beside its own. For inputs of
+// this size, those copies would set the peak memory of the whole run.
+constexpr size_t kUncopiedInputBytes = 512 * kMiB;
 
 // Returns the sum, modulo 2^64, of all whole 8-byte words in the tensor's storage.
 int64_t checksum(const at::Tensor& tensor) {
@@ -27,10 +27,10 @@ int64_t checksum(const at::Tensor& tensor) {
 // Makes a tensor contiguous if its chunks would be narrow along its innermost axis in memory.
 // Otherwise each chunk would touch every cache line of the tensor.
 void layOutForParts(Tensors& tensors, const std::vector<TensorForm>& forms,
-                    const Chunking& chunking, size_t mostBytes = SIZE_MAX) {
+                    const Chunking& chunking, size_t limitBytes = SIZE_MAX) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     const Axes& axes = forms[i].axes;
-    if (contains(axes, chunking.axis) && chunking.width < 16 && tensors[i].nbytes() <= mostBytes &&
+    if (contains(axes, chunking.axis) && chunking.width < 16 && tensors[i].nbytes() < limitBytes &&
         tensors[i].stride(indexOf(axes, chunking.axis)) == 1) {
       tensors[i] = tensors[i].contiguous();
     }
@@ -148,7 +148,7 @@ std::vector<Verdict> Checker::judge(std::vector<Tensors> results, const Implemen
     checkDropoutMasks(results[i], verdicts[i]);
   }
   if (!second) {
-    layOutForParts(inputs, operation_.inputs(), chunking, kLargestCopiedInput);
+    layOutForParts(inputs, operation_.inputs(), chunking, kUncopiedInputBytes);
   }
   // Hard inputs magnify the rounding of any intermediate value, such as a score near 100. So there
   // a kernel may round even those that the setup function keeps in float32.
