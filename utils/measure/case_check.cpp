@@ -84,7 +84,10 @@ void CaseCheck::checkRows(const Values& values, bool withoutDropout) {
     results.push_back(got);
   };
   for (const Row& row : case_.rows) {
-    if (!resources_.ledger.isDropped(row.name)) {
+    // The second pass can only label a baseline inaccurate, so it skips one that already is.
+    const bool isSettled =
+        values.draw > 0 && row.kind == Row::Kind::Baseline && !verdicts_[row.name].isAccurate();
+    if (!isSettled && !resources_.ledger.isDropped(row.name)) {
       resources_.errorHandler.run({row.name}, [&] { run(row); });
     }
   }
