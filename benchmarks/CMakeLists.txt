@@ -1,7 +1,7 @@
 # This is an object library, because a linker drops those members of an archive that nothing refers
 # to, and these files only register themselves.
 add_library(nvfuser_families OBJECT
-  attention.cpp batch_norm.cpp bias_gelu.cpp gated_activation.cpp group_norm.cpp layer_norm.cpp
+  attention.cpp llama_layer.cpp batch_norm.cpp bias_gelu.cpp gated_activation.cpp group_norm.cpp layer_norm.cpp
   models.cpp reduction.cpp rope.cpp shapes.cpp softmax.cpp transformer.cpp transformer_inputs.cpp)
 nvfuser_configure(nvfuser_families)
 target_link_libraries(nvfuser_families PUBLIC nvfuser_training)

@@ -80,6 +80,8 @@ add_library(kernel_test_objects OBJECT
   kernels/emulator_test.cpp
   kernels/functions_test.cpp
   kernels/graph_test.cpp
+  kernels/grouped_attention_test.cpp
+  kernels/index_families_test.cpp
   kernels/llm_families_test.cpp
   kernels/model_kernels_test.cpp
   kernels/numerics_test.cpp

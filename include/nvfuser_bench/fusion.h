@@ -23,7 +23,9 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class DataType { Float, Half, BFloat16, Bool };
+// An integer is exact as an index and in a comparison, and a float32 in any other arithmetic. The
+// 8-bit types are PyTorch's float8_e4m3fn and float8_e5m2.
+enum class DataType { Float, Half, BFloat16, Bool, Int32, Int64, Float8E4M3, Float8E5M2 };
 
 using Axes = std::vector<std::string>;
 

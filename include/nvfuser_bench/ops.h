@@ -42,4 +42,30 @@ Value mergeAxes(const Value& x, const Axes& factors, const std::string& axis);
 Value concatenate(const std::vector<Value>& values, const Axes& pieces, const std::string& axis);
 Value stack(const std::vector<Value>& values, const std::string& axis);
 
+// `x`, written to memory without gaps and in the order of `axes`. Any other result is laid out like
+// the inputs that it is computed from.
+Value contiguous(const Value& x, const Axes& axes);
+
+// Looks up `indices`, which are int32 or int64, along `axis` of `table`. Their axes take its place,
+// except for those that the table has too: along these, each index looks in its own part of the
+// table. An index out of range is an error, unless it is `ignored`, which gives 0.
+Value gather(const Value& table, const std::string& axis, const Value& indices,
+             std::optional<int64_t> ignored = std::nullopt);
+
+// The opposite: adds each of `values` at its index along `axis`, which takes the place of the
+// indices' axes `summed`. The order of the additions is fixed, so the result is repeatable.
+Value scatterAdd(const Value& values, const Axes& summed, const Value& indices, const NewAxis& axis,
+                 std::optional<int64_t> ignored = std::nullopt);
+
+// Minus infinity from position `lengths` on along `key`. A length out of range is an error.
+Value padded(const Value& scores, const std::string& key, const Value& lengths);
+
+// The mean of logSumExp(logits) - logits[label], over the labels that are not `ignored`.
+Value crossEntropy(const Value& logits, const std::string& classes, const Value& labels,
+                   int64_t ignored = -100);
+
+// Keeps the result of a matmul from being stored whole. The kernels that make and use it run in
+// chunks, and a backward pass computes it again.
+Value inChunks(const Value& product);
+
 }  // namespace nvfuser_bench::ops

@@ -70,6 +70,10 @@ bool cpuIsSlowIn(DataType dtype) {
       return !cpu.multipliesBFloat16;
     case DataType::Float:
     case DataType::Bool:
+    case DataType::Int32:
+    case DataType::Int64:
+    case DataType::Float8E4M3:
+    case DataType::Float8E5M2:
       break;
   }
   return false;

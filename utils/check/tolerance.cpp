@@ -38,6 +38,13 @@ TypeAccuracy accuracyOf(DataType dtype) {
       return {11, 0x1p-14, 0x1p-9, 0x1p-11};
     case DataType::BFloat16:
       return {8, 0x1p-126, 0x1p-6, 0x1p-8};
+    case DataType::Float8E4M3:
+      return {4, 0x1p-6, 0x1p-3, 0x1p-7};
+    case DataType::Float8E5M2:
+      return {3, 0x1p-14, 0x1p-2, 0x1p-6};
+    case DataType::Int32:
+    case DataType::Int64:
+      return {64, 1, 0x1p-64, 0x1p-64};
   }
   throw std::logic_error("internal error: no such data type");
 }

@@ -99,6 +99,10 @@ const char* multiplyAddsFor(DataType dtype) {
     case DataType::Float:
     case DataType::Half:
     case DataType::Bool:
+    case DataType::Int32:
+    case DataType::Int64:
+    case DataType::Float8E4M3:
+    case DataType::Float8E5M2:
       break;
   }
   return "multiplyAdds";

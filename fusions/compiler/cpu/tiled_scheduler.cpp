@@ -69,6 +69,10 @@ bool libraryHasBetterInstructions(DataType dtype, const CpuDescription& cpu) {
       return cpu.multipliesHalf;
     case DataType::Float:
     case DataType::Bool:
+    case DataType::Int32:
+    case DataType::Int64:
+    case DataType::Float8E4M3:
+    case DataType::Float8E5M2:
       break;
   }
   return false;

@@ -23,6 +23,14 @@ inline c10::ScalarType scalarType(DataType dtype) {
       return c10::kBFloat16;
     case DataType::Bool:
       return c10::kBool;
+    case DataType::Int32:
+      return c10::kInt;
+    case DataType::Int64:
+      return c10::kLong;
+    case DataType::Float8E4M3:
+      return c10::kFloat8_e4m3fn;
+    case DataType::Float8E5M2:
+      return c10::kFloat8_e5m2;
   }
   throw std::logic_error("internal error: no such data type");
 }

@@ -110,6 +110,8 @@ Rule ruleOfCast(DataType dtype) {
       };
     case TypeKind::Boolean:
       return [](Operands x) { return truth(x[0].excludesZero(), x[0].isExactly(0)); };
+    case TypeKind::Integer:
+      break;
   }
   return nullptr;
 }

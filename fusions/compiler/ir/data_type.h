@@ -14,6 +14,7 @@ namespace nvfuser_bench::compiler {
 enum class TypeKind {
   Floating,  // a cast rounds to it, and gradients flow through it
   Boolean,   // a cast gives 1 for anything but 0, and no gradient flows
+  Integer,   // a cast rounds towards 0, and no gradient flows
 };
 
 struct DataTypeInfo {
@@ -29,10 +30,14 @@ constexpr std::optional<DataTypeInfo> findInfo(DataType dtype) {
   using Row = DataTypeInfo;
   // clang-format off
   switch (dtype) {
-    case DataType::Float:    return Row{"fp32", "float",    4, TypeKind::Floating, DataType::Float};
-    case DataType::Half:     return Row{"fp16", "Half",     2, TypeKind::Floating, DataType::Half};
-    case DataType::BFloat16: return Row{"bf16", "BFloat16", 2, TypeKind::Floating, DataType::BFloat16};
-    case DataType::Bool:     return Row{"bool", "Bool",     1, TypeKind::Boolean,  DataType::Float};
+    case DataType::Float:      return Row{"fp32",  "float",      4, TypeKind::Floating, DataType::Float};
+    case DataType::Half:       return Row{"fp16",  "Half",       2, TypeKind::Floating, DataType::Half};
+    case DataType::BFloat16:   return Row{"bf16",  "BFloat16",   2, TypeKind::Floating, DataType::BFloat16};
+    case DataType::Bool:       return Row{"bool",  "Bool",       1, TypeKind::Boolean,  DataType::Float};
+    case DataType::Int32:      return Row{"int32", "Int32",      4, TypeKind::Integer,  DataType::Float};
+    case DataType::Int64:      return Row{"int64", "Int64",      8, TypeKind::Integer,  DataType::Float};
+    case DataType::Float8E4M3: return Row{"e4m3",  "Float8E4M3", 1, TypeKind::Floating, DataType::Float};
+    case DataType::Float8E5M2: return Row{"e5m2",  "Float8E5M2", 1, TypeKind::Floating, DataType::Float};
   }
   // clang-format on
   return std::nullopt;
@@ -41,6 +46,7 @@ constexpr std::optional<DataTypeInfo> findInfo(DataType dtype) {
 constexpr DataTypeInfo info(DataType dtype) { return findInfo(dtype).value(); }
 
 constexpr bool isFloating(DataType dtype) { return info(dtype).kind == TypeKind::Floating; }
+constexpr bool isInteger(DataType dtype) { return info(dtype).kind == TypeKind::Integer; }
 
 // Read from the table, so that there is no second list to keep complete.
 inline std::vector<DataType> allDataTypes() {

@@ -9,6 +9,27 @@ using Size = long long;
 enum class Half : unsigned short {};
 enum class BFloat16 : unsigned short {};
 enum class Bool : unsigned char {};
+enum class Int32 : int {};
+enum class Int64 : long long {};
+enum class Float8E4M3 : unsigned char {};
+enum class Float8E5M2 : unsigned char {};
+
+// An integer tensor, of which a load gives only one digit in base 2^22. Unlike the whole number, a
+// digit is exact as a float. The highest has the sign.
+constexpr int kDigitBits = 22;
+constexpr int kDigits = 3;
+
+template <class Integer, int kPlace>
+struct Digit {
+  Integer whole;
+};
+
+// Takes a 64-bit integer, or a vector of them.
+template <class Longs>
+Longs digitOf(Longs whole, int place) {
+  const Longs shifted = whole >> (kDigitBits * place);
+  return place + 1 == kDigits ? shifted : shifted & ((1 << kDigitBits) - 1);
+}
 
 // How a tensor moves along the innermost loop.
 enum class Access { Contiguous, Repeated, Strided };

@@ -51,7 +51,7 @@ TEST(Ir, PrintsEveryKindOfAttribute) {
 
 TEST(Ir, ListsEveryDataTypeOfTheTable) {
   EXPECT_EQ(join(allDataTypes(), " ", [](DataType dtype) { return info(dtype).name; }),
-            "fp32 fp16 bf16 bool");
+            "fp32 fp16 bf16 bool int32 int64 e4m3 e5m2");
 }
 
 TEST(Ir, NamesTheMistakeInASetupFunction) {

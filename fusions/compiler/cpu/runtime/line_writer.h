@@ -10,7 +10,7 @@ namespace nvfuser_bench::runtime {
 
 // Only AVX-512 has line writers. Narrower vectors would need several shuffles for each line.
 template <class T>
-constexpr bool kHasLineWriter = kVectorFillsLine && sizeof(T) > 1;
+constexpr bool kHasLineWriter = kVectorFillsLine && sizeof(T) > 1 && !kIsInteger<T>;
 
 template <class Tile, class T, bool kIsUsed>
 struct LineWriters {

@@ -145,6 +145,8 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
   Value load(At at) {
     if constexpr (kCopied && At::kStage > kFirstStage) {
       return held_.read(at);
+    } else if constexpr (kAccess == Access::Repeated) {
+      return Packet<T>::loadRepeated(this->address(at));
     } else {
       const Packet<T> packet = read(at);
       if constexpr (kCopied) {
@@ -169,9 +171,7 @@ class Input : public ElementTensor<Tile, kTensor, T, kAccess> {
     if constexpr (Tile::Plan::kNearLeadBytes > 0 && comesFromMemory(At::kStage)) {
       Packet<T>::prefetchNear(from, Tile::Plan::kNearLeadBytes);
     }
-    if constexpr (kAccess == Access::Repeated) {
-      return Packet<T>::repeat(from);
-    } else if constexpr (kAccess == Access::Strided) {
+    if constexpr (kAccess == Access::Strided) {
       return Packet<T>::gather(from, this->stride(), at.lanes);
     } else {
       return At::kPartial ? Packet<T>::loadFirst(from, at.lanes) : Packet<T>::load(from);
@@ -249,7 +249,7 @@ class SliceTensor {
 
   Value load(SliceAt at) const {
     if constexpr (!Tile::kSliceInEachLane) {
-      return Packet<T>::repeat(address(at)).decode();
+      return Packet<T>::loadRepeated(address(at));
     } else if (stride() == 1) {
       return Packet<T>::loadFirst(address(at), at.lanes).decode();
     } else {

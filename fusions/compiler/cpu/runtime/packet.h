@@ -1,7 +1,7 @@
-// A Packet is a Value in a tensor's storage type. This file converts, loads and stores them.
+// A Packet is a Value in a tensor's storage type. This file loads and stores them.
 #pragma once
 
-#include "fusions/compiler/cpu/runtime/value.h"
+#include "fusions/compiler/cpu/runtime/encoding.h"
 
 namespace nvfuser_bench::runtime {
 
@@ -14,52 +14,6 @@ inline void prefetchLine(const void* address) {
   __builtin_prefetch(address, 0, 2);
   asm volatile("");
 }
-
-template <class T>
-struct Encoding;
-
-template <>
-struct Encoding<float> {
-  using Vector = Floats;
-  using Scalar = float;
-  static Floats decode(Vector bits) { return bits; }
-  static Vector encode(Floats x) { return x; }
-};
-
-template <>
-struct Encoding<Half> {
-  using Vector = native::Shorts;
-  using Scalar = unsigned short;
-  static Floats decode(Vector bits) { return native::fromHalf(bits); }
-  static Vector encode(Floats x) { return native::toHalf(x); }
-};
-
-template <>
-struct Encoding<BFloat16> {
-  using Vector = native::Shorts;
-  using Scalar = unsigned short;
-  static Floats decode(Vector bits) { return (Floats)native::extendHigh(bits); }
-  static Vector encode(Floats x) {
-#if defined(__AVX512BF16__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
-    return (Vector)_mm512_cvtneps_pbh(x);
-#else
-    const auto bits = (native::Words)x;
-    const native::Words nearestEven = bits + 0x7fff + ((bits >> 16) & 1);
-    const auto onesIfNan = (native::Words)(x != x);  // NOLINT(misc-redundant-expression)
-    return native::toShorts((nearestEven | onesIfNan) >> 16);
-#endif
-  }
-};
-
-template <>
-struct Encoding<Bool> {
-  using Vector = native::Bytes;
-  using Scalar = unsigned char;
-  static Floats decode(Vector bits) {
-    return native::extend(bits) != 0 ? splatFloats(1) : Floats{};
-  }
-  static Vector encode(Floats x) { return native::toBytes((native::Words)(x != 0) & 1); }
-};
 
 template <class T>
 struct Packet {
@@ -92,15 +46,28 @@ struct Packet {
   }
 
   static Packet loadFirst(const T* from, int count) {
-    Packet packet;
-    native::loadFirst(packet.low, from, count);
-    native::loadFirst(packet.high, from + kHalf, count - kHalf);
-    return packet;
+    if constexpr (kIsInteger<T>) {
+      return gather(from, 1, count);
+    } else {
+      Packet packet;
+      native::loadFirst(packet.low, from, count);
+      native::loadFirst(packet.high, from + kHalf, count - kHalf);
+      return packet;
+    }
   }
 
   static Packet repeat(const T* from) {
-    const Vector all = static_cast<Scalar>(*from) - Vector{};
+    const Vector all = __builtin_bit_cast(Scalar, *from) - Vector{};
     return {all, all};
+  }
+
+  // The same as repeat(from).decode(), but an integer is converted only once.
+  static Value loadRepeated(const T* from) {
+    if constexpr (__is_same(T, Int32) || __is_same(T, Int64)) {
+      return splat(static_cast<float>(static_cast<Scalar>(*from)));
+    } else {
+      return repeat(from).decode();
+    }
   }
 
   static Packet gather(const T* from, Size stride, int count) {
@@ -117,18 +84,23 @@ struct Packet {
   }
 
   void storeFirst(T* to, int count) const {
-    native::storeFirst(to, low, count);
-    native::storeFirst(to + kHalf, high, count - kHalf);
+    if constexpr (kIsInteger<T>) {
+      scatter(to, 1, count);
+    } else {
+      native::storeFirst(to, low, count);
+      native::storeFirst(to + kHalf, high, count - kHalf);
+    }
   }
 
   // Bypasses the caches, which saves reading the lines that are about to be overwritten.
   void streamIfAligned(T* to) const {
     constexpr int kAlignment = sizeof(Packet) < sizeof(Floats) ? sizeof(Packet) : sizeof(Floats);
-    if (__builtin_expect(reinterpret_cast<unsigned long>(to) % kAlignment == 0, 1)) {
-      native::stream(to, low, high);
-    } else {
-      store(to);
+    if constexpr (!kIsInteger<T>) {
+      if (__builtin_expect(reinterpret_cast<unsigned long>(to) % kAlignment == 0, 1)) {
+        return native::stream(to, low, high);
+      }
     }
+    store(to);
   }
 
   void scatter(T* to, Size stride, int count) const {

@@ -126,7 +126,7 @@ class TileInput : public BatchedTensor<Tile, kTensor> {
 
  private:
   static constexpr bool kIsFloatPerQuery =
-      sizeof(T) == 4 && kAlongKeys == Access::Repeated && kAlongQueries != Access::Repeated;
+      __is_same(T, float) && kAlongKeys == Access::Repeated && kAlongQueries != Access::Repeated;
 
   const T* addressOf(const ScoreAt& at) const {
     return this->template start<T>() +

@@ -1,62 +1,40 @@
 // A thread's neighbouring elements as memory has them, packed into 32-bit registers.
 #pragma once
 
-#include "fusions/compiler/cuda/runtime/value.cuh"
+#include "fusions/compiler/cuda/runtime/encoding.cuh"
 #include "fusions/compiler/runtime/position.h"
 
 namespace nvfuser_bench::runtime {
 
-inline float decode(float /*type*/, unsigned bits) { return bitsToFloat(bits); }
-inline float decode(Half /*type*/, unsigned bits) { return halfToFloat(bits); }
-inline float decode(BFloat16 /*type*/, unsigned bits) { return bitsToFloat(bits << 16); }
-inline float decode(Bool /*type*/, unsigned bits) { return (bits & 0xff) != 0 ? 1.0f : 0.0f; }
-
-inline unsigned encode(float /*type*/, float x) { return floatToBits(x); }
-inline unsigned encode(Half /*type*/, float x) { return floatToHalf(x); }
-inline unsigned encode(BFloat16 /*type*/, float x) { return floatToBFloat16(x); }
-inline unsigned encode(Bool /*type*/, float x) { return x != 0 ? 1 : 0; }
-
-template <class T>
-float roundTo(float x) {
-  return decode(T{}, encode(T{}, x));
-}
-
-// The word that holds x[0] and the values after it.
-template <class T>
-unsigned encodeWord(T type, const float* x, int count) {
-  unsigned word = 0;
-#pragma unroll
-  for (int i = 0; i < count; ++i) {
-    word |= encode(type, x[i]) << (8 * sizeof(T) * i);
-  }
-  return word;
-}
-
-inline unsigned encodeWord(Half type, const float* x, int count) {
-  return count == 2 ? floatsToHalves(x[0], x[1]) : encode(type, x[0]);
-}
-
-inline unsigned encodeWord(BFloat16 type, const float* x, int count) {
-  return count == 2 ? floatsToBFloat16s(x[0], x[1]) : encode(type, x[0]);
-}
-
 template <class T, int kLanes>
 struct Packet {
   static constexpr int kSize = sizeof(T);
-  static constexpr int kPerWord = smaller(4 / kSize, kLanes);
-  static constexpr int kWords = kLanes / kPerWord;
+  static constexpr int kPerWord = smaller(ceilDiv(4, kSize), kLanes);
+  static constexpr int kWordsPerLane = ceilDiv(kSize, 4);
+  static constexpr int kWords = kLanes / kPerWord * kWordsPerLane;
   static constexpr int kAccessBytes = smaller(16, kLanes* kSize);
   static constexpr int kAccesses = kLanes * kSize / kAccessBytes;
 
   unsigned word[kWords];
 
-  unsigned bits(int lane) const { return word[lane / kPerWord] >> shift(lane); }
+  auto bits(int lane) const {
+    if constexpr (kWordsPerLane == 2) {
+      return word[2 * lane] | static_cast<unsigned long long>(word[2 * lane + 1]) << 32;
+    } else {
+      return word[lane / kPerWord] >> shift(lane);
+    }
+  }
+
   float operator[](int lane) const { return decode(T{}, bits(lane)); }
 
   void set(const float* lanes) {
 #pragma unroll
     for (int i = 0; i < kWords; ++i) {
-      word[i] = encodeWord(T{}, lanes + i * kPerWord, kPerWord);
+      if constexpr (kWordsPerLane == 2) {
+        word[i] = static_cast<unsigned>(encode(T{}, lanes[i / 2]) >> (i % 2 * 32));
+      } else {
+        word[i] = encodeWord(T{}, lanes + i * kPerWord, kPerWord);
+      }
     }
   }
 
@@ -106,8 +84,17 @@ struct Packet {
   void gather(const T* from, Size stride) {
 #pragma unroll
     for (int lane = 0; lane < kLanes; ++lane) {
+      loadLane(lane, from + lane * stride);
+    }
+  }
+
+  // The lanes of a word must be loaded in order, or else into a packet of zeros.
+  void loadLane(int lane, const T* from) {
+    if constexpr (kWordsPerLane == 2) {
+      loadGlobal<kSize>(word + 2 * lane, from);
+    } else {
       unsigned element = 0;
-      loadGlobal<kSize>(&element, from + lane * stride);
+      loadGlobal<kSize>(&element, from);
       unsigned& packed = word[lane / kPerWord];
       packed = lane % kPerWord == 0 ? element : packed | element << shift(lane);
     }
@@ -117,7 +104,7 @@ struct Packet {
 #pragma unroll
     for (int lane = 0; lane < kLanes; ++lane) {
       const unsigned element = bits(lane);
-      storeGlobal<kSize>(to + lane * stride, &element);
+      storeGlobal<kSize>(to + lane * stride, kWordsPerLane == 2 ? word + 2 * lane : &element);
     }
   }
 
