@@ -41,9 +41,13 @@ nvfuser_executable(harness_tests
   training/nnc_fuser_test.cpp
   utils/cases_test.cpp
   utils/check_test.cpp
+  utils/chunking_test.cpp
   utils/console_test.cpp
+  utils/cost_test.cpp
   utils/devices_test.cpp
+  utils/inputs_test.cpp
   utils/profile_test.cpp
+  utils/quantised_check_test.cpp
   utils/report_test.cpp
   utils/roofline_test.cpp
   utils/rounds_test.cpp

@@ -42,6 +42,7 @@ nvfuser_library(nvfuser_harness
   operation/binding.cpp
   operation/input_layout.cpp
   operation/input_pool.cpp
+  operation/integer_inputs.cpp
   operation/operation.cpp
   options/family_flags.cpp
   options/flags.cpp

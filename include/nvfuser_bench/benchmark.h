@@ -26,7 +26,7 @@ using Implementation = std::function<Tensors(const Tensors&)>;
 
 // The sizes and random values of one input. Its type comes from the setup function.
 struct Input {
-  enum class Distribution { Normal, Uniform };
+  enum class Distribution { Normal, Uniform, Integers, Zipf, Permutation };
 
   Shape sizes;
   Distribution distribution = Distribution::Normal;
@@ -34,6 +34,21 @@ struct Input {
   double scale = 1;
   std::optional<int> varyingDimension{};
   bool isChannelsLast = false;  // dimension 1 is the innermost in memory
+  int64_t low = 0;              // whole numbers lie in [low, end)
+  int64_t end = 0;
+  double replacedShare = 0;
+  int64_t replacement = 0;
+
+  // Whole numbers, which an int32 or int64 input needs. The first draws them evenly from
+  // [low, end). The second draws from [0, end) as text draws its words: i in proportion to
+  // 1 / (i + 1). The third holds each number below its count of elements once.
+  static Input integers(Shape sizes, int64_t low, int64_t end);
+  static Input zipf(Shape sizes, int64_t end);
+  static Input permutation(Shape sizes);
+
+  // Replaces `share` of those whole numbers, rounded down, with `value`. For example,
+  // withShare(0.1, -100) makes a tenth of the labels ignored.
+  Input withShare(double share, int64_t value) const;
 
   // Gives each index of `dimension` its own mean and spread. Without that, normal values are
   // already normalised, and a kernel that mixes up or skips its statistics would pass the check.
@@ -73,6 +88,10 @@ class Family {
   // After them come the masks of the variant under test, as bool, which it must apply. After its
   // outputs it returns the operand of each ReLU. The default, without dropout, is the baseline.
   Family reference(Implementation implementation) const;
+
+  // Says that each output is a mean along `axis`, as a loss is, so that the check can cut a large
+  // case there. `countTerms` gets a slice of the inputs, and returns how many terms they add.
+  Family meanAlong(std::string axis, std::function<int64_t(const Tensors&)> countTerms) const;
 
   // Times the backward pass alone. Baselines, variants and the reference are still forward
   // functions, which autograd differentiates.

@@ -45,7 +45,7 @@ int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& e
 int64_t Limits::bytesNeeded(const Case& selected) const {
   const compiler::Cost cost = selected.cost();
   const int64_t chunk =
-      chunkingOf(selected.operation->fusion, selected.extents(), checkedElements(onCuda_)).elements;
+      chunkingOf(*selected.operation, selected.extents(), checkedElements(onCuda_)).elements;
   const int64_t perRow = selected.operation->derivative ? cost.bytes() : cost.bytesWritten;
   return cost.bytesRead + std::ssize(selected.rows) * perRow + cost.bytes() +
          (selected.operation->derivative ? 2 : 1) *

@@ -56,7 +56,13 @@ std::shared_ptr<const Operation> buildOperation(const Definition& definition, co
       anyOf(graph.masks, [](const auto& mask) { return mask.keepRate.has_value(); })) {
     refuse("it has dropout, so its family needs a reference that takes the mask");
   }
-  return std::make_shared<Operation>(graph, definition.family.description().isBackward);
+  if (family.mean && !contains(graph.sizedAxes(), family.mean->axis)) {
+    refuse("meanAlong() names the axis '", family.mean->axis, "', which the fusion lacks");
+  }
+  const auto operation =
+      std::make_shared<Operation>(graph, definition.family.description().isBackward);
+  operation->mean = family.mean;
+  return operation;
 }
 
 // Returns what all cases of a definition share. A fault of its setup function fails only their

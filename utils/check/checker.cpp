@@ -30,9 +30,11 @@ void layOutForParts(Tensors& tensors, const std::vector<TensorForm>& forms,
                     const Chunking& chunking, size_t limitBytes = SIZE_MAX) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     const Axes& axes = forms[i].axes;
-    if (contains(axes, chunking.axis) && chunking.width < 16 && tensors[i].nbytes() < limitBytes &&
-        tensors[i].stride(indexOf(axes, chunking.axis)) == 1) {
-      tensors[i] = tensors[i].contiguous();
+    for (const auto& [axis, multiple] : chunking.axes) {
+      if (contains(axes, axis) && chunking.width * multiple < kLeastInnerWidth &&
+          tensors[i].nbytes() < limitBytes && tensors[i].stride(indexOf(axes, axis)) == 1) {
+        tensors[i] = tensors[i].contiguous();
+      }
     }
   }
 }
@@ -41,14 +43,14 @@ void layOutForParts(Tensors& tensors, const std::vector<TensorForm>& forms,
 std::vector<Part> partsOf(const Chunking& chunking, int64_t start, int64_t count) {
   std::vector<Part> parts;
   for (const int64_t end = start + count; start < end; start += chunking.width) {
-    parts.push_back({chunking.axis, start, std::min(chunking.width, end - start)});
+    parts.push_back({chunking.axes, start, std::min(chunking.width, end - start)});
   }
   return parts;
 }
 
 // Takes one chunk's width at a random place, or more if that is needed to meet every hardship.
 std::vector<Part> sampleOf(const Chunking& chunking, const SecondPass& second) {
-  const int64_t least = chunking.axis == second.cyclingAxis ? kHardshipCycle : 1;
+  const int64_t least = chunking.cuts({second.cyclingAxis}) ? kHardshipCycle : 1;
   const int64_t count = std::min(std::max(chunking.width, least), chunking.extent);
   std::random_device random;
   return partsOf(chunking,
@@ -56,29 +58,44 @@ std::vector<Part> sampleOf(const Chunking& chunking, const SecondPass& second) {
 }
 
 // Returns the coarsest type in which the operation keeps a value on the way to its results: that
-// of a matrix product, of a cast, or of an output that the backward pass reads.
+// of a matrix product, of a cast, or of an output that the backward pass reads. A cast that is only
+// moved into an output, by views and joins, is that output's own rounding.
 DataType intermediateType(const Operation& operation) {
+  const compiler::Graph& graph = operation.fusion;
   DataType coarsest = operation.roundedOutput().value_or(DataType::Float);
-  for (const compiler::Node& node : operation.fusion.nodes) {
-    if (node.op == compiler::Op::Product) {
+  std::vector<bool> isComputedWith(graph.size());
+  for (compiler::NodeId id = graph.size() - 1; id >= 0; --id) {
+    const compiler::Node& node = graph[id];
+    if (node.op == compiler::Op::Product || (node.op == compiler::Op::Cast && isComputedWith[id])) {
       coarsest = coarserOf(coarsest, node.dtype);
     }
-    for (const compiler::NodeId id : node.operands) {
-      if (operation.fusion[id].op == compiler::Op::Cast) {
-        coarsest = coarserOf(coarsest, operation.fusion[id].dtype);
+    if (isComputedWith[id] ||
+        !(node.isView() || node.isJoin() || node.op == compiler::Op::Broadcast)) {
+      for (const compiler::NodeId operand : node.operands) {
+        isComputedWith[operand] = true;
       }
     }
   }
   return coarsest;
 }
 
-// Returns the coarsest type of any value, inputs and outputs included.
+// Returns the coarsest type that a kernel could compute in, given its inputs and outputs too.
 DataType workingType(const Operation& operation) {
-  DataType coarsest = DataType::Float;
+  DataType coarsest = intermediateType(operation);
   for (const compiler::Node& node : operation.fusion.nodes) {
-    coarsest = coarserOf(coarsest, node.dtype);
+    coarsest = coarserOf(coarsest, arithmeticTypeOf(node.dtype));
   }
   return coarsest;
+}
+
+// True for an output of ops::contiguous, whose layout is part of the work.
+bool mustBeContiguous(const Operation& operation, size_t index) {
+  const compiler::Graph& graph = operation.fusion;
+  if (operation.derivative || index >= graph.outputs.size()) {
+    return false;
+  }
+  const auto* pieces = std::get_if<compiler::Pieces>(&graph[graph.outputs[index].value].attributes);
+  return pieces != nullptr && pieces->parts == Axes{pieces->whole};
 }
 
 }  // namespace
@@ -114,6 +131,9 @@ Tensors Checker::resultsOf(const Implementation& variant) const {
     if (got.sizes() != sizes || got.scalar_type() != compiler::scalarType(forms_[i].dtype)) {
       refuseForm(forms_[i], sizes, "this row", got, /*comparesType=*/true);
     }
+    if (mustBeContiguous(operation_, i) && !got.is_contiguous()) {
+      refuse("'", forms_[i].name, "' must be contiguous, but has the strides ", got.strides());
+    }
     if (got.device() != inputs_[0].device()) {
       refuse("'", forms_[i].name, "' must be on ", inputs_[0].device(), ", not on ", got.device());
     }
@@ -134,9 +154,11 @@ void Checker::checkDropoutMasks(const Tensors& results, Verdict& verdict) const 
 std::vector<Verdict> Checker::judge(std::vector<Tensors> results, const Implementation& reference,
                                     int64_t elementsPerPart,
                                     const std::optional<SecondPass>& second) const {
-  const Chunking chunking = chunkingOf(operation_.fusion, extents_, elementsPerPart);
+  const Chunking chunking = chunkingOf(operation_, extents_, elementsPerPart);
+  // A sample of the chunks would say nothing about a mean.
+  const bool isSampled = second && (operation_.derivative || !operation_.mean);
   const std::vector<Part> parts =
-      second ? sampleOf(chunking, *second) : partsOf(chunking, 0, chunking.extent);
+      isSampled ? sampleOf(chunking, *second) : partsOf(chunking, 0, chunking.extent);
   Tensors inputs = inputs_;
   std::vector<Verdict> verdicts(results.size());
   for (size_t i = 0; i < results.size(); ++i) {

@@ -20,7 +20,7 @@ class Checker {
   Checker(const Operation& operation, const Tensors& inputs);
 
   // Calls `variant` on its own copy of the updated inputs. Returns Operation::results() and then
-  // the masks. Throws Error if they have the wrong number, sizes, types or device.
+  // the masks. Throws Error if they have the wrong number, sizes, types, layout or device.
   Tensors resultsOf(const Implementation& variant) const;
 
   // Returns false once a variant has written to an input that it may only read.

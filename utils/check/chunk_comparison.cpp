@@ -32,10 +32,11 @@ void refuseForm(const TensorForm& form, c10::IntArrayRef sizes, const std::strin
                               : "check the spelling and order of the setup function's axes");
 }
 
-// A gradient that lacks the chunks' axis is the sum of what each chunk gives.
+// A gradient or a mean that lacks the chunks' axis is the sum of what each chunk gives.
 bool ChunkComparison::isSummed(size_t index) const {
-  return operation.derivative && chunking.width < chunking.extent &&
-         !contains(forms[index].axes, chunking.axis);
+  const bool cutsMean = operation.mean && chunking.cuts({operation.mean->axis});
+  return (operation.derivative || cutsMean) && chunking.width < chunking.extent &&
+         !chunking.cuts(forms[index].axes);
 }
 
 void ChunkComparison::checkSizes(size_t index, const at::Tensor& expected, const Part& part) const {
@@ -64,7 +65,7 @@ void ChunkComparison::compare(size_t index, const Expectation& expectation, cons
 
 void ChunkComparison::compareWhole(size_t index, const at::Tensor& expected) {
   const TensorForm& form = forms[index];
-  const Part all{chunking.axis, parts[0].start,
+  const Part all{chunking.axes, parts[0].start,
                  parts.back().start + parts.back().length - parts[0].start};
   const Expectation expectation(all.of(expected, form.axes), form.dtype);
   if (isSummed(index)) {
@@ -94,7 +95,8 @@ void ChunkComparison::checkRelus(const Part& part) {
   size_t operand = forms.size();
   for (size_t i = 0; i < masks.size() && verdicts[0].isAccurate(); ++i) {
     if (!operation.fusion.masks[i].keepRate) {
-      const Expectation expectation(reference.expectedIn(part)[operand], forms[0].dtype);
+      const Expectation expectation(reference.expectedIn(part)[operand],
+                                    arithmeticTypeOf(forms[0].dtype));
       verdicts[0].failIfFirst(
           expectation.judgeSigns(part.of(results[0][forms.size() + i], masks[i].axes),
                                  judgingOf(masks[i], operand++, part)));
@@ -111,7 +113,8 @@ void ChunkComparison::run(int64_t elementsPerPart) {
   for (size_t i = 0; i < forms.size(); ++i) {
     const at::Tensor& result = results[0][i];
     if (isSummed(i) ? !isSample : parts.size() > 1 && result.numel() <= elementsPerPart) {
-      whole[i] = result.new_zeros(result.sizes(), c10::kDouble);
+      whole[i] = result.new_zeros(result.sizes(),
+                                  compiler::isInteger(forms[i].dtype) ? c10::kLong : c10::kDouble);
     }
   }
   for (const Part& part : parts) {

@@ -11,8 +11,10 @@ namespace {
 
 constexpr double kLooseMultiple = 4;
 constexpr double kLeastLooseTolerance = 0x1p-8;
+// Four times the tolerance of an 8-bit type would let a result of zeros pass.
+constexpr double kLargestLooseTolerance = 0.25;
 
-// The bias that chance can give a single element, as a multiple of the type's limit.
+// The bias that chance can give a single element, as a multiple of its rounding error.
 constexpr double kBiasNoise = 8;
 
 // A row can be far smaller than its tensor, as the last rows of a causal attention's dK are. Its
@@ -44,14 +46,22 @@ double largestOf(const at::Tensor& values) {
   return std::isnan(largest) ? INFINITY : largest;
 }
 
+// Narrow results are compared in float32, which resolves their errors and is twice as fast as
+// float64.
+c10::ScalarType comparedTypeOf(DataType dtype) {
+  if (compiler::isInteger(dtype)) {
+    return c10::kLong;
+  }
+  return compiler::info(dtype).bytes < 4 ? c10::kFloat : c10::kDouble;
+}
+
 }  // namespace
 
-// 16-bit results are compared in float32, which resolves their errors and is twice as fast as
-// float64.
 Expectation::Expectation(const at::Tensor& reference, DataType dtype, std::optional<double> typical)
-    : dtype_(dtype),
-      type_(accuracyOf(dtype)),
-      values_(reference.to(compiler::info(dtype).bytes < 4 ? c10::kFloat : c10::kDouble)) {
+    : dtype_(dtype), type_(accuracyOf(dtype)), values_(reference.to(comparedTypeOf(dtype))) {
+  if (compiler::isInteger(dtype)) {
+    return;
+  }
   if (values_.numel() > 0) {
     if (values_.dim() > 1 && values_.size(-1) >= kShortestRow) {
       rowSizes_ = sizesOfRows(values_);
@@ -66,7 +76,8 @@ Expectation::Expectation(const at::Tensor& reference, DataType dtype, std::optio
 }
 
 double Expectation::toleranceIn(const Judging& judging) const {
-  return judging.isLoose ? std::max(kLooseMultiple * type_.tolerance, kLeastLooseTolerance)
+  return judging.isLoose ? std::clamp(kLooseMultiple * type_.tolerance, kLeastLooseTolerance,
+                                      kLargestLooseTolerance)
                          : type_.tolerance;
 }
 
@@ -76,22 +87,29 @@ at::Tensor Expectation::widened(const at::Tensor& actual) const {
       .to(values_.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
 }
 
+at::Tensor Expectation::roundedValues() const {
+  return values_.to(compiler::scalarType(dtype_)).to(values_.scalar_type());
+}
+
 // Gives 0 where both sides have the same special value, and infinity where only one has.
 at::Tensor Expectation::differences(const at::Tensor& actual) const {
   const at::Tensor got = widened(actual);
   if (at::Tensor quick = got.sub(values_); std::isfinite(quick.sum().item<double>())) {
     return quick;
   }
-  // An infinity is right if the reference overflows too when it is rounded to the result's type.
-  const at::Tensor same =
-      got.eq(values_.to(compiler::scalarType(dtype_))).logical_and_(got.isinf());
-  same.logical_or_(got.isnan().logical_and_(values_.isnan()));
+  // An overflow is right if the reference overflows too when it is rounded to the result's type.
+  const at::Tensor rounded = roundedValues();
+  const at::Tensor same = got.eq(rounded).logical_and_(got.isinf());
+  same.logical_or_(got.isnan().logical_and_(rounded.isnan()));
   return got.sub(values_).nan_to_num_(INFINITY, INFINITY, INFINITY).masked_fill_(same, 0);
 }
 
 double Expectation::errorOf(const at::Tensor& actual) const {
   if (actual.numel() == 0) {
     return 0;
+  }
+  if (compiler::isInteger(dtype_)) {
+    return largestOf(widened(actual).sub_(values_).to(c10::kDouble).abs_());
   }
   const double quick = largestOf(widened(actual).sub_(values_).div_(scales_).abs_());
   return std::isfinite(quick)
@@ -122,11 +140,16 @@ std::string Expectation::judgeBias(const at::Tensor& actual, const Judging& judg
   const double bias = biasOf(differences(actual), values_, typical_);
   const auto moved = [&](int trial) { return biasOf(judging.movement(trial), values_, typical_); };
   // Rounding does not average out of a few elements.
-  const double limit = std::min(type_.biasTolerance * (1 + kBiasNoise / std::sqrt(values_.numel())),
-                                type_.tolerance);
-  return isWithinAllowance(std::abs(bias) - limit, moved, judging.mostTrials)
-             ? ""
-             : describeBias(judging.name, bias);
+  const double rounding = std::max(type_.biasTolerance, std::exp2(-type_.bits));
+  const double limit = std::min(
+      type_.biasTolerance + kBiasNoise * rounding / std::sqrt(values_.numel()), type_.tolerance);
+  double excess = std::abs(bias) - limit;
+  // Nor does it where most values are alike. In an 8-bit type that alone can pass the limit.
+  if (excess > 0 && rounding > type_.biasTolerance) {
+    excess = std::abs(bias - biasOf(roundedValues().sub(values_), values_, typical_)) - limit;
+  }
+  return isWithinAllowance(excess, moved, judging.mostTrials) ? ""
+                                                              : describeBias(judging.name, bias);
 }
 
 std::string Expectation::judgeSmallRows(const at::Tensor& actual, const Judging& judging) const {
@@ -146,7 +169,23 @@ std::string Expectation::judgeSmallRows(const at::Tensor& actual, const Judging&
                       ", :] is off by more than ", kShareOfRow, " of its own size");
 }
 
+Verdict Expectation::judgeIntegers(const at::Tensor& actual, const Judging& judging) const {
+  const double error = errorOf(actual);
+  if (error == 0) {
+    return {};
+  }
+  const at::Tensor got = widened(actual);
+  const at::Tensor isWrong = got.ne(values_).to(c10::kInt);
+  const auto first = isWrong.flatten().argmax().item<int64_t>();
+  return {error, concat(judging.name, '[', indexOfLargest(isWrong, judging.origin), "] is ",
+                        got.flatten()[first].item<int64_t>(), " but should be ",
+                        values_.flatten()[first].item<int64_t>())};
+}
+
 Verdict Expectation::judge(const at::Tensor& actual, const Judging& judging) const {
+  if (compiler::isInteger(dtype_)) {
+    return judgeIntegers(actual, judging);
+  }
   const double error = errorOf(actual);
   Verdict verdict = error <= toleranceIn(judging) ? Verdict{error} : judgeElements(actual, judging);
   // The largest error bounds the other two figures, so a right result seldom needs them computed.

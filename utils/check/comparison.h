@@ -17,7 +17,8 @@ struct Judging {
 
 // The reference values of one result. An element's error is its distance from the reference,
 // divided by the largest of three scales: the reference element's magnitude, the root mean square
-// of the reference (because sums cancel), and the type's least normal number.
+// of the reference (because sums cancel), and the type's least normal number. An integer must be
+// exact, and its error is the plain distance.
 class Expectation {
  public:
   // `typical` replaces the root mean square, where `reference` is too small a part to show it.
@@ -38,7 +39,9 @@ class Expectation {
  private:
   double toleranceIn(const Judging& judging) const;
   at::Tensor widened(const at::Tensor& actual) const;
+  at::Tensor roundedValues() const;
   at::Tensor differences(const at::Tensor& actual) const;
+  Verdict judgeIntegers(const at::Tensor& actual, const Judging& judging) const;
   Verdict judgeElements(const at::Tensor& actual, const Judging& judging) const;
   std::string judgeBias(const at::Tensor& actual, const Judging& judging) const;
   std::string judgeSmallRows(const at::Tensor& actual, const Judging& judging) const;

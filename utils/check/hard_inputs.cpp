@@ -6,7 +6,7 @@
 
 #include "utils/check/graph_patterns.h"
 #include "utils/check/tolerance.h"
-#include "utils/operation/input_layout.h"
+#include "utils/operation/input_pool.h"
 
 namespace nvfuser_bench {
 
@@ -120,16 +120,18 @@ void impose(const std::vector<Hardship>& hardships, const Operation& operation,
     if (const int dimension = indexOf(axes, hardship.axis); dimension < input.dim()) {
       slices = along[dimension] = input.size(dimension);
     }
-    const auto cycled = [&](const std::array<double, kHardshipCycle>& values) {
-      const at::Tensor all = at::tensor(values).repeat({ceilDiv(slices, kHardshipCycle)});
-      return all.narrow(0, 0, slices).view(along).to(input.options());
-    };
-    if (hardship.factors != Hardship().factors) {
-      input.mul_(cycled(hardship.factors));
-    }
-    if (hardship.offsets != Hardship().offsets) {
-      input.add_(cycled(hardship.offsets));
-    }
+    changeInPlace(input, [&](const at::Tensor& tensor) {
+      const auto cycled = [&](const std::array<double, kHardshipCycle>& values) {
+        const at::Tensor all = at::tensor(values).repeat({ceilDiv(slices, kHardshipCycle)});
+        return all.narrow(0, 0, slices).view(along).to(tensor.options());
+      };
+      if (hardship.factors != Hardship().factors) {
+        tensor.mul_(cycled(hardship.factors));
+      }
+      if (hardship.offsets != Hardship().offsets) {
+        tensor.add_(cycled(hardship.offsets));
+      }
+    });
   }
 }
 

@@ -11,15 +11,14 @@ namespace {
 // Trials are kept for reuse while they hold fewer elements than this. The first always is.
 constexpr int64_t kKeptTrialElements = 1 << 22;
 
+// A part without terms adds nothing, although its own mean is NaN.
+void weigh(Tensors& results, size_t count, double weight) {
+  for (size_t i = 0; i < count && weight != 1; ++i) {
+    results[i] = weight == 0 ? results[i].new_zeros(results[i].sizes()) : results[i].mul(weight);
+  }
+}
+
 }  // namespace
-
-at::Tensor Part::of(const at::Tensor& tensor, const Axes& axes) const {
-  return contains(axes, axis) ? tensor.narrow(indexOf(axes, axis), start, length) : tensor;
-}
-
-std::vector<int64_t> Part::originIn(const Axes& axes) const {
-  return mapped(axes, [&](const std::string& each) { return each == axis ? start : 0; });
-}
 
 Tensors callOnCopies(const Operation& operation, const Implementation& implementation,
                      Tensors inputs, size_t extras) {
@@ -51,7 +50,8 @@ Reference::Reference(const Operation& operation, const Implementation& forward, 
       forward_(forward),
       inputs_(std::move(inputs)),
       forms_(operation.inputs()),
-      noiseType_(noiseType) {
+      noiseType_(noiseType),
+      terms_(operation.mean ? operation.mean->countTerms(inputs_) : 0) {
   inputs_.insert(inputs_.end(), masks.begin(), masks.end());
   std::ranges::copy(operation.masks(), std::back_inserter(forms_));
 }
@@ -64,6 +64,18 @@ Tensors Reference::inputsIn(const Part& part) const {
     inputs.push_back(input.is_floating_point() ? input.to(c10::kFloat).to(c10::kDouble) : input);
   }
   return inputs;
+}
+
+double Reference::weightOf(const Part& part) const {
+  if (terms_ == 0 || !part.axes.contains(operation_.mean.value().axis)) {
+    return 1;
+  }
+  Tensors inputs;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    inputs.push_back(part.of(inputs_[i], forms_[i].axes));
+  }
+  return static_cast<double>(operation_.mean.value().countTerms(inputs)) /
+         static_cast<double>(terms_);
 }
 
 Tensors Reference::run(const Tensors& inputs) const {
@@ -84,6 +96,7 @@ const Tensors& Reference::expectedIn(const Part& part) {
     expected_.clear();
     movements_.clear();
     expected_ = run(inputsIn(part));
+    weigh(expected_, operation_.results().size(), weightOf(part));
     start_ = part.start;
   }
   return expected_;
@@ -97,6 +110,7 @@ at::Tensor Reference::movementIn(const Part& part, size_t index, int trial) {
   const Tensors inputs = inputsIn(part);
   Tensors moved;
   runWithRoundingNoise(noiseType_, trial, [&] { moved = run(inputs); });
+  weigh(moved, operation_.results().size(), weightOf(part));
   int64_t elements = 0;
   for (size_t i = 0; i < moved.size(); ++i) {
     moved[i] = moved[i].to(c10::kDouble).sub(expected[i].to(c10::kDouble)).to(c10::kFloat);

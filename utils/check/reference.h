@@ -5,19 +5,9 @@
 #include <map>
 
 #include "nvfuser_bench/benchmark.h"
-#include "utils/operation/operation.h"
+#include "utils/check/chunking.h"
 
 namespace nvfuser_bench {
-
-// Some neighbouring indices along one axis. A tensor that lacks the axis is in it whole.
-struct Part {
-  std::string axis{};
-  int64_t start = 0;
-  int64_t length = 1;
-
-  at::Tensor of(const at::Tensor& tensor, const Axes& axes) const;
-  std::vector<int64_t> originIn(const Axes& axes) const;
-};
 
 // Calls the implementation on copies of the inputs that it updates. Returns its outputs, then the
 // updated inputs, and then the `extras` further tensors that it must return.
@@ -31,7 +21,8 @@ class Reference {
   Reference(const Operation& operation, const Implementation& forward, Tensors inputs,
             const Tensors& masks, DataType noiseType);
 
-  // Returns the results in one part, and then the operand of each ReLU.
+  // Returns the results in one part, and then the operand of each ReLU. The results of a mean are
+  // weighted, so that those of the parts add up.
   const Tensors& expectedIn(const Part& part);
 
   // Returns how far rounding noise moves one of those tensors.
@@ -39,6 +30,7 @@ class Reference {
 
  private:
   Tensors inputsIn(const Part& part) const;
+  double weightOf(const Part& part) const;
   Tensors run(const Tensors& inputs) const;
 
   const Operation& operation_;
@@ -46,6 +38,7 @@ class Reference {
   Tensors inputs_;  // The masks come last.
   std::vector<TensorForm> forms_;
   DataType noiseType_;
+  int64_t terms_ = 0;  // Of the whole case, if its outputs are means.
 
   // The latest part's results, and its first trials, which most results and variants share.
   std::optional<int64_t> start_;

@@ -28,7 +28,8 @@ at::Tensor pooledOverRows(const at::Tensor& movement) {
 
 // A 16-bit result is computed in float32 and rounded once, so two units in the last place are
 // ample, and its bias is below half a unit. float32 gets more, because the rounding of long sums
-// and of each operator adds up.
+// and of each operator adds up. An 8-bit result gets one unit, and a bias limit that is far below
+// its rounding error, so that a wrong scale shows.
 TypeAccuracy accuracyOf(DataType dtype) {
   switch (dtype) {
     case DataType::Float:
@@ -41,10 +42,10 @@ TypeAccuracy accuracyOf(DataType dtype) {
     case DataType::Float8E4M3:
       return {4, 0x1p-6, 0x1p-3, 0x1p-7};
     case DataType::Float8E5M2:
-      return {3, 0x1p-14, 0x1p-2, 0x1p-6};
+      return {3, 0x1p-14, 0x1p-2, 0x1p-7};
     case DataType::Int32:
     case DataType::Int64:
-      return {64, 1, 0x1p-64, 0x1p-64};
+      return {64, 1, 0, 0};
   }
   throw std::logic_error("internal error: no such data type");
 }
@@ -52,6 +53,10 @@ TypeAccuracy accuracyOf(DataType dtype) {
 DataType coarserOf(DataType a, DataType b) {
   return std::min({DataType::Float, a, b},
                   [](DataType x, DataType y) { return accuracyOf(x).bits < accuracyOf(y).bits; });
+}
+
+DataType arithmeticTypeOf(DataType dtype) {
+  return dtype == DataType::Half || dtype == DataType::BFloat16 ? dtype : DataType::Float;
 }
 
 at::Tensor allowanceFor(const at::Tensor& excess, const Movement& movement, int mostTrials) {

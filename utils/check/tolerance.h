@@ -19,6 +19,10 @@ TypeAccuracy accuracyOf(DataType dtype);
 // Returns the floating-point type with fewer bits. Any other type counts as float32.
 DataType coarserOf(DataType a, DataType b);
 
+// Returns the type in which a kernel may compute with values of `dtype`: a 16-bit type itself, and
+// else float32. The 8-bit types are only for storage.
+DataType arithmeticTypeOf(DataType dtype);
+
 // Gives, for a trial number, how far a run of the reference with rounding noise moved some values.
 using Movement = std::function<at::Tensor(int trial)>;
 

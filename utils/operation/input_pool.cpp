@@ -2,11 +2,13 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/tensor.h>
 #include <c10/util/accumulate.h>
 
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "fusions/compiler/executor/torch_types.h"
+#include "utils/operation/integer_inputs.h"
 
 namespace nvfuser_bench {
 
@@ -44,7 +46,30 @@ at::Tensor allocate(const Input& input, const at::TensorOptions& options) {
   return all.as_strided(input.sizes, layoutOf(input).strides);
 }
 
+void fillWithIntegers(const at::Tensor& tensor, const Input& input, int64_t position, int draw) {
+  if (input.varyingDimension) {
+    refuse("input ", position, " holds whole numbers, and so cannot vary along a dimension");
+  }
+  for (const int64_t value : extremesOf(input)) {
+    if (tensor.scalar_type() == c10::kInt && !std::in_range<int32_t>(value)) {
+      refuse("input ", position, " is int32, which cannot hold ", value);
+    }
+  }
+  tensor.copy_(
+      at::tensor(integersOf(input, position, draw)).to(tensor.scalar_type()).view(tensor.sizes()));
+}
+
 }  // namespace
+
+void changeInPlace(const at::Tensor& tensor, const std::function<void(const at::Tensor&)>& change) {
+  if (!c10::isFloat8Type(tensor.scalar_type())) {
+    return change(tensor);
+  }
+  const at::Tensor wide = tensor.to(c10::kFloat);
+  change(wide);
+  const double largest = tensor.scalar_type() == c10::kFloat8_e4m3fn ? 448 : 57'344;
+  tensor.copy_(wide.clamp_(-largest, largest));
+}
 
 InputPool::InputPool(c10::Device device) {
   const at::Generator generator = at::detail::createCPUGenerator(/*seed_val=*/1);
@@ -102,7 +127,16 @@ void InputPool::refill(const Tensors& tensors, const Operation& operation,
                        const std::vector<Input>& inputs, int draw) const {
   const std::vector<Input> all = withGradients(operation, inputs);
   for (int64_t i = 0; i < std::ssize(all); ++i) {
-    fill(tensors[i], all[i], i, i >= std::ssize(inputs), draw);
+    if (drawsIntegers(all[i])) {
+      fillWithIntegers(tensors[i], all[i], i, draw);
+    } else if (const TensorForm form = operation.inputs()[i]; compiler::isInteger(form.dtype)) {
+      refuse("input '", form.name, "' is ", compiler::info(form.dtype).name,
+             ", so it needs Input::integers, zipf or permutation in place of normal or uniform");
+    } else {
+      changeInPlace(tensors[i], [&](const at::Tensor& tensor) {
+        fill(tensor, all[i], i, i >= std::ssize(inputs), draw);
+      });
+    }
   }
 }
 

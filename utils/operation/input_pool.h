@@ -6,6 +6,10 @@
 
 namespace nvfuser_bench {
 
+// Applies `change` to the tensor. ATen has no arithmetic on the 8-bit types, so they are changed in
+// float32, and then clamped to their range.
+void changeInPlace(const at::Tensor& tensor, const std::function<void(const at::Tensor&)>& change);
+
 // Makes seeded inputs by repeating one stretch of random numbers, which is many times faster than
 // drawing each. A case gets the same values on every device, whatever ran before it.
 class InputPool {

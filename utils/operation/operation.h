@@ -3,6 +3,7 @@
 #include "base/algorithms.h"
 #include "fusions/compiler/ir/cost.h"
 #include "fusions/compiler/passes/differentiate.h"
+#include "utils/registry/family_description.h"
 
 namespace nvfuser_bench {
 
@@ -45,6 +46,7 @@ struct Operation {
 
   compiler::Graph fusion;
   std::optional<compiler::Derivative> derivative;
+  std::optional<MeanOfTerms> mean;
 
  private:
   compiler::Graph simplified_;  // The timed graph, after the simplify pass.

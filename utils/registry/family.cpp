@@ -1,11 +1,42 @@
 #include "utils/registry/family_description.h"
 
+#include "base/errors.h"
+
 namespace nvfuser_bench {
 
 Input Input::varyingAlong(int dimension) const {
   Input varied = *this;
   varied.varyingDimension = dimension;
   return varied;
+}
+
+Input Input::integers(Shape sizes, int64_t low, int64_t end) {
+  if (end <= low) {
+    refuse("there are no whole numbers in [", low, ", ", end, ") to fill an input with");
+  }
+  return {
+      .sizes = std::move(sizes), .distribution = Distribution::Integers, .low = low, .end = end};
+}
+
+Input Input::zipf(Shape sizes, int64_t end) {
+  Input input = integers(std::move(sizes), 0, end);
+  input.distribution = Distribution::Zipf;
+  return input;
+}
+
+Input Input::permutation(Shape sizes) { return {std::move(sizes), Distribution::Permutation}; }
+
+Input Input::withShare(double share, int64_t value) const {
+  if (distribution == Distribution::Normal || distribution == Distribution::Uniform) {
+    refuse("withShare() applies only to Input::integers, zipf and permutation");
+  }
+  if (!(share >= 0 && share <= 1)) {
+    refuse("withShare() takes a share from 0 to 1, not ", share);
+  }
+  Input changed = *this;
+  changed.replacedShare = share;
+  changed.replacement = value;
+  return changed;
 }
 
 Input normal(Shape sizes, double mean, double deviation) {
@@ -42,6 +73,13 @@ Family Family::baseline(std::string library, Implementation implementation,
   return with([&](FamilyDescription& family) {
     family.libraryBaselines.push_back(
         {std::move(library), std::move(implementation), std::move(availability)});
+  });
+}
+
+Family Family::meanAlong(std::string axis,
+                         std::function<int64_t(const Tensors&)> countTerms) const {
+  return with([&](FamilyDescription& family) {
+    family.mean = {std::move(axis), std::move(countTerms)};
   });
 }
 

@@ -13,6 +13,12 @@ struct LibraryBaseline {
   Availability availability;
 };
 
+// What Family::meanAlong() declares.
+struct MeanOfTerms {
+  std::string axis;
+  std::function<int64_t(const Tensors&)> countTerms;
+};
+
 struct FamilyDescription {
   std::function<void(Fusion&, DataType)> setup;
   std::function<std::vector<Input>(const Shape&)> inputs;
@@ -24,6 +30,7 @@ struct FamilyDescription {
   std::optional<Family> withoutDropout{};
   std::vector<FamilyOption> options{};
   std::map<std::string, bool> conditions{};  // For each flag, whether it must be given.
+  std::optional<MeanOfTerms> mean{};
 };
 
 }  // namespace nvfuser_bench
