@@ -12,6 +12,9 @@ namespace {
 constexpr double kEps = 1e-5;
 constexpr double kLlamaEps = 1e-6;
 constexpr double kDropout = 0.1;
+constexpr int64_t kQuantisedGroup = 128;
+constexpr double kLargestE4m3 = 448;
+constexpr double kLeastGroupMaximum = 1e-10;
 
 at::Tensor overRootMeanSquare(const at::Tensor& x, double eps) {
   return x.mul(x.square().mean(-1, true).add(eps).rsqrt());
@@ -32,6 +35,16 @@ Tensors baselines::addRmsNorm(const Tensors& inputs) {
   return {at::rms_norm(added, inputs[2].sizes(), inputs[2], kLlamaEps), added};
 }
 
+Tensors baselines::rmsNormQuant(const Tensors& inputs) {
+  const at::Tensor groups = at::rms_norm(inputs[0], inputs[1].sizes(), inputs[1], kLlamaEps)
+                                .unflatten(1, {-1, kQuantisedGroup});
+  const at::Tensor scales =
+      groups.abs().amax(2).to(c10::kFloat).clamp_min_(kLeastGroupMaximum).div_(kLargestE4m3);
+  const at::Tensor values =
+      groups.mul(scales.reciprocal().unsqueeze(2)).clamp_(-kLargestE4m3, kLargestE4m3);
+  return {values.to(c10::kFloat8_e4m3fn).flatten(1), scales};
+}
+
 Tensors baselines::biasDropoutAddLayerNorm(const Tensors& inputs) {
   const auto [dropped, mask] = baselines::dropoutAndMask(inputs[0].add(inputs[3]), kDropout);
   return {layerNorm({dropped.add_(inputs[4]), inputs[1], inputs[2]})[0], mask};
@@ -44,6 +57,14 @@ Tensors references::rmsNorm(const Tensors& inputs) {
 Tensors references::addRmsNorm(const Tensors& inputs) {
   const at::Tensor added = inputs[0].add(inputs[1]);
   return {overRootMeanSquare(added, kLlamaEps).mul(inputs[2]), added};
+}
+
+// The values stay unrounded, since a right kernel may round one that is near a tie either way.
+Tensors references::rmsNormQuant(const Tensors& inputs) {
+  const at::Tensor groups =
+      overRootMeanSquare(inputs[0], kLlamaEps).mul(inputs[1]).unflatten(1, {-1, kQuantisedGroup});
+  const at::Tensor scales = groups.abs().amax(2).clamp_min(kLeastGroupMaximum).div(kLargestE4m3);
+  return {groups.div(scales.unsqueeze(2)).flatten(1), scales};
 }
 
 Tensors references::layerNorm(const Tensors& inputs) {

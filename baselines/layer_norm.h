@@ -10,6 +10,7 @@ namespace baselines {
 Tensors layerNorm(const Tensors& inputs);
 Tensors rmsNorm(const Tensors& inputs);
 Tensors addRmsNorm(const Tensors& inputs);
+Tensors rmsNormQuant(const Tensors& inputs);
 Tensors biasDropoutAddLayerNorm(const Tensors& inputs);
 }  // namespace baselines
 
@@ -17,6 +18,7 @@ namespace references {
 Tensors layerNorm(const Tensors& inputs);
 Tensors rmsNorm(const Tensors& inputs);
 Tensors addRmsNorm(const Tensors& inputs);
+Tensors rmsNormQuant(const Tensors& inputs);
 Tensors biasDropoutAddLayerNorm(const Tensors& inputs);
 }  // namespace references
 

@@ -58,5 +58,11 @@ const auto kAddRmsNorm = Family(setupAddRmsNorm, addRmsNormInputs)
 NVFUSER_BUILT_IN(AddRMSNorm, kAddRmsNorm)
     ->ArgsProduct({{1, 64, 8192}, {896, 2048, 3584, 4096, 7168}});
 
+const auto kRmsNormQuant = Family(setupRmsNormQuant, rmsNormInputs)
+                               .axes({"rows", "hidden"})
+                               .baseline(baselines::rmsNormQuant)
+                               .reference(references::rmsNormQuant);
+NVFUSER_BUILT_IN_FORWARD(RMSNormQuant, kRmsNormQuant)->ArgsProduct({{64, 8192}, {4096, 7168}});
+
 }  // namespace
 }  // namespace nvfuser_bench

@@ -1,5 +1,7 @@
 #include "fusions/layer_norm.h"
 
+#include "nvfuser_bench/ops.h"
+
 namespace nvfuser_bench {
 
 constexpr double kEps = 1e-5;
@@ -34,6 +36,20 @@ void built_in::setupAddRmsNorm(Fusion& fusion, DataType dtype) {
   const Value added = cast(x + residual, dtype);
   fusion.output("y", cast(rmsNorm(added, weight, /*eps=*/1e-6), dtype));
   fusion.output("added", added);
+}
+
+void built_in::setupRmsNormQuant(Fusion& fusion, DataType dtype) {
+  constexpr double kLargest = 448;  // of e4m3, which makes NaN of a larger value
+  const auto inGroups = [&](const std::string& name, const Axes& axes) {
+    return ops::splitAxis(fusion.input(name, dtype, axes), "hidden", {"group", {"member", 128}});
+  };
+  const Value x = inGroups("x", {"row", "hidden"});
+  const Value y = cast(rmsNorm(x, inGroups("weight", {"hidden"}), /*eps=*/1e-6), dtype);
+  const Value scale = maximum(max(abs(y), {"member"}), 1e-10) / kLargest;
+  const Value scaled = ops::minimum(maximum(y * (1 / scale), -kLargest), kLargest);
+  fusion.output("values",
+                ops::mergeAxes(cast(scaled, DataType::Float8E4M3), {"group", "member"}, "hidden"));
+  fusion.output("scales", scale);
 }
 
 }  // namespace nvfuser_bench

@@ -13,6 +13,8 @@ void setupBiasDropoutAddLayerNorm(Fusion& fusion, DataType dtype);
 inline namespace built_in {
 // Returns RMSNorm(x + residual) and the sum itself, as between the sublayers of a Llama.
 void setupAddRmsNorm(Fusion& fusion, DataType dtype);
+// An RMS norm, quantised to e4m3. Returns the values, and a float32 scale for each 128 of them.
+void setupRmsNormQuant(Fusion& fusion, DataType dtype);
 }  // namespace built_in
 
 }  // namespace nvfuser_bench

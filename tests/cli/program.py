@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -48,6 +49,18 @@ class ProgramTest(unittest.TestCase):
         )
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done
+
+    def interrupt_program(self, *flags):
+        """Presses Ctrl-C after the first case of three, and returns the rest of the output."""
+        command = self.command(*ONE_CASE, "--shapes=5x6x8,6x6x8", *flags)
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as run:
+            next(line for line in run.stdout if line.startswith(FUSED))
+            run.send_signal(signal.SIGINT)
+            rest = run.stdout.read()
+        self.assertEqual(run.returncode, 130)
+        return rest
 
     def results(self):
         return strict_json(self.out.read_text())

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import signal
 import stat
 import subprocess
 
@@ -102,13 +101,7 @@ class PrivateFiles(ProgramTest):
     def test_a_replaced_file_and_its_backup_keep_its_mode(self):
         self.out.write_text("earlier results")
         self.out.chmod(0o600)
-        command = self.command(*ONE_CASE, "--shapes=5x6x8,6x6x8", "--benchmark_min_time=0.3s")
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as run:
-            next(line for line in run.stdout if line.startswith(FUSED))
-            run.send_signal(signal.SIGINT)
-            run.stdout.read()
+        self.interrupt_program("--benchmark_min_time=0.3s")
         backup = self.folder / "out.json.before-run"
         self.assertEqual((self.mode(self.out), self.mode(backup)), (0o600, 0o600))
 

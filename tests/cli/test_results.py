@@ -3,7 +3,6 @@
 import csv
 import os
 import pty
-import signal
 import statistics
 import subprocess
 import unittest
@@ -131,14 +130,7 @@ class Results(ProgramTest):
         self.assertIn("more than one value per channel", results["skipped"][3]["reason"])
 
     def test_ctrl_c_leaves_a_whole_file_with_the_finished_rows(self):
-        command = self.command(*ONE_CASE, "--shapes=5x6x8,6x6x8", "--benchmark_min_time=1s")
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as run:
-            next(line for line in run.stdout if line.startswith(FUSED))
-            run.send_signal(signal.SIGINT)
-            self.assertIn("Interrupted", run.stdout.read())
-        self.assertEqual(run.returncode, 130)
+        self.assertIn("Interrupted", self.interrupt_program("--benchmark_min_time=1s"))
         results = self.results()
         self.assertEqual(names(results["benchmarks"])[0], FUSED)
         self.assertEqual(len(results["benchmarks"]) + len(results["skipped"]), 6)

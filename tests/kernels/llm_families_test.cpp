@@ -1,4 +1,6 @@
 // The families of language and diffusion models, against their references.
+#include <gmock/gmock.h>
+
 #include "baselines/batch_norm.h"
 #include "baselines/bias_gelu.h"
 #include "baselines/gated_activation.h"
@@ -48,6 +50,15 @@ TEST(LlmFamilies, AddRmsNormsGradientReadsTheSumAndNotItsTerms) {
       mapped(backward.inputs, [&](compiler::NodeId id) { return backward[id].name; });
   EXPECT_TRUE(contains(names, "added"));
   EXPECT_FALSE(contains(names, "residual"));
+}
+
+TEST(LlmFamilies, RmsNormQuantFillsTheRangeOfEachGroupAndSurvivesOneOfZeros) {
+  const compiler::Graph graph = graphOf(setupRmsNormQuant, DataType::BFloat16);
+  const Tensors inputs = randomInputs(graph, {{9, 384}, {384}});
+  inputs[1].narrow(0, 128, 128).zero_();
+  EXPECT_TRUE(matchesReference(graph, inputs, references::rmsNormQuant));
+  const at::Tensor values = runFused(graph, inputs)[0].to(c10::kFloat);
+  EXPECT_THAT(valuesOf(values[8].view({3, 128}).abs().amax(1)), testing::ElementsAre(448, 0, 448));
 }
 
 TEST(LlmFamilies, RopeTakesOneKernelForEachOfQAndK) {

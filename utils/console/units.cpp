@@ -1,9 +1,9 @@
 #include "utils/console/units.h"
 
-#include <array>
 #include <cmath>
 
 #include "base/text.h"
+#include "utils/options/values.h"
 
 namespace nvfuser_bench {
 
@@ -38,13 +38,8 @@ std::string spellTime(double seconds, const std::string& unit) {
 }
 
 std::string spellSize(int64_t bytes) {
-  static constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  auto amount = static_cast<double>(bytes);
-  size_t unit = 0;
-  for (; amount >= 1023.5; ++unit) {
-    amount /= 1024;
-  }
-  return concat(fixed(amount, decimalsFor(amount, unit == 0 ? 0 : 2)), ' ', kUnits.at(unit));
+  const auto [amount, unit] = inBinaryUnit(bytes);
+  return concat(fixed(amount, decimalsFor(amount, bytes < 1024 ? 0 : 2)), ' ', unit);
 }
 
 std::string spellRatio(double ratio) { return ratioDigits(ratio) + 'x'; }

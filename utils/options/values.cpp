@@ -89,14 +89,20 @@ std::string parseChoice(const std::string& text, const std::vector<std::string>&
   return text;
 }
 
-std::string spellBytes(int64_t bytes) {
+SizeInUnit inBinaryUnit(int64_t bytes) {
   static constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto amount = static_cast<double>(bytes);
   size_t unit = 0;
-  for (; amount >= 1024; ++unit) {
+  // A larger amount would be rounded to 1024.
+  for (; amount >= 1023.5; ++unit) {
     amount /= 1024;
   }
-  return concat(std::setprecision(4), amount, ' ', kUnits.at(unit));
+  return {amount, kUnits.at(unit)};
+}
+
+std::string spellBytes(int64_t bytes) {
+  const auto [amount, unit] = inBinaryUnit(bytes);
+  return concat(std::setprecision(4), amount, ' ', unit);
 }
 
 }  // namespace nvfuser_bench

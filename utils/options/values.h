@@ -17,6 +17,13 @@ int64_t parseBytes(const std::string& text);   // "1000", "512MiB" or "1.5GB"
 std::vector<int64_t> parseSizes(const std::string& text, char separator);
 std::string parseChoice(const std::string& text, const std::vector<std::string>& choices);
 
+// A size in the largest binary unit of which it is about one or more.
+struct SizeInUnit {
+  double amount;
+  const char* unit;
+};
+SizeInUnit inBinaryUnit(int64_t bytes);
+
 // Formats a size for people, such as "1.5 GiB".
 std::string spellBytes(int64_t bytes);
 
