@@ -1,5 +1,9 @@
 #include "fusions/attention.h"
 
+#include <cmath>
+
+#include "nvfuser_bench/ops.h"
+
 namespace nvfuser_bench {
 
 Value attend(const Value& q, const Value& k, const Value& v, const std::string& key,
@@ -20,5 +24,36 @@ void setupAttention(Fusion& fusion, DataType dtype, const AttentionOptions& opti
   const Value v = fusion.input("v", dtype, k.axes());
   fusion.output("y", attend(q, k, v, "key", options));
 }
+
+inline namespace built_in {
+
+Value attendInGroups(const Value& q, const Value& k, const Value& v) {
+  const Value scores = matmul(q, k, {"batch", "kv_head", "group", "query", "key"}).named("scores");
+  const Value logits = causal(scores * rsqrt(count(q, {"dim"})), "query", "key");
+  return matmul(maskedSoftmax(logits, {"key"}), v, q.axes()).named("context");
+}
+
+void setupGroupedAttention(Fusion& fusion, DataType dtype) {
+  const Value q = fusion.input("q", dtype, {"batch", "head", "query", "dim"});
+  const Value k = fusion.input("k", dtype, {"batch", "kv_head", "key", "dim"});
+  const Value v = fusion.input("v", dtype, k.axes());
+  const Value context = attendInGroups(ops::splitAxis(q, "head", {"kv_head", "group"}), k, v);
+  fusion.output("y", ops::mergeAxes(context, {"kv_head", "group"}, "head"));
+}
+
+void setupDecoding(Fusion& fusion, DataType dtype) {
+  const Value heads = fusion.input("q", dtype, {"batch", "head", "dim"});
+  const Value k = fusion.input("k", dtype, {"batch", "kv_head", "key", "dim"});
+  const Value v = fusion.input("v", dtype, k.axes());
+  const Value lengths = fusion.input("lengths", DataType::Int32, {"batch"});
+  const Value q = ops::splitAxis(heads, "head", {"kv_head", "group"});
+  const Value scores = matmul(q, k, {"batch", "kv_head", "group", "key"}).named("scores");
+  const Value scaled = scores * rsqrt(count(q, {"dim"}));
+  const Value logits = where(lengths > position(scaled, "key"), scaled, -INFINITY);
+  const Value context = matmul(maskedSoftmax(logits, {"key"}), v, q.axes()).named("context");
+  fusion.output("y", ops::mergeAxes(context, {"kv_head", "group"}, "head"));
+}
+
+}  // namespace built_in
 
 }  // namespace nvfuser_bench

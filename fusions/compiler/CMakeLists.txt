@@ -35,6 +35,7 @@ nvfuser_library(nvfuser_compiler
   ir/functions.cpp
   ir/fusion.cpp
   ir/graph.cpp
+  ir/logits.cpp
   ir/pointwise_ops.cpp
   ir/primitives.cpp
   ir/printer.cpp

@@ -14,72 +14,36 @@
 //
 // Forward attention has four such functions: logit() scales and masks a score, weight() applies the
 // factors that vary along the keys, rowScale() those that do not, and storeRow() saves the
-// softmax's statistics. Backward attention has one, gradients(). ir/attention.h defines these
-// roles.
+// softmax's statistics. If sequences have lengths, length() loads one. Backward attention has one
+// function, gradients(). ir/attention.h defines these roles.
 #include "fusions/compiler/codegen/tiled_source.h"
-
-#include <cmath>
 
 #include "base/algorithms.h"
 #include "fusions/compiler/codegen/kernel_name.h"
 #include "fusions/compiler/codegen/source_writer.h"
 #include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/ir/logits.h"
 
 namespace nvfuser_bench::compiler {
 
 namespace {
 
 // The class that runs the kernel, and its header.
-std::pair<const char*, const char*> runtimeOf(const Segment& segment) {
-  if (segment.product) {
+std::pair<const char*, const char*> runtimeOf(const TiledKernel& kernel) {
+  if (kernel.segment.product) {
     return {"Product", "product"};
   }
-  return segment.attention->isBackward ? std::pair("AttentionBackward", "attention_backward")
-                                       : std::pair("Attention", "attention");
+  if (kernel.segment.attention->isBackward) {
+    return {"AttentionBackward", "attention_backward"};
+  }
+  return kernel.isDecoding() ? std::pair("AttentionDecoding", "attention_decoding")
+                             : std::pair("Attention", "attention");
 }
 
 runtime::Access accessOfStride(int64_t stride) {
   return stride == 0   ? runtime::Access::Repeated
          : stride == 1 ? runtime::Access::Contiguous
                        : runtime::Access::Strided;
-}
-
-// True if `id` is surely positive and of moderate size: the head size, a constant between 2^-32 and
-// 2^32, or a root of either.
-bool isPlainScale(const Graph& graph, const Attention& attention, NodeId id) {
-  const Node& node = graph[id];
-  if (node.is(PointwiseOp::Sqrt) || node.is(PointwiseOp::Rsqrt)) {
-    return isPlainScale(graph, attention, node.operands[0]);
-  }
-  if (node.op == Op::Constant) {
-    return node.get<Number>().value > 0x1p-32 && node.get<Number>().value < 0x1p32;
-  }
-  return node.op == Op::Count && node.get<CountedAxes>().axes == Axes{attention.dim};
-}
-
-// The node `after` multiplies or divides `before` by a positive constant.
-struct Scaling {
-  NodeId before;
-  NodeId after;
-};
-
-// Finds the scaling of the logits, if only masks of -infinity follow it, as in where(isMasked,
-// -infinity, scores * 0.125). A positive scale changes neither those masks nor which logit is
-// largest, so it can be applied after both.
-std::optional<Scaling> lastScaling(const Graph& graph, const Attention& attention, NodeId id) {
-  const Node& node = graph[id];
-  const std::vector<NodeId>& operands = node.operands;
-  for (int side = 0; side < 2; ++side) {
-    if (node.is(PointwiseOp::Where) && !contains(attention.interior, operands[0])) {
-      if (graph[operands[2 - side]].isConstant(-INFINITY)) {
-        return lastScaling(graph, attention, operands[1 + side]);
-      }
-    } else if ((node.is(PointwiseOp::Mul) || (node.is(PointwiseOp::Div) && side == 0)) &&
-               isPlainScale(graph, attention, operands[1 - side])) {
-      return Scaling{operands[side], id};
-    }
-  }
-  return std::nullopt;
 }
 
 class TiledWriter {
@@ -133,7 +97,7 @@ class TiledWriter {
 
   void writePreamble() {
     const bool cuda = language_ == Language::Cuda;
-    const auto [type, header] = runtimeOf(segment_);
+    const auto [type, header] = runtimeOf(kernel_);
     out_.line("#include \"fusions/compiler/", cuda ? "cuda" : "cpu", "/runtime/", header,
               cuda ? ".cuh\"" : ".h\"");
     out_.line();
@@ -146,6 +110,10 @@ class TiledWriter {
         {"kCounts", kernel_.counts.size() + (segment_.attention ? 2 : 0)},  // and the band's ends
         {"kKeptLoops", schedule_.nest.kept.size()},
         {"kOuterLoops", schedule_.nest.outer.size()}};
+    if (segment_.attention) {
+      constants.emplace_back("kGroupLoops", kernel_.groupLoops);
+      constants.emplace_back("kHasLengths", segment_.attention->lengths >= 0);
+    }
     for (const auto& [constant, value] : unionOf(constants, schedule_.constants)) {
       out_.line("static constexpr int ", constant, " = ", value, ";");
     }
@@ -250,9 +218,9 @@ class TiledWriter {
     out_.close("}");
   }
 
-  void writeFunction(const char* head, NodeId argument, NodeId result) {
-    openFunction(head, {argument});
-    compute({result}, {argument});
+  void writeFunction(const char* head, const std::vector<NodeId>& given, NodeId result) {
+    openFunction(head, given);
+    compute({result}, given);
     out_.line("return ", name(result), ";");
     out_.close("}");
   }
@@ -261,8 +229,8 @@ class TiledWriter {
   // into the multiplication that its exponentials need anyway. If no scaling can be put last,
   // scaled() returns its argument.
   void writeLogitsAndScale(const Attention& attention) {
-    const auto [before, after] = lastScaling(graph_, attention, attention.logits)
-                                     .value_or(Scaling{attention.logits, attention.logits});
+    const auto [before, after] =
+        lastScaling(graph_, attention).value_or(Scaling{attention.logits, attention.logits});
     openFunction("Value logit", {attention.scores});
     const std::vector<NodeId> defined = compute({before}, {attention.scores});
     if (after != before) {
@@ -271,14 +239,17 @@ class TiledWriter {
     compute({attention.logits}, unionOf(defined, {attention.scores, after}));
     out_.line("return ", name(attention.logits), ";");
     out_.close("}");
-    writeFunction("Value scaled", before, after);
+    writeFunction("Value scaled", {before}, after);
   }
 
   void writeForward(const Attention& attention) {
     if (language_ == Language::Cuda) {
       writeLogitsAndScale(attention);
     } else {
-      writeFunction("Value logit", attention.scores, attention.logits);
+      writeFunction("Value logit", {attention.scores}, attention.logits);
+    }
+    if (attention.lengths >= 0) {
+      writeFunction("Value length", {}, attention.lengths);
     }
 
     openFunction("Value weight", {attention.exponentials});
@@ -312,7 +283,7 @@ class TiledWriter {
 }  // namespace
 
 std::string kernelName(const Program& program, const TiledKernel& kernel) {
-  return kernelName(program, runtimeOf(kernel.segment).second, kernel.segment.stores);
+  return kernelName(program, runtimeOf(kernel).second, kernel.segment.stores);
 }
 
 std::string kernelSource(const Program& program, const TiledKernel& kernel,

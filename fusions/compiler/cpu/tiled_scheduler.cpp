@@ -1,6 +1,8 @@
 // The rules that choose the tiles and workers of a matrix product or an attention on a CPU.
 #include "fusions/compiler/cpu/tiled_scheduler.h"
 
+#include <numeric>
+
 #include "base/algorithms.h"
 #include "base/text.h"
 
@@ -61,6 +63,30 @@ CpuMatrixChoice tileProduct(const TiledKernel& kernel, int64_t workers,
   return best;
 }
 
+// Where there are few heads, splits the keys so that each worker gets the same number of tasks, and
+// several, since sequences differ in length.
+CpuMatrixChoice splitKeys(const TiledKernel& kernel, int64_t workers) {
+  constexpr int64_t kTasksPerWorker = 4;
+  constexpr int64_t kLeastKeysPerSplit = 256;
+  const int64_t heads = std::max<int64_t>(1, tripCount(kernel.nest->kept));
+  const int64_t wanted =
+      workers == 1 || heads >= 2 * kTasksPerWorker * workers
+          ? 1
+          : roundUp(ceilDiv(kTasksPerWorker * workers, heads), workers / std::gcd(workers, heads));
+  return {.workers = workers,
+          .rows = kMaxDecodedQueries,
+          .splits = std::clamp<int64_t>(kernel.columns() / kLeastKeysPerSplit, 1, wanted)};
+}
+
+// The tasks of an attention's first launch.
+int64_t attentionTasks(const TiledKernel& kernel, const CpuMatrixChoice& choice) {
+  // A backward task is a whole head of k and v. A key's gradient sums over all queries and a
+  // query's over all keys, so workers that shared a head would write to the same gradients.
+  return kernel.segment.attention->isBackward
+             ? kernel.keyHeads()
+             : tripCount(kernel.nest->kept) * ceilDiv(kernel.rows(), choice.rows) * choice.splits;
+}
+
 bool libraryHasBetterInstructions(DataType dtype, const CpuDescription& cpu) {
   switch (dtype) {
     case DataType::BFloat16:
@@ -82,7 +108,8 @@ bool libraryHasBetterInstructions(DataType dtype, const CpuDescription& cpu) {
 
 std::string describe(const CpuMatrixChoice& choice) {
   return concat("tiles workers=", choice.workers, " rows=", choice.rows,
-                choice.columns > 0 ? concat(" columns=", choice.columns) : "");
+                choice.columns > 0 ? concat(" columns=", choice.columns) : "",
+                choice.splits > 1 ? concat(" splits=", choice.splits) : "");
 }
 
 Candidates<CpuMatrixChoice> candidates(const TiledKernel& kernel, const CpuDescription& cpu) {
@@ -101,6 +128,12 @@ Candidates<CpuMatrixChoice> candidates(const TiledKernel& kernel, const CpuDescr
   }
   if (std::max(kernel.depth(0), kernel.depth(1)) > kMaxHeadSize) {
     return {.declined = {concat("heads are wider than ", kMaxHeadSize)}};
+  }
+  if (kernel.isDecoding()) {
+    return {unionOf<CpuMatrixChoice>({}, {splitKeys(kernel, workers),
+                                          {workers, kMaxDecodedQueries},
+                                          splitKeys(kernel, 1),
+                                          splitKeys(kernel, cpu.threads)})};
   }
   const bool isBackward = kernel.segment.attention->isBackward;
   const int64_t queries = kRowGranule * (isBackward ? 2 : 1);
@@ -123,18 +156,21 @@ Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel,
     result.constants = {{"kTransposedA", alongRows}};
     result.label = "tiled product";
   } else {
-    // A backward task is a whole head. A key's gradient sums over all queries and a query's over
-    // all keys, so workers that shared a head would write to the same gradients.
-    const bool isBackward = kernel.segment.attention->isBackward;
-    tiling.tiles =
-        tripCount(result.nest.kept) * (isBackward ? 1 : ceilDiv(kernel.rows(), choice.rows));
+    tiling = {.splits = choice.splits,
+              .partials = choice.splits,
+              .tiles = attentionTasks(kernel, choice)};
     const int64_t widest = std::max({kernel.depth(0), kernel.depth(1), int64_t{1}});
     result.constants = {{"kRoomForDim", roundUp(widest, kColumnGranule)},
                         {"kQueries", choice.rows}};
-    result.label = "tiled attention";
+    result.label = attentionLabel(kernel, choice.splits);
   }
   if (tiling.tiles > 0) {
     result.launches = {{tiling, std::min<int64_t>(choice.workers, tiling.tiles)}};
+  }
+  if (tiling.tiles > 0 && choice.splits > 1) {
+    const runtime::Tiling merging{
+        .stage = 1, .partials = choice.splits, .tiles = tiling.tiles / choice.splits};
+    result.launches.push_back({merging, result.launches[0].blocks});
   }
   return result;
 }

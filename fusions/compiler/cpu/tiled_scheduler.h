@@ -11,6 +11,7 @@ struct CpuMatrixChoice {
   int64_t workers;
   int64_t rows;         // of a tile; in attention, its queries
   int64_t columns = 0;  // of a product's tile
+  int64_t splits = 1;   // of the keys, in decoding
 
   bool operator==(const CpuMatrixChoice&) const = default;
 };
@@ -19,7 +20,7 @@ std::string describe(const CpuMatrixChoice& choice);
 
 Candidates<CpuMatrixChoice> candidates(const TiledKernel& kernel, const CpuDescription& cpu);
 
-// Turns `choice`, which must be one of the candidates, into a launch.
+// Turns `choice`, which must be one of the candidates, into launches.
 Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel, const CpuDescription& cpu);
 
 }  // namespace nvfuser_bench::compiler

@@ -10,6 +10,9 @@ namespace nvfuser_bench::compiler {
 struct GpuAttentionChoice {
   int rowTiles;      // each warp keeps this many tiles of 16 rows
   int streamedRows;  // the rows of the other matrix that one step multiplies them with
+  // These two are for decoding.
+  int sets = 0;        // of tiles of k and v, which are copied ahead
+  int64_t splits = 1;  // of the keys
 
   bool operator==(const GpuAttentionChoice&) const = default;
 };

@@ -22,6 +22,7 @@
 #include "base/algorithms.h"
 #include "base/text.h"
 #include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/ir/logits.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -81,7 +82,7 @@ class Finder {
                           .results = {product}};
       const auto [interior, users] = spread(sources);
       attention.interior = interior;
-      Obstacle obstacle = splitOperands(attention);
+      Obstacle obstacle = splitOperands(attention, tile);
       if (obstacle.empty() && intersects(interior, graph_.results())) {
         obstacle = "the scores or the weights are also an output";
       }
@@ -100,10 +101,12 @@ class Finder {
   }
 
  private:
-  // True for a product without a bias that sums over one axis.
+  bool isProductWithoutBias(NodeId id) const {
+    return graph_[id].op == Op::Product && graph_[id].operands.size() == 2;
+  }
+
   bool isPlainProduct(NodeId id) const {
-    const Node& node = graph_[id];
-    return node.op == Op::Product && node.operands.size() == 2 && node.reducedAxes().size() == 1;
+    return isProductWithoutBias(id) && graph_[id].reducedAxes().size() == 1;
   }
 
   bool is(NodeId id, PointwiseOp function) const { return graph_[id].is(function); }
@@ -140,30 +143,46 @@ class Finder {
     return {sources, users};
   }
 
+  // Of `candidates`, the last whose positions the mask uses, or else the last. Only along the
+  // queries can a mask make the kernel skip tiles.
+  std::string chooseQueries(const Axes& candidates, NodeId tile) const {
+    Axes others = candidates;
+    for (const NodeId id : expression(tile)) {
+      if (graph_[id].op == Op::Position) {
+        others = without(others, graph_[id].axes);
+      }
+    }
+    return (others == candidates ? candidates : without(candidates, others)).back();
+  }
+
   // Tells q from k, and names the axes. Apart from the axes that they share, k must have only the
-  // keys, and q exactly one axis, which is then the queries.
-  Obstacle splitOperands(Attention& attention) const {
+  // keys. Of those that only q has, one is the queries, and the others are the group.
+  Obstacle splitOperands(Attention& attention, NodeId tile) const {
     const Node& scores = graph_[attention.scores];
     const bool keysFirst = contains(graph_[scores.operands[0]].axes, attention.key);
     attention.q = scores.operands[keysFirst ? 1 : 0];
     attention.k = scores.operands[keysFirst ? 0 : 1];
-    const Axes queries = without(graph_[attention.q].axes, graph_[attention.k].axes);
+    const Axes onlyInQ = without(scores.axes, graph_[attention.k].axes);
     const Axes keys = without(graph_[attention.k].axes, graph_[attention.q].axes);
-    if (queries.size() != 1) {
-      return concat("q must have one axis that k lacks, and has [", join(queries, ", "), "]");
+    if (onlyInQ.empty()) {
+      return "q must have an axis that k lacks";
     }
     if (keys != Axes{attention.key}) {
       return concat("k must have one axis that q lacks, and has [", join(keys, ", "), "]");
     }
-    attention.query = queries[0];
+    attention.query = chooseQueries(onlyInQ, tile);
     attention.dim = scores.reducedAxes()[0];
-    attention.batch = without(scores.axes, {attention.query, attention.key});
+    attention.group = without(onlyInQ, {attention.query});
+    attention.batch = unionOf(without(scores.axes, unionOf(onlyInQ, keys)), attention.group);
     return {};
   }
 
-  // True if `id` has exactly the batch axes and those `beside`.
-  bool hasAxes(NodeId id, const Attention& attention, const Axes& beside) const {
-    return sameSet(graph_[id].axes, unionOf(attention.batch, beside));
+  // True if `id` has exactly its batch axes, the `rows`, and the `columns`. The rows are the
+  // queries or the keys.
+  bool isMatrix(NodeId id, const Attention& attention, const std::string& rows,
+                const std::string& columns) const {
+    const Axes batch = rows == attention.key ? attention.keyBatch() : attention.batch;
+    return sameSet(graph_[id].axes, unionOf(batch, {rows, columns}));
   }
 
   // Records `v`, and as valueDim its one axis that the scores lack. False if it has other axes.
@@ -171,7 +190,7 @@ class Finder {
     const Axes own = without(graph_[v].axes, graph_[attention.scores].axes);
     attention.v = v;
     attention.valueDim = own.empty() ? "" : own[0];
-    return hasAxes(v, attention, {attention.key, attention.valueDim});
+    return isMatrix(v, attention, attention.key, attention.valueDim);
   }
 
   // The number of the operand that `id` scales by a factor from outside the interior, if it does.
@@ -217,8 +236,8 @@ class Finder {
     // Without its factors the tile must be exp(a - b), and the other operand must be v.
     attention.exponentials = peelFactors(attention, uncast(tile));
     if (!takeValues(attention, otherOperand(result, tile)) ||
-        !hasAxes(result, attention, {attention.query, attention.valueDim})) {
-      return "v must have the batch axes of q and k, the keys, and one more axis";
+        !isMatrix(result, attention, attention.query, attention.valueDim)) {
+      return "v must have the batch axes of k, the keys, and one more axis";
     }
     if (!is(attention.exponentials, PointwiseOp::Exp) ||
         !is(graph_[attention.exponentials].operands[0], PointwiseOp::Sub)) {
@@ -247,6 +266,7 @@ class Finder {
     if (!allOf(attention.elementFactors, isKnownEarly) || !needsNothingOfItsOwn(attention)) {
       return "v, a mask or a factor depends on the scores";
     }
+    attention.lengths = findLengths(graph_, attention);
     return hasOneType(attention) ? "" : "q, k and v differ in type";
   }
 
@@ -260,9 +280,9 @@ class Finder {
     attention.weightGradient = weightGradient;
     attention.scoreGradient = uncast(tile);
     attention.gradient = operands[valuesFirst ? 1 : 0];
-    if (users.size() != 3 || !allOf(users, [&](NodeId id) { return isPlainProduct(id); }) ||
+    if (users.size() != 3 || !allOf(users, [&](NodeId id) { return isProductWithoutBias(id); }) ||
         !takeValues(attention, operands[valuesFirst ? 0 : 1]) ||
-        !hasAxes(attention.gradient, attention, {attention.query, attention.valueDim}) ||
+        !isMatrix(attention.gradient, attention, attention.query, attention.valueDim) ||
         otherOperand(attention.results[0], tile) != attention.k) {
       return false;
     }
@@ -277,9 +297,10 @@ class Finder {
     return sameSet(graph_[others[0]].operands, {tile, attention.q}) &&
            contains(graph_[others[1]].operands, attention.gradient) &&
            contains(attention.interior, attention.weights) &&
-           hasAxes(attention.results[0], attention, {attention.query, attention.dim}) &&
-           hasAxes(others[0], attention, {attention.key, attention.dim}) &&
-           hasAxes(others[1], attention, {attention.key, attention.valueDim}) &&
+           !dependsOn(attention.weights, weightGradient) &&
+           isMatrix(attention.results[0], attention, attention.query, attention.dim) &&
+           isMatrix(others[0], attention, attention.key, attention.dim) &&
+           isMatrix(others[1], attention, attention.key, attention.valueDim) &&
            graph_[attention.scores].dtype == graph_[weightGradient].dtype &&
            hasOneType(attention) && needsNothingOfItsOwn(attention);
   }

@@ -17,11 +17,15 @@ struct Factor {
 //   Forward:  scores  = q @ k, and logits is any pointwise function of them
 //             results = {(exp(logits - max(logits)) * factors) @ v}
 //   Backward: scores  = q @ k, and weightGradient = gradient @ v
-//             weights and scoreGradient are any pointwise functions of those two
+//             weights is any pointwise function of the scores, and scoreGradient of both
 //             results = {scoreGradient @ k, scoreGradient @ q, weights @ gradient}
+//
+// With grouped queries, several heads of q share one head of k and v. The last two results then
+// also sum over the group.
 struct Attention {
   bool isBackward = false;
-  Axes batch{};
+  Axes batch{};  // of q, with those of `group` last
+  Axes group{};  // the batch axes that k and v lack
   std::string query{};
   std::string key{};
   std::string dim{};       // the axis that q @ k sums over: the head size
@@ -39,6 +43,7 @@ struct Attention {
   NodeId probabilities = -1;  // the exponentials times their first factor: the softmax's result
   NodeId largest = -1;        // the maximum of a query's logits
   NodeId total = -1;          // the sum of a query's exponentials
+  NodeId lengths = -1;        // if set, every logit from this position on is -infinity
   std::vector<Factor> elementFactors{};  // vary along the keys, as a dropout mask does
   std::vector<Factor> rowFactors{};      // the same for all keys, as 1 / total is
 
@@ -48,6 +53,8 @@ struct Attention {
   NodeId weights = -1;
   NodeId scoreGradient = -1;
 
+  // The batch axes of k and v.
+  Axes keyBatch() const { return {batch.begin(), batch.end() - std::ssize(group)}; }
   // The operands of the kernel's matrix products.
   std::vector<NodeId> matrices() const {
     return isBackward ? std::vector{q, k, v, gradient} : std::vector{q, k, v};

@@ -16,6 +16,7 @@
 #include "fusions/compiler/ir/adjoints.h"
 #include "fusions/compiler/ir/attention.h"
 #include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/ir/views.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -147,6 +148,18 @@ class Differentiator {
     return std::nullopt;
   }
 
+  // The number of an output that only merges axes of `id`. Saving `id` too would take a copy.
+  std::optional<int> outputMerging(NodeId id) const {
+    for (int index = 0; index < std::ssize(original_.outputs); ++index) {
+      if (const Node& node = original_[original_.outputs[index].value];
+          node.op == Op::Merge && node.operands[0] == id &&
+          axesOfView(node.axes, node.attributes) == original_[id].axes) {
+        return index;
+      }
+    }
+    return std::nullopt;
+  }
+
   NodeId addInput(Node like, const std::string& name, Origin origin) {
     result_.origins.push_back(origin);
     result_.backward.inputs.push_back(
@@ -154,7 +167,19 @@ class Differentiator {
     return result_.backward.inputs.back();
   }
 
-  // Returns the backward graph's input for `id`, and has the forward graph save it if need be.
+  // Gives the backward graph an input for the output numbered `index`, unless it has one.
+  NodeId importOutput(int index) {
+    for (size_t input = 0; input < result_.origins.size(); ++input) {
+      if (const Origin& origin = result_.origins[input];
+          origin.kind == Origin::Kind::Output && origin.index == index) {
+        return result_.backward.inputs[input];
+      }
+    }
+    const Output& output = original_.outputs[index];
+    return addInput(original_[output.value], output.name, {Origin::Kind::Output, index});
+  }
+
+  // Returns the backward graph's node for `id`, and has the forward graph save it if need be.
   NodeId import(NodeId id) {
     const Node& node = (*joint_)[id];
     if (seedOf_.contains(id)) {
@@ -167,8 +192,15 @@ class Differentiator {
       return addInput(node, node.name, {Origin::Kind::Input, indexOf(original_.inputs, id)});
     }
     if (const std::optional<int> index = outputHolding(id)) {
-      const Output& output = original_.outputs[*index];
-      return addInput(original_[output.value], output.name, {Origin::Kind::Output, *index});
+      return importOutput(*index);
+    }
+    if (const std::optional<int> index = outputMerging(id)) {
+      return result_.backward.add(
+          {.op = Op::Split,
+           .operands = {importOutput(*index)},
+           .dtype = node.dtype,
+           .axes = node.axes,
+           .attributes = original_[original_.outputs[*index].value].attributes});
     }
     const NodeId saved = savedValue(id).value();
     if (!renamed_.contains(saved)) {

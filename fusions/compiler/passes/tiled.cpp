@@ -15,6 +15,7 @@
 #include <array>
 
 #include "base/algorithms.h"
+#include "base/text.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -148,8 +149,9 @@ class Describer {
     for (size_t i = 0; i < segment_.stores.size(); ++i) {
       const Store& store = segment_.stores[i];
       if (i < attention.results.size()) {
-        const Axes outer = inOrderOf(
-            matrices[i], unionOf(attention.batch, {i == 0 ? attention.query : attention.key}));
+        const Axes outer =
+            inOrderOf(matrices[i], i == 0 ? unionOf(attention.batch, {attention.query})
+                                          : unionOf(attention.keyBatch(), {attention.key}));
         addStore(store, unionOf(outer, graph_[store.value].axes),
                  attention.isBackward ? kGradients.at(i) : "result");
       } else {
@@ -157,8 +159,13 @@ class Describer {
       }
     }
     addLoads(attention.generated());
-    buildNest(attention.batch,
+    buildNest(attention.keyBatch(),
               {{attention.dim}, {attention.valueDim}, {attention.query}, {attention.key}});
+    if (kernel_.nest && extents_.count(attention.group) != 1) {
+      const std::vector<Loop> loops = loopsOver(attention.group);
+      kernel_.nest->kept.insert(kernel_.nest->kept.end(), loops.begin(), loops.end());
+      kernel_.groupLoops = static_cast<int>(loops.size());
+    }
   }
 
   const Program& program_;
@@ -170,6 +177,18 @@ class Describer {
 };
 
 }  // namespace
+
+bool TiledKernel::isDecoding() const {
+  constexpr int64_t kLeastKeysWithoutLengths = 1024;  // fewer do not repay a second launch
+  return segment.attention && !segment.attention->isBackward && rows() <= kMaxDecodedQueries &&
+         (segment.attention->lengths >= 0 || columns() >= kLeastKeysWithoutLengths) &&
+         !anyOf(tensors, [](const TiledTensor& tensor) { return tensor.random; });
+}
+
+std::string attentionLabel(const TiledKernel& kernel, int64_t splits) {
+  return concat("tiled attention", kernel.isDecoding() ? ", decoding" : "",
+                splits > 1 ? concat(", split ", splits) : "");
+}
 
 TiledKernel describeTiled(const Program& program, const Segment& segment, const Extents& extents,
                           std::vector<Layout>& buffers) {

@@ -29,6 +29,8 @@ struct ProductAxes {
 //               kept    outer                                        inner
 //   product     batch   depth, rows                                  columns
 //   attention   batch   head size of q, head size of v, queries      keys
+//
+// With grouped queries, the last of the kept loops run over a group, where k and v stand still.
 struct TiledKernel {
   const Segment& segment;
   DataType dtype;
@@ -37,12 +39,28 @@ struct TiledKernel {
   ProductAxes axes{};
   // Empty if the axes of a group do not merge into one loop in every tensor.
   std::optional<LoopNest> nest{};
+  int groupLoops = 0;
   Sizes alignments{};
 
   int64_t rows() const { return nest->outer.back().extent; }
   int64_t columns() const { return nest->inner.extent; }
   int64_t depth(int index = 0) const { return nest->outer[index].extent; }
+
+  // For attention: the heads of k and v in the whole batch, and the heads of q that share each.
+  int64_t keyHeads() const {
+    return tripCount({nest->kept.begin(), nest->kept.end() - groupLoops});
+  }
+  int64_t groupSize() const { return tripCount({nest->kept.end() - groupLoops, nest->kept.end()}); }
+
+  // True for forward attention with so few queries that reading k and v is most of its work. Its
+  // keys are then split among the workers or blocks.
+  bool isDecoding() const;
 };
+
+constexpr int64_t kMaxDecodedQueries = 64;
+
+// For example "tiled attention, decoding, split 4".
+std::string attentionLabel(const TiledKernel& kernel, int64_t splits);
 
 // Why a scheduler declines a kernel without a nest.
 constexpr const char* kUnevenAxes = "some axes of a matrix are not evenly spaced in memory";

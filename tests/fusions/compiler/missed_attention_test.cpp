@@ -38,6 +38,7 @@ struct Recipe {
 };
 
 Recipe groupedQueries() { return {.keyAxes = {"key", "dim"}, .valueAxes = {"key", "dim"}}; }
+Recipe sharedValues() { return {.valueAxes = {"key", "dim"}}; }
 
 std::vector<Sizes> inputSizes(const Graph& graph) {
   const std::map<std::string, int64_t> sizes{
@@ -49,7 +50,7 @@ std::vector<Sizes> inputSizes(const Graph& graph) {
 
 Plan planFor(const Programs& programs) {
   const auto layouts = mapped(inputSizes(programs[0]->graph), [](const Sizes& each) {
-    std::vector<int> order{0, 1, 2};
+    std::vector<int> order{0, 1, 2, 3};
     order.resize(each.size());
     return denseLayout(each, order);
   });
@@ -67,8 +68,9 @@ void expectReason(const Recipe& recipe, const std::string& reason) {
 }
 
 TEST(MissedAttention, TheLabelAndTheDumpSayWhy) {
-  expectReason(groupedQueries(), "q must have one axis that k lacks, and has [group, query]");
-  expectReason({.valueAxes = {"key", "dim"}}, "v must have the batch axes");
+  expectReason({.keyAxes = {"group", "query", "key", "dim"}}, "q must have an axis that k lacks");
+  expectReason({.keyAxes = {"key", "dim"}}, "v must have the batch axes");
+  expectReason(sharedValues(), "v must have the batch axes");
   expectReason({.beforeSoftmax = [](Fusion&, const Value& x) { return x - mean(x, {"key"}); }},
                "something besides a softmax");
   expectReason({.afterSoftmax = [](Fusion&, const Value& x) { return square(x); }},
@@ -96,6 +98,7 @@ TEST(MissedAttention, TiledAttentionHasNoRemark) {
       Recipe{.afterSoftmax = [](Fusion&, const Value& x) { return dropout(x, 0.1); }}.graph();
   EXPECT_EQ(planFor(lower(graph)).label(), "tiled attention, banded");
   EXPECT_EQ(planFor(lowerBackward(differentiate(graph))).label(), "rows + tiled attention, banded");
+  EXPECT_EQ(planFor(lower(groupedQueries().graph())).label(), "tiled attention, banded");
 }
 
 TEST(MissedAttention, CountsTheFlopsOfTiledAttention) {
@@ -107,7 +110,8 @@ TEST(MissedAttention, CountsTheFlopsOfTiledAttention) {
       return costOf(timed, extents).flops - maskedFlops(timed, extents) +
              flopsAsIfTiled(forward, isBackward ? &timed : nullptr, extents);
     };
-    EXPECT_NEAR(flops(groupedQueries()) / flops({}), 1, isBackward ? 0.01 : 1e-9);
+    EXPECT_NEAR(flops(sharedValues()) / flops({}), 1, isBackward ? 0.01 : 1e-9);
+    EXPECT_EQ(flops(groupedQueries()), flops({}));
   }
 }
 

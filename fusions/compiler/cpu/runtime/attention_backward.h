@@ -1,4 +1,5 @@
-// The gradients of attention. A worker takes whole heads, and computes each tile of scores again.
+// The gradients of attention. A worker takes whole heads of k and v, each with all the heads of q
+// that share it, and computes each tile of scores again.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/attention_worker.h"
@@ -32,14 +33,16 @@ class AttentionBackward : public AttentionWorker<Generated> {
   template <class Kernel>
   void run(Kernel& kernel) {
     for (auto [head, end] = this->shareOf(this->arguments.tiling.tiles); head < end; ++head) {
-      this->selectBatch(head);
-      queries_.pack(kernel.q.over(kQuery, kDim), extent(kQuery), extent(kDim));
-      gradient_.pack(kernel.gradient.over(kQuery, kValueDim), extent(kQuery), extent(kValueDim));
-      Base::clear(queryGradient_, extent(kQuery));
-      for (Size key = 0; key < extent(kKey); key += kKeys) {
-        runKeys(kernel, key, smaller(kKeys, extent(kKey) - key));
+      locateKeyHead(this->origin, this->arguments, head);
+      Base::clear(keyGradient_, extent(kKey));
+      Base::clear(valueGradient_, extent(kKey));
+      for (Size member = 0; member < groupSize(this->arguments); ++member) {
+        locateInGroup(this->origin, this->arguments, member);
+        runQueryHead(kernel);
       }
-      unpack(queryGradient_, kernel.qGradient.over(kQuery, kDim), extent(kQuery), extent(kDim));
+      unpack(keyGradient_, kernel.kGradient.over(kKey, kDim), extent(kKey), extent(kDim));
+      unpack(valueGradient_, kernel.vGradient.over(kKey, kValueDim), extent(kKey),
+             extent(kValueDim));
     }
   }
 
@@ -64,19 +67,26 @@ class AttentionBackward : public AttentionWorker<Generated> {
   };
 
   template <class Kernel>
+  void runQueryHead(Kernel& kernel) {
+    queries_.pack(kernel.q.over(kQuery, kDim), extent(kQuery), extent(kDim));
+    gradient_.pack(kernel.gradient.over(kQuery, kValueDim), extent(kQuery), extent(kValueDim));
+    Base::clear(queryGradient_, extent(kQuery));
+    for (Size key = 0; key < extent(kKey); key += kKeys) {
+      runKeys(kernel, key, smaller(kKeys, extent(kKey) - key));
+    }
+    unpack(queryGradient_, kernel.qGradient.over(kQuery, kDim), extent(kQuery), extent(kDim));
+  }
+
+  template <class Kernel>
   void runKeys(Kernel& kernel, Size key, Size keys) {
     Base::packRight(kernel.k.over(kDim, kKey, 0, key), keyColumns_, extent(kDim), keys);
     Base::packRight(kernel.k.over(kKey, kDim, key), keyRows_, keys, extent(kDim));
     Base::packRight(kernel.v.over(kValueDim, kKey, 0, key), valueColumns_, extent(kValueDim), keys);
-    Base::clear(keyGradient_, keys);
-    Base::clear(valueGradient_, keys);
     const Size end = smaller(extent(kQuery), key + keys - this->lowest());
     for (Size query = Base::roundedStart(key - this->highest()); query < end; query += kQueries) {
       const Size rows = smaller(kQueries, end - query);
       runTile(kernel, query, key, rows, this->seenEnd(query + rows, key + keys) - key);
     }
-    unpack(keyGradient_, kernel.kGradient.over(kKey, kDim, key), keys, extent(kDim));
-    unpack(valueGradient_, kernel.vGradient.over(kKey, kValueDim, key), keys, extent(kValueDim));
   }
 
   template <class Kernel>
@@ -101,10 +111,10 @@ class AttentionBackward : public AttentionWorker<Generated> {
     Terms::joinRows(weights_, weights_, rows, columns);
     scores_.join(rows, columns);
     const Size word = query / Terms::kPerWord;
-    multiply<Terms>(transposed(weights_), gradient_.alongColumns.from(word, 0), valueGradient_,
-                    columns, extent(kValueDim), rows, true);
+    multiply<Terms>(transposed(weights_), gradient_.alongColumns.from(word, 0),
+                    valueGradient_.from(key, 0), columns, extent(kValueDim), rows, true);
     multiply<Terms>(transposed(scores_.alongColumns), queries_.alongColumns.from(word, 0),
-                    keyGradient_, columns, extent(kDim), rows, true);
+                    keyGradient_.from(key, 0), columns, extent(kDim), rows, true);
     multiply<Terms>(asIs(scores_.alongRows), keyRows_, queryGradient_.from(query, 0), rows,
                     extent(kDim), columns, true);
   }
@@ -124,8 +134,8 @@ class AttentionBackward : public AttentionWorker<Generated> {
   BothWays<kHeadRow> queries_ = allocateBothWays<kHeadRow>(extent(kQuery));
   BothWays<kHeadRow> gradient_ = allocateBothWays<kHeadRow>(extent(kQuery));
   Panels<kHeadRow> queryGradient_ = allocateRows(extent(kQuery));
-  Panels<kHeadRow> keyGradient_ = allocateRows(kKeys);
-  Panels<kHeadRow> valueGradient_ = allocateRows(kKeys);
+  Panels<kHeadRow> keyGradient_ = allocateRows(extent(kKey));
+  Panels<kHeadRow> valueGradient_ = allocateRows(extent(kKey));
   Panels<kPanel> keyColumns_ = this->allocatePanels(extent(kDim), kKeys);
   Panels<kPanel> keyRows_ = this->allocatePanels(kKeys, extent(kDim));
   Panels<kPanel> valueColumns_ = this->allocatePanels(extent(kValueDim), kKeys);

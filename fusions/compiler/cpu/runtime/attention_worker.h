@@ -3,6 +3,7 @@
 
 #include "fusions/compiler/cpu/runtime/paired_terms.h"
 #include "fusions/compiler/cpu/runtime/tile_worker.h"
+#include "fusions/compiler/runtime/attention_heads.h"
 
 namespace nvfuser_bench::runtime {
 

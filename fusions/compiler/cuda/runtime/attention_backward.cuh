@@ -1,6 +1,7 @@
 // The gradients of attention. Some blocks keep keys, for dK and dV, and the others keep queries,
 // for dQ. Both compute the scores again. That is seven matrix products in place of five, but needs
-// no atomics, so results are repeatable.
+// no atomics, so results are repeatable. With grouped queries, a block of keys visits each head of
+// its group in turn.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/attention_operands.cuh"
@@ -13,12 +14,12 @@ struct Gradients {
 };
 
 template <class Plan>
-class AttentionBackward : public AttentionBlock<Plan, true> {
-  using Block = AttentionBlock<Plan, true>;
+class AttentionBackward : public AttentionBlock<Plan, AttentionKind::Backward> {
+  using Block = AttentionBlock<Plan, AttentionKind::Backward>;
   using Block::kOwn;
   using Block::kStreamed;
   using Scores = typename Block::template Sums<kStreamed>;
-  using Result = typename Block::template Sums<Plan::kDim>;
+  using Result = typename Block::template Sums<Block::kDim>;
 
  public:
   using Block::Block;
@@ -26,28 +27,58 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
   using Block::kQuery;
 
   template <class Kernel>
-  void run(Kernel& kernel) const {
+  void run(Kernel& kernel) {
+    constexpr int kBlocksPerKeyTile = Block::layout().blocksPerKeyTile();
     const int index = this->tileIndex();
-    Result first;
-    if (index * kOwn < this->extent(kKey)) {
-      Result second;
-      stream<true>(kernel, index * kOwn, kernel.k, kernel.v, kernel.q, kernel.gradient, first,
-                   second);
-      kernel.kGradient.template store<kKey>(first, index * kOwn + Block::warpRow());
-      kernel.vGradient.template store<kKey>(second, index * kOwn + Block::warpRow());
+    if (const int row = index / kBlocksPerKeyTile * kOwn; row >= this->extent(kKey)) {
+      runQueries(kernel, static_cast<int>(this->tiles()) - 1 - index);
+    } else if constexpr (kBlocksPerKeyTile == 1) {
+      runKeys<true, true>(kernel, row);
+    } else if (index % 2 == 0) {
+      runKeys<true, false>(kernel, row);
     } else {
-      const int row = (static_cast<int>(this->arguments.tiling.tiles) - 1 - index) * kOwn;
-      stream<false>(kernel, row, kernel.q, kernel.gradient, kernel.k, kernel.v, first, first);
-      kernel.qGradient.template store<kQuery>(first, row + Block::warpRow());
+      runKeys<false, true>(kernel, row);
     }
   }
 
  private:
+  int members() const { return static_cast<int>(groupSize(this->arguments)); }
+
+  template <class Kernel>
+  void runQueries(Kernel& kernel, int tile) {
+    locateInGroup(this->batch, this->arguments, tile % members());
+    const int row = tile / members() * kOwn;
+    Result gradient;
+    stream<false, true, false>(kernel, row, true, kernel.q, kernel.gradient, kernel.k, kernel.v,
+                               gradient, gradient);
+    kernel.qGradient.template store<kQuery>(gradient, row + Block::warpRow());
+  }
+
+  template <bool kSumsK, bool kSumsV, class Kernel>
+  void runKeys(Kernel& kernel, int row) {
+    Result ofK;
+    Result ofV;
+    for (int member = 0; member < members(); ++member) {
+      if (member > 0) {
+        syncBlock();  // Another warp may still be reading the last member's tiles.
+      }
+      locateInGroup(this->batch, this->arguments, member);
+      stream<true, kSumsK, kSumsV>(kernel, row, member == 0, kernel.k, kernel.v, kernel.q,
+                                   kernel.gradient, ofK, ofV);
+    }
+    if constexpr (kSumsK) {
+      kernel.kGradient.template store<kKey>(ofK, row + Block::warpRow());
+    }
+    if constexpr (kSumsV) {
+      kernel.vGradient.template store<kKey>(ofV, row + Block::warpRow());
+    }
+  }
+
   // The scores are the products of the rows of ownA and otherA. The weights' gradients are those of
-  // ownB and otherB.
-  template <bool kOwnsKeys, class Kernel>
-  void stream(Kernel& kernel, int row, auto& ownA, auto& ownB, auto& otherA, auto& otherB,
-              Result& gradientOfA, Result& gradientOfB) const {
+  // ownB and otherB, and only the gradient of A needs them.
+  template <bool kOwnsKeys, bool kSumsA, bool kSumsB, class Kernel>
+  void stream(Kernel& kernel, int row, bool fetchesOwn, auto& ownA, auto& ownB, auto& otherA,
+              auto& otherB, Result& gradientOfA, Result& gradientOfB) const {
     constexpr int kOwnLoop = kOwnsKeys ? kKey : kQuery;
     constexpr int kOtherLoop = kOwnsKeys ? kQuery : kKey;
     const auto tileAt = [&](int other, int set) {
@@ -67,8 +98,12 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
     otherA.seek(kOtherLoop, span.begin);
     otherB.seek(kOtherLoop, span.begin);
     if (span.begin < span.end) {
-      ownA.template fetch<kOwn>(Block::ownTile(0));
-      ownB.template fetch<kOwn>(Block::ownTile(1));
+      if (fetchesOwn) {
+        ownA.template fetch<kOwn>(Block::ownTile(0));
+      }
+      if (fetchesOwn && kSumsA) {
+        ownB.template fetch<kOwn>(Block::ownTile(1));
+      }
       if constexpr (!kOwnsKeys) {
         fetchPerQuery(kernel, Block::ownTile(0), row, kOwn);
       }
@@ -84,12 +119,16 @@ class AttentionBackward : public AttentionBlock<Plan, true> {
       const char* b = Block::streamedTile(2 * set + 1);
       Scores weights;
       Scores scores;
-      weights.template addRowProducts<Plan::kDim>(Block::ownTile(0) + warpOffset, a);
-      scores.template addRowProducts<Plan::kDim>(Block::ownTile(1) + warpOffset, b);
+      weights.template addRowProducts<Block::kDim>(Block::ownTile(0) + warpOffset, a);
+      if constexpr (kSumsA) {
+        scores.template addRowProducts<Block::kDim>(Block::ownTile(1) + warpOffset, b);
+      }
       takeGradients<kOwnsKeys>(kernel, tileAt(other, set), this->extent(kOtherLoop) - other,
                                weights, scores);
-      gradientOfA.addProduct(scores, a);
-      if constexpr (kOwnsKeys) {
+      if constexpr (kSumsA) {
+        gradientOfA.addProduct(scores, a);
+      }
+      if constexpr (kSumsB) {
         gradientOfB.addProduct(weights, b);
       }
     }

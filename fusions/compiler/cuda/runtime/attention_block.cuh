@@ -1,8 +1,9 @@
-// What both directions of attention share: a block's place, and that of each of its scores.
+// What all attention kernels share: a block's place, and that of each of its scores.
 #pragma once
 
 #include "fusions/compiler/cuda/runtime/attention_layout.h"
 #include "fusions/compiler/cuda/runtime/fragments.cuh"
+#include "fusions/compiler/runtime/attention_heads.h"
 
 namespace nvfuser_bench::runtime {
 
@@ -37,7 +38,7 @@ inline void awaitTiles() {
   syncBlock();
 }
 
-template <class PlanType, bool kIsBackward>
+template <class PlanType, AttentionKind kKind>
 class AttentionBlock {
  public:
   using Plan = PlanType;
@@ -46,24 +47,33 @@ class AttentionBlock {
   static constexpr int kQuery = kDepth + 2;
   static constexpr int kKey = kDepth + 3;
   static constexpr AttentionLayout layout() {
-    return {Plan::kDim, Plan::kRowTiles, Plan::kStreamedRows, Plan::kRandoms, kIsBackward};
+    return {kKind,       Plan::kHeadSize, Plan::kRowTiles, Plan::kStreamedRows,
+            Plan::kSets, Plan::kRandoms};
   }
+  static constexpr int kDim = layout().dim();
   static constexpr int kPitch = layout().pitch();
   static constexpr int kOwn = layout().ownRows();
   static constexpr int kStreamed = layout().streamedRows;
   static constexpr int kRandomBytes = layout().randomBytes();
-  static constexpr int kSets = layout().sets();
+  static constexpr int kSets = Plan::kSets;
+  static constexpr int kOwnTiles = layout().ownTiles();
 
   template <int kColumns>
   using Sums = Fragments<Element, kPitch, Plan::kRowTiles, kColumns>;
 
   explicit AttentionBlock(const Arguments<Plan>& kernelArguments) : arguments(kernelArguments) {
-    batch.template locate<0, Plan::kKeptLoops>(
-        arguments, blockIndex() / static_cast<unsigned>(arguments.tiling.tiles));
+    if constexpr (kSumsOverGroup) {
+      locateKeyHead(batch, arguments, headIndex());
+    } else {
+      batch.template locate<0, Plan::kKeptLoops>(arguments, headIndex());
+    }
   }
 
   float count(int index) const { return static_cast<float>(arguments.count[index]); }
-  int extent(int loop) const { return static_cast<int>(arguments.extent[loop]); }
+  // The keys end at the sequence's length, once limitKeys() has found it.
+  int extent(int loop) const {
+    return Plan::kHasLengths && loop == kKey ? keys_ : static_cast<int>(arguments.extent[loop]);
+  }
   char* allocateRandoms() {
     constexpr int kStart = layout().randomStart();
     return sharedMemory() + kStart + kSets * kRandomBytes * randoms_++;
@@ -72,18 +82,38 @@ class AttentionBlock {
   // In the backward pass, the padding after each query's row has room for a few of its statistics.
   // Returns a float's offset from the start of the row, or 0 if there is no room.
   int allocateBesideQuery() {
-    const int offset = 2 * Plan::kDim + 4 * floatsBesideQuery_++;
-    return kIsBackward && offset < kPitch ? offset : 0;
+    const int offset = 2 * kDim + 4 * floatsBesideQuery_++;
+    return kKind == AttentionKind::Backward && offset < kPitch ? offset : 0;
   }
 
   const Arguments<Plan>& arguments;
   Position<Plan, Size> batch;
 
  protected:
-  int tileIndex() const { return blockIndex() % static_cast<unsigned>(arguments.tiling.tiles); }
-  static int warpRow() { return threadIndex() / 32 * 16 * Plan::kRowTiles; }
+  static constexpr bool kSumsOverGroup = kKind == AttentionKind::Backward && Plan::kGroupLoops > 0;
+
+  // A head's blocks are neighbours, so that they meet in L2. But blocks that sum over a group take
+  // several times as long as the others, so those of all heads start first.
+  unsigned headIndex() const {
+    return kSumsOverGroup ? blockIndex() % (blockCount() / tiles()) : blockIndex() / tiles();
+  }
+  int tileIndex() const {
+    return kSumsOverGroup ? blockIndex() / (blockCount() / tiles()) : blockIndex() % tiles();
+  }
+  unsigned tiles() const { return static_cast<unsigned>(arguments.tiling.tiles); }
+
+  template <class Kernel>
+  void limitKeys(Kernel& kernel) {
+    if constexpr (Plan::kHasLengths) {
+      keys_ = keysBefore(kernel.length(ScoreAt{}), static_cast<int>(arguments.extent[kKey]));
+    }
+  }
+
+  static int warpRow() {
+    return kKind == AttentionKind::Decoding ? 0 : threadIndex() / 32 * 16 * Plan::kRowTiles;
+  }
   static char* ownTile(int index) { return sharedMemory() + index * kOwn * kPitch; }
-  static char* streamedTile(int index) { return ownTile(kSets) + index * kStreamed * kPitch; }
+  static char* streamedTile(int index) { return ownTile(kOwnTiles) + index * kStreamed * kPitch; }
 
   // The rows of loop kOther that the block's own rows from `first` on can give weight to.
   template <int kOther>
@@ -103,7 +133,7 @@ class AttentionBlock {
     const ScoreAt at =
         kOwnsKeys ? ScoreAt{first, row, column, 8 * own} : ScoreAt{row, first, 8 * own, column};
     constexpr int kRandomPitch = 2 * (kOwnsKeys ? kOwn : kStreamed) + AttentionLayout::kPadding;
-    const int firstQueryRow = kOwnsKeys ? kSets * kOwn + 2 * tile.set * kStreamed : 0;
+    const int firstQueryRow = kOwnsKeys ? kOwnTiles * kOwn + 2 * tile.set * kStreamed : 0;
     return {tile.query + at.query,
             tile.key + at.key,
             at.queryStep,
@@ -121,6 +151,7 @@ class AttentionBlock {
   }
 
  private:
+  int keys_ = 0;
   int randoms_ = 0;
   int floatsBesideQuery_ = 0;
 };

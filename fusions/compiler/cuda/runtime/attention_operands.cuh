@@ -42,7 +42,8 @@ class Matrix : BatchedTensor<Tile, kTensor> {
     from_ = this->template start<T>() + (first + row()) * rowStride_ + column() * depthStride();
   }
 
-  // Starts to copy the next rows to shared memory. Those past the end become zeros.
+  // Starts to copy the next rows to shared memory. Those past the end become zeros, and so does a
+  // head's padding.
   template <int kRows>
   void fetch(char* tile) {
     int offset = row() * Tile::kPitch + 2 * column();
@@ -50,9 +51,11 @@ class Matrix : BatchedTensor<Tile, kTensor> {
 #pragma unroll
     for (int step = 0; step < kRows; step += kRowsAtOnce) {
 #pragma unroll
-      for (int depth = 0; depth < Tile::Plan::kDim; depth += 8 * kThreadsPerRow) {
-        copy(tile + offset + step * Tile::kPitch + 2 * depth, from_ + depth * depthStride(),
-             step < rowsLeft_);
+      for (int depth = 0; depth < Tile::kDim; depth += kColumnsAtOnce) {
+        if (isBefore(Tile::kDim, depth)) {
+          copy(tile + offset + step * Tile::kPitch + 2 * depth, from_ + depth * depthStride(),
+               (Tile::Plan::kWholeTiles || step < rowsLeft_) && isBefore(kHeadSize, depth));
+        }
       }
       from_ += kRowsAtOnce * rowStride_;
     }
@@ -61,16 +64,31 @@ class Matrix : BatchedTensor<Tile, kTensor> {
 
   template <int kLoop, class Sums>
   void store(const Sums& sums, int first) const {
-    sums.store(this->template start<T>() + first * this->stride(kLoop), this->stride(kLoop),
-               this->tile_.extent(kLoop) - first);
+    sums.template store<kHeadSize>(this->template start<T>() + first * this->stride(kLoop),
+                                   this->stride(kLoop), this->tile_.extent(kLoop) - first);
+  }
+
+  // Writes four neighbouring elements of a row.
+  template <int kLoop>
+  void storeFour(const float* elements, int row, int column) const {
+    Packet<T, 4> packet;
+    packet.set(elements);
+    packet.store(this->template start<T>() + row * this->stride(kLoop) + column);
   }
 
  private:
+  static constexpr int kHeadSize = Tile::Plan::kHeadSize;
   // Eight threads take one cache line. Each goes on along its row, which needs no new address.
   static constexpr int kThreadsPerRow = 8;
   static constexpr int kRowsAtOnce = AttentionLayout::kThreads / kThreadsPerRow;
+  static constexpr int kColumnsAtOnce = 8 * kThreadsPerRow;
   static int row() { return threadIndex() / kThreadsPerRow; }
   static int column() { return threadIndex() % kThreadsPerRow * 8; }
+
+  // True if this thread's part of the columns from `depth` on lies before `end`.
+  static bool isBefore(int end, int depth) {
+    return depth + kColumnsAtOnce <= end || depth + column() < end;
+  }
 
   // Eight elements.
   void copy(char* to, const T* from, bool isInside) const {
@@ -80,7 +98,7 @@ class Matrix : BatchedTensor<Tile, kTensor> {
         packet.gather(from, depthStride());
       }
       storeShared(to, packet.word);
-    } else if constexpr (Tile::Plan::kWholeTiles) {
+    } else if constexpr (Tile::Plan::kWholeTiles && kHeadSize == Tile::kDim) {
       startCopy<16>(to, from);
     } else {
       startCopyOrZeros(to, from, isInside);
@@ -99,6 +117,11 @@ class Matrix : BatchedTensor<Tile, kTensor> {
   Size rowStride_ = 0;
   int rowsLeft_ = 0;
 };
+
+template <class T>
+constexpr bool kIsFloat = false;
+template <>
+inline constexpr bool kIsFloat<float> = true;
 
 // Scores past an end read the last element, and are discarded.
 template <class Tile, int kTensor, class T, Access kAlongKeys, Access kAlongQueries>
@@ -126,7 +149,7 @@ class TileInput : public BatchedTensor<Tile, kTensor> {
 
  private:
   static constexpr bool kIsFloatPerQuery =
-      __is_same(T, float) && kAlongKeys == Access::Repeated && kAlongQueries != Access::Repeated;
+      kIsFloat<T> && kAlongKeys == Access::Repeated && kAlongQueries != Access::Repeated;
 
   const T* addressOf(const ScoreAt& at) const {
     return this->template start<T>() +

@@ -83,14 +83,15 @@ struct Fragments {
     }
   }
 
-  // Writes the warp's rows before `end`.
+  // Writes the warp's rows before `end`, as far as column kWidth.
+  template <int kWidth>
   void store(T* first, Size rowStride, int end) const {
 #pragma unroll
     for (int own = 0; own < kRows; ++own) {
       if (rowOf(own) < end) {
         T* to = first + rowOf(own) * rowStride + firstColumn();
 #pragma unroll
-        for (int tile = 0; tile < kTiles; ++tile) {
+        for (int tile = 0; tile < kWidth / 8; ++tile) {
           const unsigned word = encodeWord(T{}, x[own / 2][tile] + own % 2 * 2, 2);
           storeGlobal<4>(to + 8 * tile, &word);
         }
