@@ -22,7 +22,7 @@ class Listing(ProgramTest):
         lines = self.printed("--list_families").splitlines()
         self.assertLessEqual(max(map(len, lines)), 100)
         words = {line.split()[0]: " ".join(line.split()[1:]) for line in lines[1:]}
-        rows = self.printed("--benchmark_list_tests").split()
+        rows = self.printed("--benchmark_list_tests", "--benchmark_filter=^NvFuser").split()
         stems = {row.split("/")[0].split("_", 1)[1].rsplit("_", 1)[0] for row in rows}
         self.assertEqual((words.keys(), len(lines)), (stems, len(stems) + 1))
         self.assertEqual(words["LayerNorm_BWD"], "rows hidden fp32 fp16 bf16 30")

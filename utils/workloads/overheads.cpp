@@ -28,6 +28,34 @@ struct OverheadRow {
   ListedRow listed;
 };
 
+bool isRefused(const Case& selected) {
+  try {
+    selected.extents();
+    return false;
+  } catch (const std::exception&) {
+    return true;
+  }
+}
+
+// A family may refuse the tiny size, as a group norm does for its 32 groups. Then each argument in
+// turn gets the least power of two that the family takes.
+Case tinyFormOf(const Case& selected) {
+  Case tiny = selected;
+  std::ranges::fill(tiny.shape, kTinySize);
+  if (!selected.fault.empty() || !isRefused(tiny)) {
+    return tiny;
+  }
+  tiny.shape = selected.shape;
+  for (size_t i = tiny.shape.size(); i-- > 0;) {
+    int64_t& size = tiny.shape[i];
+    for (size = kTinySize; size < selected.shape[i] && isRefused(tiny);) {
+      size *= 2;
+    }
+    size = std::min(size, selected.shape[i]);
+  }
+  return tiny;
+}
+
 class OverheadTimer {
  public:
   OverheadTimer(Device& device, const Options& options, Ledger& ledger)
@@ -83,9 +111,7 @@ class OverheadWorkload final : public Workload {
     for (const Case& selected : selectCases(definitions_, fusedRows, onCuda)) {
       const bool isFirst = std::exchange(last, selected.definition) != selected.definition;
       if (isFirst) {
-        Case tiny = selected;
-        std::ranges::fill(tiny.shape, kTinySize);
-        add("HostCall", OverheadRow::Kind::HostCall, tiny);
+        add("HostCall", OverheadRow::Kind::HostCall, tinyFormOf(selected));
       }
       if (isFirst || selected.namedByUser) {
         add("Compile", OverheadRow::Kind::Compile, selected);
