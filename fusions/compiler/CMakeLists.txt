@@ -14,6 +14,7 @@ nvfuser_library(nvfuser_compiler
   cpu/host_compiler.cpp
   cpu/packed_rows.cpp
   cpu/scheduler.cpp
+  cpu/special_schedulers.cpp
   cpu/tiled_scheduler.cpp
   cuda/candidates.cpp
   cuda/choice.cpp
@@ -25,6 +26,7 @@ nvfuser_library(nvfuser_compiler
   cuda/packets.cpp
   cuda/rules.cpp
   cuda/scheduler.cpp
+  cuda/special_schedulers.cpp
   cuda/tiled_scheduler.cpp
   ir/adjoints.cpp
   ir/attention.cpp
@@ -36,6 +38,7 @@ nvfuser_library(nvfuser_compiler
   ir/fusion.cpp
   ir/graph.cpp
   ir/logits.cpp
+  ir/indexing.cpp
   ir/pointwise_ops.cpp
   ir/primitives.cpp
   ir/printer.cpp
@@ -44,21 +47,28 @@ nvfuser_library(nvfuser_compiler
   ir/size_rules.cpp
   ir/verifier.cpp
   ir/views.cpp
+  passes/chunks.cpp
   passes/connect.cpp
   passes/contract.cpp
   passes/differentiate.cpp
+  passes/exact_comparisons.cpp
   passes/loops.cpp
   passes/missed_attention.cpp
+  passes/online_sums.cpp
   passes/partial_sums.cpp
   passes/program_printer.cpp
   passes/segment.cpp
   passes/simplify.cpp
+  passes/special_nests.cpp
   passes/stages.cpp
   passes/tiled.cpp
   passes/view_layout.cpp
+  pipeline/kernel_planning.cpp
+  pipeline/lower.cpp
   pipeline/other_plans.cpp
   pipeline/pass_dump.cpp
   pipeline/pipeline.cpp
+  pipeline/range_check.cpp
   pipeline/tuner.cpp)
 nvfuser_unite_folders(nvfuser_compiler)
 file(GLOB runtime_headers CONFIGURE_DEPENDS runtime/*.h */runtime/*.h */runtime/*.cuh)
@@ -78,10 +88,13 @@ endif()
 # Runs those kernels on tensors.
 nvfuser_library(nvfuser_executor
   executor/autograd_executor.cpp
+  executor/buckets.cpp
   executor/cpu_backend.cpp
   executor/executor.cpp
   executor/fused_function.cpp
-  executor/library_product.cpp)
+  executor/library_product.cpp
+  executor/range_faults.cpp
+  executor/run_tensors.cpp)
 nvfuser_unite_folders(nvfuser_executor)
 # The name that other projects link for <nvfuser_bench/autograd.h> alone.
 add_library(nvfuser_bench::autograd ALIAS nvfuser_executor)

@@ -1,5 +1,7 @@
 #include "tests/support/interpreter.h"
 
+#include <ATen/core/List.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>
 
@@ -132,6 +134,39 @@ class Interpreter {
     return node.operands.size() > 2 ? terms.add(aligned(node.operands[2], node.axes)) : terms;
   }
 
+  // Returns the indices with `axes`, and where they are in range. The others are made 0.
+  std::pair<at::Tensor, at::Tensor> indicesOf(const Node& node, const Axes& axes,
+                                              const std::string& along) const {
+    const at::Tensor indices = aligned(node.operands[1], axes).detach().to(c10::kLong);
+    const at::Tensor isInRange = indices.ge(0).logical_and(indices.lt(extents_[along]));
+    return {indices.mul(isInRange), isInRange};
+  }
+
+  at::Tensor gathered(const Node& node) const {
+    const std::string& axis = node.get<compiler::Along>().axis;
+    const auto [indices, isInRange] = indicesOf(node, node.axes, axis);
+    const Axes others = without(graph_[node.operands[0]].axes, {axis});
+    const at::Tensor table = aligned(node.operands[0], unionOf(others, {axis}));
+    c10::List<std::optional<at::Tensor>> places;
+    for (const std::string& other : others) {
+      Shape along(node.axes.size(), 1);
+      along[indexOf(node.axes, other)] = extents_[other];
+      places.push_back(at::arange(extents_[other], indices.options()).view(along));
+    }
+    places.push_back(indices);
+    return table.index(places).where(isInRange, 0);
+  }
+
+  at::Tensor scattered(const Node& node) const {
+    const auto& [summed, axis] = node.get<compiler::Scattering>();
+    const Axes others = without(node.axes, {axis});
+    const auto [indices, isInRange] = indicesOf(node, unionOf(others, summed), axis);
+    const at::Tensor terms = aligned(node.operands[0], unionOf(others, summed)).where(isInRange, 0);
+    return terms.new_zeros(extents_.sizes(unionOf(others, {axis})))
+        .scatter_add(-1, indices.flatten(std::ssize(others)), terms.flatten(std::ssize(others)))
+        .movedim(-1, indexOf(node.axes, axis));
+  }
+
   // If `id` is a dropout's mask or a ReLU, returns its value under the mask that the caller passed
   // after the graph's inputs.
   std::optional<at::Tensor> masked(NodeId id) {
@@ -212,7 +247,14 @@ class Interpreter {
         const at::Tensor x = termsOf(node);
         return x.sub(x.mean(-1, true)).square().mean(-1);
       }
-      case Op::PartialSum:  // Only a schedule knows how many parts there are.
+      case Op::Gather:
+        return gathered(node);
+      case Op::ScatterAdd:
+        return scattered(node);
+      case Op::Digit:  // Only passes create these.
+      case Op::OnlineMax:
+      case Op::OnlineSum:
+      case Op::PartialSum:
         break;
     }
     throwUnexpected(node.op, "the interpreter");

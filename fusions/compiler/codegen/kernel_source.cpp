@@ -20,6 +20,8 @@
 // tensor, slot and accumulator. runtime/stage.h describes the interface.
 #include "fusions/compiler/codegen/kernel_source.h"
 
+#include <span>
+
 #include "base/algorithms.h"
 #include "fusions/compiler/codegen/kernel_name.h"
 #include "fusions/compiler/codegen/source_writer.h"
@@ -42,6 +44,10 @@ TileNames namesOf(TileKind tile) {
       return {"Columns", "columns"};
     case TileKind::PackedRows:
       return {"PackedRows", "packed_rows"};
+    case TileKind::Scatter:
+      return {"Scatter", "scatter"};
+    case TileKind::Transposing:
+      return {"Transposing", "transposing"};
   }
   throw std::logic_error("internal error: no such kind of tile");
 }
@@ -107,7 +113,7 @@ class KernelWriter {
       out_.line("static constexpr int ", constantName, " = ", value, ";");
     };
     constant("kTensors", kernel_.tensors.size());
-    constant("kCounts", kernel_.counts.size());
+    constant("kCounts", kernel_.counts.size() + 2 * lookupsBefore(kernel_.tensors.size()));
     constant("kStages", kernel_.stages.size());
     constant("kSweeps", kernel_.stages.size() - (kernel_.stages.back().sweeps() ? 0 : 1));
     constant("kPartialSums", kernel_.partialSums());
@@ -128,15 +134,36 @@ class KernelWriter {
     return schedule_.holdsSlice && tensor.isReread() ? "Reuse::Held" : "Reuse::Streamed";
   }
 
+  size_t lookupsBefore(size_t index) const {
+    return std::ranges::count_if(std::span(kernel_.tensors).first(index), &KernelTensor::lookup);
+  }
+
+  // Two counts describe each table: the size and the stride of the axis that is looked up.
+  std::string lookupType(int index, const std::string& common) const {
+    const std::string indices =
+        concat(", ", elementType(program_.buffers[kernel_.tensors[index + 1].buffer]), ", ",
+               kernel_.counts.size() + 2 * lookupsBefore(index));
+    return kernel_.tensors[index].perElement
+               ? concat("Lookup<", common, indices, ", ", spelling(schedule_.nest.access(index)),
+                        ", ", spelling(schedule_.nest.access(index + 1)), ">")
+               : concat("SliceLookup<", common, indices, ">");
+  }
+
   void declareTensor(int index) {
     const KernelTensor& tensor = kernel_.tensors[index];
     const std::string common =
-        concat("Tile, ", index, ", ", info(program_.buffers[tensor.buffer].dtype).kernelType);
+        concat("Tile, ", index, ", ", elementType(program_.buffers[tensor.buffer]));
     const char* access = spelling(schedule_.nest.access(index));
     std::string type = concat("SliceTensor<", common, ">");
     if (tensor.random) {
       type = concat("Random<Tile, ", index, ", ", tensor.perElement ? access : "Access::Repeated",
                     ">");
+    } else if (tensor.positions) {
+      type = concat("Positions<Tile, ", index, ", ", access, ">");
+    } else if (tensor.lookup) {
+      type = lookupType(index, common);
+    } else if (contains(schedule_.transposed, index)) {
+      type = concat(tensor.written ? "TransposedOutput<" : "TransposedInput<", common, ">");
     } else if (tensor.partialSums) {
       type = concat("PartialSums<Tile, ", index, ">");
     } else if (tensor.perElement) {
@@ -150,7 +177,9 @@ class KernelWriter {
 
   void declareOperands() {
     for (size_t index = 0; index < kernel_.tensors.size(); ++index) {
-      declareTensor(static_cast<int>(index));
+      if (!kernel_.tensors[index].isIndex) {
+        declareTensor(static_cast<int>(index));
+      }
     }
     for (const auto& [id, value] : kernel_.kept) {
       out_.line("Kept<Tile, ", info(graph_[id].dtype).kernelType, ", ", value.firstStage, "> ",
@@ -175,8 +204,12 @@ class KernelWriter {
     if (isTakenOver(id)) {
       return concat(keptName(id), ".load(at)");
     }
-    if (node.isReduction()) {
-      return concat(accumulatorName(accumulatorOf(node)), ".total(at).", opName(node), "()");
+    if (node.isReduction() || node.op == Op::ScatterAdd) {
+      const std::string result = node.op == Op::OnlineMax ? "max"
+                                 : node.op == Op::OnlineSum || node.op == Op::ScatterAdd
+                                     ? "sum"
+                                     : opName(node);
+      return concat(accumulatorName(accumulatorOf(node)), ".total(at).", result, "()");
     }
     return spelling(graph_, id, kernel_.counts, cuda_ ? Language::Cuda : Language::Cpu);
   }
@@ -219,6 +252,8 @@ class KernelWriter {
         operands.push_back(tensorName(kernel_.loads.at(id)));
       } else if (kernel_.kept.contains(id)) {
         operands.push_back(keptName(id));
+      } else if (graph_[id].op == Op::ScatterAdd) {
+        operands.push_back(accumulatorName(accumulatorOf(graph_[id])));
       }
     }
     for (const NodeId slot : stage.slots) {
@@ -296,8 +331,8 @@ std::string kernelName(const Program& program, const StagedKernel& kernel,
       stores.push_back({tensor.value, tensor.buffer});
     }
   }
-  return kernelName(program, !kernel.reduces() ? "pointwise" : namesOf(schedule.tile).header,
-                    stores);
+  const bool isPointwise = !kernel.reduces() && schedule.tile != TileKind::Transposing;
+  return kernelName(program, isPointwise ? "pointwise" : namesOf(schedule.tile).header, stores);
 }
 
 std::string kernelSource(const Program& program, const StagedKernel& kernel,

@@ -70,6 +70,11 @@ std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& c
     case Op::Stack:
     case Op::Merge:
     case Op::Concatenate:
+    case Op::Digit:
+    case Op::Gather:
+    case Op::ScatterAdd:
+    case Op::OnlineMax:
+    case Op::OnlineSum:
     case Op::Product:
     case Op::Sum:
     case Op::Max:
@@ -90,6 +95,12 @@ const char* reductionState(Op reduction) {
     case Op::Mean:
     case Op::Variance:
       return "Moments";
+    case Op::OnlineMax:
+    case Op::OnlineSum:
+      return "Exponentials";
+    case Op::Digit:
+    case Op::Gather:
+    case Op::ScatterAdd:
     case Op::Input:
     case Op::Constant:
     case Op::Count:
@@ -110,6 +121,11 @@ const char* reductionState(Op reduction) {
       break;
   }
   throwUnexpected(reduction, "an accumulator");
+}
+
+std::string elementType(const Buffer& buffer) {
+  const char* type = info(buffer.dtype).kernelType;
+  return buffer.digit ? concat("Digit<", type, ", ", *buffer.digit, ">") : type;
 }
 
 const char* spelling(runtime::Access access) {

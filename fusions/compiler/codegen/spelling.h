@@ -1,7 +1,7 @@
 // The C++ expression for each kind of node in generated source.
 #pragma once
 
-#include "fusions/compiler/ir/graph.h"
+#include "fusions/compiler/passes/program.h"
 #include "fusions/compiler/runtime/arguments.h"
 
 namespace nvfuser_bench::compiler {
@@ -15,6 +15,9 @@ std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& c
 
 // The class of runtime/reduction_states.h that accumulates `reduction`.
 const char* reductionState(Op reduction);
+
+// The type in which a kernel loads or stores the buffer's elements.
+std::string elementType(const Buffer& buffer);
 
 const char* spelling(runtime::Access access);
 

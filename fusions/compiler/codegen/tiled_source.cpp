@@ -134,7 +134,7 @@ class TiledWriter {
     if (buffer.randomStream) {
       return concat("TileRandom", place, ", ", access, ">");
     }
-    const std::string common = concat(place, ", ", info(buffer.dtype).kernelType, ", ", access);
+    const std::string common = concat(place, ", ", elementType(buffer), ", ", access);
     if (tensor.written) {
       return concat("TileOutput", common, ">");
     }

@@ -24,8 +24,6 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// Less work than this does not repay waking a thread.
-constexpr int64_t kMinElementsPerWorker = 8192;
 // Each step is summed apart and then added to the total, so its length bounds the rounding error.
 constexpr int64_t kMaxRowStep = 2048;
 constexpr int64_t kMinRunsPerStep = 2;
@@ -82,8 +80,8 @@ class CpuRules {
         width_(cpu.vectorFillsLine() ? kWideVectors : kNarrowVectors),
         elements_(tripCount(loops.kept) * tripCount(loops.reduced)),
         elementBytes_(widestElementBytes(kernel)),
-        workers_(std::clamp<int64_t>(elements_ / kMinElementsPerWorker, 1, cpu.threads)),
-        holdLimit_(std::max(cpu.coreCacheBytes, cpu.sharedCacheBytes / 2 / workers_)) {}
+        workers_(cpu.workersFor(elements_)),
+        holdLimit_(cpu.holdLimit(workers_)) {}
 
   Candidates<CpuChoice> list() && {
     if (canPackRows(kernel_, withRunsAsSlices(loops_, kernel_))) {
@@ -126,7 +124,7 @@ class CpuRules {
     const CpuChoice best{.tile = TileKind::PackedRows,
                          .workers = workers_,
                          .holding = kernel_.heldBytes() > 0 ? Holding::InPlace : Holding::No,
-                         .streamsStores = outputOutgrowsCaches(),
+                         .streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_),
                          .prefetchBytes = kPackedPrefetchElements * elementBytes_};
     CpuTiles tiles = tilesFor(kernel_, loops_, best).value();
     offer(tiles);
@@ -154,21 +152,6 @@ class CpuRules {
         partBytes <= cpu_.coreCacheBytes ? kMinSlicesPerCachedPart : kMinSlicesPerPart;
     const bool hasFewRows = tripCount(loops_.kept) < minSlices * workers_ || tiles.splits > 1;
     return hasFewRows ? "too few rows repay a row of column sums for each worker" : nullptr;
-  }
-
-  // True if the outputs should bypass the caches with streaming stores. They should not if the
-  // cores' own caches can keep them, or if the shared cache can and a later kernel reads them.
-  bool outputOutgrowsCaches() const {
-    int64_t bytes = 0;
-    bool feedsKernel = false;
-    for (const KernelTensor& tensor : kernel_.tensors) {
-      // A line that is updated in place has just been read, so streaming would save nothing.
-      if (tensor.isLarge() && tensor.written && !tensor.inPlace) {
-        bytes += elements_ * tensor.elementBytes;
-      }
-      feedsKernel |= tensor.isLarge() && tensor.readLater;
-    }
-    return bytes > workers_ * (feedsKernel ? holdLimit_ : cpu_.coreCacheBytes);
   }
 
   // Tiles of one slice, whose runs are cut into equal steps.
@@ -302,7 +285,8 @@ class CpuRules {
     const bool hasLongStretches =
         !tiles.isColumns() ||
         tiles.slicesPerTile * tiles.nest.fold * elementBytes_ >= kMinRealignedBytes;
-    tiles.streamsStores = outputOutgrowsCaches() && (tiles.runsStartOnLines() || hasLongStretches);
+    tiles.streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_) &&
+                          (tiles.runsStartOnLines() || hasLongStretches);
     tiles.prefetchBytes = kPrefetchBytes;
     tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? width_.bandLeadBytes : 0)
                               : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes

@@ -82,4 +82,18 @@ int64_t widestElementBytes(const StagedKernel& kernel) {
   return bytes;
 }
 
+bool outputOutgrowsCaches(const StagedKernel& kernel, int64_t elements, int64_t workers,
+                          const CpuDescription& cpu) {
+  int64_t bytes = 0;
+  bool feedsKernel = false;
+  for (const KernelTensor& tensor : kernel.tensors) {
+    // A line that is updated in place has just been read, so streaming would save nothing.
+    if (tensor.isLarge() && tensor.written && !tensor.inPlace) {
+      bytes += elements * tensor.elementBytes;
+    }
+    feedsKernel |= tensor.isLarge() && tensor.readLater;
+  }
+  return bytes > workers * (feedsKernel ? cpu.holdLimit(workers) : cpu.coreCacheBytes);
+}
+
 }  // namespace nvfuser_bench::compiler

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "fusions/compiler/codegen/schedule.h"
+#include "fusions/compiler/cpu/description.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -67,6 +68,11 @@ Loops withRunsAsSlices(Loops loops, const StagedKernel& kernel);
 
 // The largest element size among the kernel's full-size tensors.
 int64_t widestElementBytes(const StagedKernel& kernel);
+
+// True if the outputs should bypass the caches with streaming stores. They should not if the cores'
+// own caches can keep them, or if the shared cache can and a later kernel reads them.
+bool outputOutgrowsCaches(const StagedKernel& kernel, int64_t elements, int64_t workers,
+                          const CpuDescription& cpu);
 
 // The lanes of a Value with AVX-512. Those of the other instruction sets divide it.
 constexpr int64_t kMostLanes = 32;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace nvfuser_bench::compiler {
@@ -21,6 +22,15 @@ struct CpuDescription {
   bool vectorFillsLine() const { return vectorBytes == 64; }
   // Held data may take half of the cache. The other half is for the data that streams through.
   bool fitsCoreCache(int64_t heldBytes) const { return heldBytes <= coreCacheBytes / 2; }
+  // The most bytes that each of `workers` can hold in the shared cache.
+  int64_t holdLimit(int64_t workers) const {
+    return std::max(coreCacheBytes, sharedCacheBytes / 2 / workers);
+  }
+
+  int64_t workersFor(int64_t elements) const {
+    constexpr int64_t kMinElementsPerWorker = 8192;  // Less does not repay waking a thread.
+    return std::clamp<int64_t>(elements / kMinElementsPerWorker, 1, threads);
+  }
 };
 
 CpuDescription describeThisCpu(int threads);

@@ -15,6 +15,9 @@ constexpr int64_t kMaxElementsPerPart = 32768;
 // A per-slice tensor must be dense, a weight or a partial sum the same for all rows, and any other
 // tensor dense row after row.
 bool canPack(const KernelTensor& tensor, int64_t rowStride, int64_t stride, int64_t length) {
+  if (tensor.lookup || tensor.positions) {
+    return false;
+  }
   if (!tensor.perElement) {
     return !tensor.random && rowStride == 1;
   }

@@ -72,7 +72,9 @@ runtime::SharedLayout sharedLayout(const StagedKernel& kernel, const Mapping& ma
     int64_t bytes = 0;
     for (const Accumulator& accumulator : stage.accumulators) {
       const int64_t own =
-          sizeof(float) * (accumulator.kind == Op::Variance ? runtime::kMaxStateFloats : 1);
+          sizeof(float) * (accumulator.kind == Op::Sum || accumulator.kind == Op::Max
+                               ? 1
+                               : runtime::kMaxStateFloats);
       bytes += own;
       largestState = std::max(largestState, own);
     }

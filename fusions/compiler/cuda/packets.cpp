@@ -21,7 +21,8 @@ bool isAligned(const LoopNest& nest, const StagedKernel& kernel, const Loops& lo
     const auto keepsAlignment = [&](const Loop& loop) {
       return loop.strides[i] * size % bytes == 0;
     };
-    if (kernel.tensors[i].perElement && nest.access(static_cast<int>(i)) == Access::Contiguous &&
+    if (kernel.tensors[i].perElement && !kernel.tensors[i].isIndex &&
+        nest.access(static_cast<int>(i)) == Access::Contiguous &&
         (loops.alignments[i] % bytes != 0 || !allOf(outside, keepsAlignment))) {
       return false;
     }
@@ -52,7 +53,8 @@ Packets choosePackets(const LoopNest& nest, const StagedKernel& kernel, const Lo
     if (const KernelTensor& tensor = kernel.tensors[i]; tensor.isLarge() && !tensor.written) {
       registers += registersFor(tensor.elementBytes);
       const int64_t bytes = packets.lanes * tensor.elementBytes;
-      packets.stagedBytes += nest.access(i) == Access::Contiguous && bytes >= 4 ? bytes : 0;
+      packets.stagedBytes +=
+          nest.access(i) == Access::Contiguous && bytes >= 4 && !tensor.lookup ? bytes : 0;
     }
   }
   packets.registers = std::max<int64_t>(registers, 1);

@@ -184,12 +184,15 @@ Mapping GpuRules::completed(Mapping map) const {
   return map;
 }
 
-// True where the sweeps need few registers of their own. Each lane of a variance takes three.
+// True where the sweeps need few registers of their own. Each lane of a variance or of an online
+// sum takes three.
 bool GpuRules::hasLightSweeps() const {
   const auto isLight = [](const Stage& stage) {
     return stage.slots.size() + stage.accumulators.size() <= kMostValuesPerLane &&
            stage.perElement.nodes.size() <= kMostLightNodes &&
-           !anyOf(stage.accumulators, [](const Accumulator& x) { return x.kind == Op::Variance; });
+           !anyOf(stage.accumulators, [](const Accumulator& x) {
+             return x.kind == Op::Variance || x.kind == Op::OnlineSum;
+           });
   };
   return allOf(kernel_.stages, isLight) &&
          !anyOf(kernel_.tensors, std::mem_fn(&KernelTensor::random)) &&

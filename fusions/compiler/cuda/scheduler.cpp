@@ -12,21 +12,6 @@ namespace {
 // its slices in one chain, whose length must be bounded to bound the rounding error.
 constexpr int64_t kMaxSlicesPerPart = 2048;
 
-// A margin below 2^31 covers the indices that threads form past the end and then discard.
-bool needsWideIndex(const Mapping& map, size_t tensors) {
-  constexpr int64_t kLimit = (int64_t{1} << 31) - (int64_t{1} << 24);
-  const std::vector<Loop> loops = map.nest.all();
-  int64_t span = tripCount(loops) * map.nest.fold;
-  for (size_t tensor = 0; tensor < tensors; ++tensor) {
-    int64_t last = map.nest.fold;
-    for (const Loop& loop : loops) {
-      last += (loop.extent - 1) * loop.strides[tensor];
-    }
-    span = std::max(span, last);
-  }
-  return std::max(span, tripCount(map.nest.kept)) > kLimit;
-}
-
 std::vector<Launch> withMergeLaunches(const std::vector<Launch>& launches, int64_t mergeBlocks) {
   std::vector<Launch> all;
   for (const Launch& launch : launches) {
@@ -108,7 +93,8 @@ Constants constantsOf(const StagedKernel& kernel, const Mapping& map) {
       {"kSplit", map.splits() > 1},
       {"kInRounds", map.tilesPerRound > 0},
       {"kMergeThreads", mergeThreads(kernel, map)},
-      {"kWideIndex", needsWideIndex(map, kernel.tensors.size())},
+      {"kWideIndex",
+       needsWideIndex(map.nest, kernel.tensors.size(), tripCount(map.nest.all()) * map.nest.fold)},
   };
   if (map.columns) {
     constants.emplace_back("kTileWidth", map.slicesPerBlock);
@@ -156,6 +142,20 @@ Schedule apply(const GpuChoice& choice, const StagedKernel& kernel, const Loops&
   result.label =
       describeSchedule(kernel, result, map.splits()) + (map.tilesPerRound > 0 ? ", in rounds" : "");
   return result;
+}
+
+// A margin below 2^31 covers the indices that threads form past the end and then discard.
+bool needsWideIndex(const LoopNest& nest, size_t tensors, int64_t largestCount) {
+  constexpr int64_t kLimit = (int64_t{1} << 31) - (int64_t{1} << 24);
+  int64_t span = std::max({largestCount, tripCount(nest.kept), tripCount(nest.outer)});
+  for (size_t tensor = 0; tensor < tensors; ++tensor) {
+    int64_t last = nest.fold;
+    for (const Loop& loop : nest.all()) {
+      last += (loop.extent - 1) * loop.strides[tensor];
+    }
+    span = std::max(span, last);
+  }
+  return span > kLimit;
 }
 
 // Granlund and Montgomery (1994): for 31-bit numbers, a multiplier of 32 bits is exact.

@@ -15,6 +15,9 @@ Candidates<GpuChoice> candidates(const StagedKernel& kernel, const Loops& loops,
 Schedule apply(const GpuChoice& choice, const StagedKernel& kernel, const Loops& loops,
                const GpuDescription& gpu);
 
+// True if an offset into a tensor, or another count that the kernel forms, needs 64 bits.
+bool needsWideIndex(const LoopNest& nest, size_t tensors, int64_t largestCount);
+
 runtime::Divisor divisorFor(int64_t divisor);
 
 }  // namespace nvfuser_bench::compiler

@@ -11,7 +11,7 @@ namespace nvfuser_bench::compiler {
 class ArgumentWords {
  public:
   explicit ArgumentWords(const KernelPlan& kernel) : words_(kTilingWords + 1) {
-    if (kernel.libraryProduct) {
+    if (kernel.isLibraryCall()) {
       return;
     }
     const std::vector<Loop> loops = kernel.schedule.nest.all();
@@ -35,7 +35,7 @@ class ArgumentWords {
     words_[pointerWords_[tensor]] = reinterpret_cast<int64_t>(address);
   }
 
-  // A tensor of random numbers has its generator's key in place of an address.
+  // In place of an address, random numbers have their generator's key, and positions their first.
   void setKey(size_t tensor, uint64_t key) {
     words_[pointerWords_[tensor]] = static_cast<int64_t>(key);
   }

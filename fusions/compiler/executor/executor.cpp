@@ -1,7 +1,6 @@
 #include "fusions/compiler/executor/executor.h"
 
 #include <ATen/CPUGeneratorImpl.h>
-#include <ATen/EmptyTensor.h>
 #include <ATen/MemoryOverlap.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/arange.h>
@@ -9,9 +8,11 @@
 #include <ATen/record_function.h>
 
 #include <atomic>
+#include <span>
 #include <utility>
 
 #include "base/errors.h"
+#include "fusions/compiler/executor/buckets.h"
 #include "fusions/compiler/executor/library_product.h"
 #include "fusions/compiler/executor/torch_types.h"
 
@@ -27,13 +28,6 @@ std::atomic<int64_t> planCount = 0;
 int64_t alignmentOf(const at::Tensor& tensor) {
   const int64_t bits = reinterpret_cast<int64_t>(tensor.const_data_ptr()) | kMaxAlignment;
   return bits & -bits;
-}
-
-// Bypasses LibTorch's dispatcher on a CPU, where it would take longer than a small kernel does.
-at::Tensor allocate(c10::IntArrayRef sizes, c10::IntArrayRef strides, c10::ScalarType type,
-                    c10::Device device) {
-  return device.is_cpu() ? at::Tensor(at::detail::empty_strided_cpu(sizes, strides, type))
-                         : at::empty_strided(sizes, strides, at::TensorOptions(device).dtype(type));
 }
 
 bool matches(const Plan& plan, const std::vector<at::Tensor>& inputs) {
@@ -69,7 +63,8 @@ Executor::Executor(const Graph& graph, Backend& backend, bool mayTune)
       program_(*programs_.back()),
       backend_(backend),
       device_(deviceOf(backend)),
-      mayTune_(mayTune) {}
+      mayTune_(mayTune),
+      faults_(program_.graph, device_) {}
 
 void checkInputs(const Graph& graph, const std::vector<at::Tensor>& inputs, c10::Device device) {
   if (inputs.size() != graph.inputs.size()) {
@@ -93,13 +88,11 @@ void Executor::load(Prepared& prepared) {
   onAllThreads(kernels.size(), [&](size_t index) { backend_.precompile(kernels[index]); });
   std::map<BufferId, size_t> lastStep;
   for (const KernelPlan& kernel : prepared.plan.kernels) {
-    if (kernel.libraryProduct || !kernel.schedule.launches.empty()) {
-      for (const BufferId buffer : kernel.buffers) {
-        lastStep[program.owner(buffer)] = prepared.steps.size();
-      }
-      prepared.steps.push_back({kernel,
-                                kernel.libraryProduct ? LoadedKernel() : backend_.load(kernel),
-                                ArgumentWords(kernel)});
+    const bool isLaunched = !kernel.schedule.launches.empty();
+    prepared.steps.push_back(
+        {kernel, isLaunched ? backend_.load(kernel) : LoadedKernel(), ArgumentWords(kernel)});
+    for (const BufferId buffer : kernel.buffers) {
+      lastStep[program.owner(buffer)] = prepared.steps.size() - 1;
     }
   }
   prepared.constants.resize(program.buffers.size());
@@ -107,8 +100,9 @@ void Executor::load(Prepared& prepared) {
   for (auto buffer = static_cast<BufferId>(firstTemporary); buffer < std::ssize(program.buffers);
        ++buffer) {
     if (program.buffers[buffer].holdsPositions) {
-      prepared.constants[buffer] = at::arange(prepared.plan.buffers[buffer].sizes[0],
-                                              at::TensorOptions(device_).dtype(c10::kFloat));
+      prepared.constants[buffer] =
+          at::arange(prepared.plan.buffers[buffer].sizes[0],
+                     at::TensorOptions(device_).dtype(scalarType(program.buffers[buffer].dtype)));
     } else if (const auto last = lastStep.find(program.owner(buffer)); last != lastStep.end()) {
       prepared.steps[last->second].frees.push_back(buffer);
     }
@@ -182,29 +176,17 @@ Seed drawSeed() {
   return generator.get<at::CPUGeneratorImpl>()->random64();
 }
 
-// Returns the tensor of `buffer`, and allocates it at its first use. runSteps() frees it after its
-// last, so that later steps can reuse the memory.
-const at::Tensor& Executor::tensorOf(const Plan& plan, BufferId buffer,
-                                     std::vector<at::Tensor>& tensors) const {
-  const Buffer& form = plan.program->buffers[buffer];
-  const Layout& layout = plan.buffers[buffer];
-  if (!tensors[buffer].defined() && form.view) {
-    const at::Tensor& base = tensorOf(plan, form.view->base, tensors);
-    tensors[buffer] =
-        base.as_strided(layout.sizes, layout.strides, base.storage_offset() + layout.offset);
-  } else if (!tensors[buffer].defined()) {
-    tensors[buffer] = allocate(layout.sizes, layout.strides, scalarType(form.dtype), device_);
-  }
-  return tensors[buffer];
-}
-
-void Executor::launch(Step& step, bool& follows) const {
+void Executor::launch(Step& step, const Program& program, bool& follows) {
+  const Segment& segment = program.segments[step.kernel.segment];
   at::RecordFunction forProfilers(at::RecordScope::FUNCTION);
   if (forProfilers.isActive()) {
     forProfilers.before(step.kernel.name);
   }
   at::Tensor workspace;
-  if (step.loaded.workspaceBytes > 0) {
+  if (segment.checks) {
+    step.arguments.setWorkspace(
+        faults_.wordFor(indexOf(program.graph.ranges, *segment.checks), step.kernel.counts[0]));
+  } else if (step.loaded.workspaceBytes > 0) {
     workspace = allocate(step.loaded.workspaceBytes, 1, c10::kByte, device_);
     step.arguments.setWorkspace(workspace.data_ptr());
   }
@@ -212,6 +194,36 @@ void Executor::launch(Step& step, bool& follows) const {
     step.arguments.setTiling(each.tiling);
     step.loaded.launch(step.arguments, each.blocks, std::exchange(follows, true));
   }
+  if (segment.checks) {
+    faults_.throwIfAny();
+  }
+}
+
+void Executor::runStep(Step& step, const Program& program, Run& run) {
+  const KernelPlan& kernel = step.kernel;
+  const auto partOf = [&](BufferId buffer) { return run.tensors.partFor(kernel, buffer); };
+  if (kernel.isLibraryCall()) {
+    const std::vector<at::Tensor> tensors = mapped(kernel.buffers, partOf);
+    kernel.librarySort ? fillBuckets(program, *kernel.librarySort, tensors)
+                       : runLibraryProduct(program, kernel, tensors);
+    run.follows = false;
+    return;
+  }
+  if (kernel.schedule.launches.empty()) {
+    return;
+  }
+  for (size_t index = 0; index < kernel.buffers.size(); ++index) {
+    const BufferId buffer = kernel.buffers[index];
+    if (const std::optional<int> stream = program.buffers[buffer].randomStream) {
+      run.seed = run.seed ? *run.seed : drawSeed();
+      step.arguments.setKey(index, *run.seed + *stream * kStreamDistance);
+    } else if (!kernel.staged.tensors.empty() && kernel.staged.tensors[index].positions) {
+      step.arguments.setKey(index, run.tensors.chunkStartIn(kernel, buffer));
+    } else {
+      step.arguments.setTensor(index, partOf(buffer).data_ptr());
+    }
+  }
+  launch(step, program, run.follows);
 }
 
 std::vector<at::Tensor> Executor::run(const std::vector<at::Tensor>& inputs,
@@ -221,37 +233,34 @@ std::vector<at::Tensor> Executor::run(const std::vector<at::Tensor>& inputs,
 
 std::vector<at::Tensor> Executor::runSteps(Prepared& prepared,
                                            const std::vector<at::Tensor>& inputs,
-                                           std::optional<Seed> seed) const {
-  const Program& program = *prepared.plan.program;
-  std::vector<at::Tensor> tensors = prepared.constants;
-  std::ranges::copy(inputs, tensors.begin());
-  const auto tensor = [&](BufferId buffer) -> const at::Tensor& {
-    return tensorOf(prepared.plan, buffer, tensors);
-  };
-  bool follows = false;
-  for (Step& step : prepared.steps) {
-    const std::vector<BufferId>& buffers = step.kernel.buffers;
-    if (step.kernel.libraryProduct) {
-      runLibraryProduct(program, step.kernel, mapped(buffers, tensor));
-      follows = false;
-    } else {
-      for (size_t index = 0; index < buffers.size(); ++index) {
-        if (const std::optional<int> stream = program.buffers[buffers[index]].randomStream) {
-          seed = seed ? *seed : drawSeed();
-          step.arguments.setKey(index, *seed + *stream * kStreamDistance);
-        } else {
-          step.arguments.setTensor(index, tensor(buffers[index]).data_ptr());
-        }
+                                           std::optional<Seed> seed) {
+  const Plan& plan = prepared.plan;
+  std::vector<at::Tensor> given = prepared.constants;
+  std::ranges::copy(inputs, given.begin());
+  Run run{RunTensors(plan, device_, std::move(given)), seed};
+  // Each turn takes one step, or all those that make up a chunk.
+  for (std::span<Step> left = prepared.steps; !left.empty();) {
+    const int64_t length = left[0].kernel.chunkLength;
+    const auto steps =
+        left.first(length > 0 ? plan.program->chunkLoop->end - plan.program->chunkLoop->first : 1);
+    const bool repeats = length > 0 && !plan.isLastChunk(left[0].kernel);
+    for (int64_t times = repeats ? plan.chunks->total / length : 1; times > 0; --times) {
+      for (Step& step : steps) {
+        runStep(step, *plan.program, run);
       }
-      launch(step, follows);
+      if (length > 0) {
+        run.tensors.endChunk(length);
+        run.follows = false;
+      }
     }
-    for (const BufferId buffer : step.frees) {
-      tensors[buffer].reset();
+    for (const Step& step : steps) {
+      std::ranges::for_each(step.frees, [&](BufferId buffer) { run.tensors.free(buffer); });
     }
+    left = left.subspan(steps.size());
   }
-  std::vector<at::Tensor> outputs(program.graph.outputs.size());
+  std::vector<at::Tensor> outputs(plan.program->graph.outputs.size());
   for (size_t index = 0; index < outputs.size(); ++index) {
-    outputs[index] = tensor(static_cast<BufferId>(inputs.size() + index));
+    outputs[index] = run.tensors.whole(static_cast<BufferId>(inputs.size() + index));
   }
   return outputs;
 }

@@ -5,6 +5,8 @@
 #include <list>
 
 #include "fusions/compiler/executor/backend.h"
+#include "fusions/compiler/executor/range_faults.h"
+#include "fusions/compiler/executor/run_tensors.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -48,13 +50,19 @@ class Executor {
     std::vector<at::Tensor> constants{};  // by buffer: the positions, which all runs share
   };
 
-  const at::Tensor& tensorOf(const Plan& plan, BufferId buffer,
-                             std::vector<at::Tensor>& tensors) const;
-  void launch(Step& step, bool& follows) const;
+  // What one call carries from step to step.
+  struct Run {
+    RunTensors tensors;
+    std::optional<Seed> seed;
+    bool follows = false;  // see LoadedKernel
+  };
+
+  void launch(Step& step, const Program& program, bool& follows);
+  void runStep(Step& step, const Program& program, Run& run);
   void load(Prepared& prepared);
   Plan tunedPlan(const std::vector<Layout>& layouts, std::vector<at::Tensor> inputs);
   std::vector<at::Tensor> runSteps(Prepared& prepared, const std::vector<at::Tensor>& inputs,
-                                   std::optional<Seed> seed) const;
+                                   std::optional<Seed> seed);
   Prepared& prepare(const std::vector<at::Tensor>& inputs);
 
   Programs programs_;
@@ -62,6 +70,7 @@ class Executor {
   Backend& backend_;
   c10::Device device_;
   bool mayTune_;
+  RangeFaults faults_;
   std::list<Prepared> prepared_;  // most recently used first
 };
 

@@ -4,6 +4,7 @@
 #include <ATen/ops/baddbmm.h>
 #include <ATen/ops/bmm.h>
 #include <ATen/ops/mm.h>
+#include <c10/util/accumulate.h>
 
 #include "base/algorithms.h"
 
@@ -24,21 +25,26 @@ class Operands {
 
   const Axes& axesOf(size_t index) const { return program_.buffers[kernel_.buffers[index]].axes; }
 
-  // Returns tensor `index` with one dimension for each group of axes. It is a view, unless the
-  // strides force a copy.
-  at::Tensor grouped(size_t index, const std::vector<Axes>& groups) const {
+  // Returns tensor `index` with one dimension for each axis of the groups, in their order.
+  at::Tensor ordered(size_t index, const std::vector<Axes>& groups) const {
     const Axes& own = axesOf(index);
     Sizes sizes;
     Sizes strides;
-    Sizes merged(groups.size(), 1);
-    for (size_t group = 0; group < groups.size(); ++group) {
-      for (const std::string& axis : groups[group]) {
+    for (const Axes& group : groups) {
+      for (const std::string& axis : group) {
         sizes.push_back(sizes_.at(axis));
         strides.push_back(contains(own, axis) ? tensors_[index].stride(indexOf(own, axis)) : 0);
-        merged[group] *= sizes.back();
       }
     }
-    return tensors_[index].as_strided(sizes, strides).reshape(merged);
+    return tensors_[index].as_strided(sizes, strides);
+  }
+
+  // The same with one dimension for each group. It is a view, unless the strides force a copy.
+  at::Tensor grouped(size_t index, const std::vector<Axes>& groups) const {
+    return ordered(index, groups).reshape(mapped(groups, [&](const Axes& group) {
+      return c10::multiply_integers(
+          mapped(group, [&](const auto& axis) { return sizes_.at(axis); }));
+    }));
   }
 
  private:
@@ -70,6 +76,11 @@ void runLibraryProduct(const Program& program, const KernelPlan& kernel,
     const bool isRow = isSubset(operands.axesOf(2), columns);
     at::addmm_out(result, isRow ? operands.grouped(2, {columns}) : matrices(2, rows, columns), a,
                   b);
+  }
+  // A chunk of the result, or its place in a join, need not be a matrix in memory.
+  if (!result.is_alias_of(tensors.back())) {
+    const at::Tensor target = operands.ordered(tensors.size() - 1, {batch, rows, columns});
+    target.copy_(result.view(target.sizes()));
   }
 }
 

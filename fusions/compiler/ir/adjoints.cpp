@@ -17,6 +17,7 @@
 #include "base/algorithms.h"
 #include "fusions/compiler/ir/attention.h"
 #include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/ir/indexing.h"
 #include "fusions/compiler/ir/views.h"
 
 namespace nvfuser_bench::compiler {
@@ -202,6 +203,12 @@ class Adjoints {
         return throughJoin(here, dy);
       case Op::Product:
         return throughProduct(id, dy);
+      case Op::Gather:
+        return add(operand,
+                   gradientOfTable(x, here.get<Along>().axis, value(here.operands[1]), dy));
+      case Op::ScatterAdd:
+        return add(operand, addGather(broadcast(dy, here.axes), here.get<Scattering>().axis,
+                                      value(here.operands[1])));
       case Op::Sum:
         return add(operand, broadcast(dy, x.axes()));
       case Op::Max:  // Elements that tie for the maximum share its gradient.
@@ -212,12 +219,15 @@ class Adjoints {
         const Axes& axes = here.reducedAxes();
         return add(operand, (x - meanAndVariance(x, axes).mean) * (dy * (2 / count(x, axes))));
       }
-        // Sources have no operands, and partial sums are created only after differentiation.
+        // Sources have no operands, and the others are created only after differentiation.
       case Op::Input:
       case Op::Constant:
       case Op::Count:
       case Op::Random:
       case Op::Position:
+      case Op::Digit:
+      case Op::OnlineMax:
+      case Op::OnlineSum:
       case Op::PartialSum:
         break;
     }

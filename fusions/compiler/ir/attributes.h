@@ -84,8 +84,24 @@ struct ReducedAxes {
   auto operator<=>(const ReducedAxes&) const = default;
 };
 
-using Attributes = std::variant<std::monostate, Number, CountedAxes, RandomStream, Along,
-                                PointwiseOp, Renaming, Part, Factors, Pieces, Piece, ReducedAxes>;
+// `axis` takes the place of the axes `summed`.
+struct Scattering {
+  Axes summed;
+  std::string axis;
+
+  auto operator<=>(const Scattering&) const = default;
+};
+
+// 0 is the lowest.
+struct DigitPlace {
+  int place;
+
+  auto operator<=>(const DigitPlace&) const = default;
+};
+
+using Attributes =
+    std::variant<std::monostate, Number, CountedAxes, RandomStream, Along, PointwiseOp, Renaming,
+                 Part, Factors, Pieces, Piece, ReducedAxes, Scattering, DigitPlace>;
 
 // Makes one visitor of several lambdas. A visit then fails to compile if it misses a type.
 template <class... Lambdas>

@@ -17,8 +17,16 @@ double flopsOf(const Node& node, const Extents& extents) {
     case Op::Max:
     case Op::Mean:
     case Op::Variance:
+    case Op::OnlineMax:
+    case Op::OnlineSum:
     case Op::PartialSum:
       return elements * terms();
+    case Op::ScatterAdd: {
+      const auto& [summed, axis] = node.get<Scattering>();
+      return static_cast<double>(extents.count(unionOf(without(node.axes, {axis}), summed)));
+    }
+    case Op::Gather:
+    case Op::Digit:
     case Op::Input:
     case Op::Constant:
     case Op::Count:

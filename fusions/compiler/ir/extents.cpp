@@ -1,7 +1,9 @@
 #include "fusions/compiler/ir/extents.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "base/algorithms.h"
 #include "base/errors.h"
 
 namespace nvfuser_bench::compiler {
@@ -53,6 +55,17 @@ Sizes Extents::sizes(const Axes& axes) const {
     result.push_back((*this)[axis]);
   }
   return result;
+}
+
+Sizes Extents::storedSizes(const Axes& axes, bool holdsOneChunk) const {
+  return mapped(axes, [&](const std::string& axis) {
+    return axis != chunks_.axis ? (*this)[axis] : holdsOneChunk ? chunks_.length : chunks_.total;
+  });
+}
+
+int64_t Extents::wholeCount(const Axes& axes) const {
+  const Sizes all = storedSizes(axes);
+  return std::accumulate(all.begin(), all.end(), int64_t{1}, std::multiplies());
 }
 
 int64_t Extents::count(const Axes& axes) const {

@@ -23,6 +23,15 @@ class Extents {
     return extents_.emplace(axis, parts).first->second == parts;
   }
 
+  // For kernels that run in chunks of `length` along `axis`. After focusOn(), the axis has the size
+  // that such a kernel's loops walk, and only storedSizes() and wholeCount() know the true one.
+  void cutIntoChunks(const std::string& axis, int64_t length) {
+    chunks_ = {axis, extents_.at(axis), length};
+  }
+  void focusOn(int64_t length) { extents_.at(chunks_.axis) = length; }
+  Sizes storedSizes(const Axes& axes, bool holdsOneChunk = false) const;
+  int64_t wholeCount(const Axes& axes) const;
+
   int64_t operator[](const std::string& axis) const {
     return isPartAxis(axis) && !extents_.contains(axis) ? 1 : extents_.at(axis);
   }
@@ -32,7 +41,14 @@ class Extents {
  private:
   void bind(const Node& input, const Sizes& sizes);
 
+  struct Chunks {
+    std::string axis;
+    int64_t total = 0;
+    int64_t length = 0;
+  };
+
   std::map<std::string, int64_t> extents_;
+  Chunks chunks_;
 };
 
 }  // namespace nvfuser_bench::compiler

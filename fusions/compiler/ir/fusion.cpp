@@ -5,6 +5,7 @@
 
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/graph_access.h"
 
 namespace nvfuser_bench {
@@ -73,6 +74,7 @@ Value Fusion::input(const std::string& name, DataType dtype, const Axes& axes) {
 
 void Fusion::output(const std::string& name, const Value& value) {
   checkNewName(*graph_, name);
+  compiler::checkCanBeCopied("output", value);
   graph_->outputs.push_back({name, GraphAccess::node(graph_, value)});
 }
 
@@ -85,6 +87,9 @@ void update(const Value& input, const Value& next) {
   const std::string name = (*graph)[target].name;
   if (anyOf(graph->updates, [&](const auto& other) { return other.input == target; })) {
     refuse("update: '", name, "' is updated twice");
+  }
+  if (compiler::isInteger(input.dtype())) {
+    refuse("update: '", name, "' is an integer input, which kernels only read");
   }
   if (!sameSet(input.axes(), next.axes())) {
     refuse("update: '", name, "' has axes [", join(input.axes(), ", "),

@@ -11,6 +11,8 @@ Axes Node::attributeAxes() const {
           [](std::monostate) { return Axes(); },
           [](const Number&) { return Axes(); },
           [](const RandomStream&) { return Axes(); },
+          [](const DigitPlace&) { return Axes(); },
+          [](const Scattering& each) { return unionOf(each.summed, {each.axis}); },
           [](PointwiseOp) { return Axes(); },
           [](const CountedAxes& counted) { return counted.axes; },
           [](const ReducedAxes& reduced) { return reduced.axes; },
@@ -63,6 +65,9 @@ void Graph::renameSignature(const std::vector<NodeId>& renamed) {
   }
   for (Update& update : updates) {
     update = {renamed[update.input], renamed[update.value]};
+  }
+  for (IndexRange& range : ranges) {
+    range.values = renamed[range.values];
   }
 }
 

@@ -24,6 +24,7 @@ struct Node {
   Axes axes{};
   Attributes attributes{};
   std::string name{};
+  bool inChunks = false;  // for a product whose result is never stored whole
 
   OpKind kind() const { return info(op).kind; }
   bool isElementwise() const { return kind() == OpKind::Elementwise; }
@@ -64,6 +65,16 @@ struct Requirement {
   std::string reason;
 };
 
+// Integers that must be positions along `axis`, or with `isLength` lie from 0 to its size.
+struct IndexRange {
+  NodeId values;
+  std::string axis;
+  bool isLength = false;
+  std::optional<int64_t> ignored{};  // one more value that is allowed
+
+  bool operator==(const IndexRange&) const = default;
+};
+
 // Marks the node that says which elements pass a dropout or a ReLU. Correct implementations differ
 // there, by their random numbers or by rounding near 0, so the check asks each one for its own
 // mask.
@@ -86,6 +97,7 @@ struct Graph {
   std::vector<Output> outputs;
   std::vector<Update> updates;
   std::vector<Requirement> requirements;
+  std::vector<IndexRange> ranges;
   SizeRules sizes;
   // Only differentiation and the check read the next two. simplify() drops them.
   std::map<NodeId, std::pair<NodeId, ClosedForm>> closedForms;  // by result: operand and rule
@@ -108,7 +120,8 @@ struct Graph {
   // For each node, the largest number of matrix products on a path that ends with that node.
   std::vector<int> productDepths() const;
 
-  // After a pass has moved node i to renamed[i], points the inputs, outputs and updates there.
+  // After a pass has moved node i to renamed[i], points the inputs, outputs, updates and ranges
+  // there.
   void renameSignature(const std::vector<NodeId>& renamed);
 
   // Returns `roots` and all that they depend on, in graph order. The walk includes a node for which

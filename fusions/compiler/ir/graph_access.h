@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fusions/compiler/ir/graph.h"
+#include "nvfuser_bench/ops.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -21,6 +22,14 @@ struct GraphAccess {
 
 // Refuses a name that could not stand in generated source.
 void checkName(const std::string& name);
+
+void checkHasAxis(const char* operation, const Value& x, const std::string& axis);
+
+// Refuses an axis that `x` already has, and records the size of one that comes with it.
+void declareAxis(const char* operation, const Value& x, const ops::NewAxis& axis);
+
+// Refuses an integer input, or a view of one. A kernel would copy it as float32, and lose digits.
+void checkCanBeCopied(const char* operation, const Value& x);
 
 // Adds `node` to the graph of its operands.
 Value addNode(Node node, const std::vector<Value>& operands);

@@ -26,14 +26,19 @@ enum class Op {
   Select,       // Part
   Split,        // Factors: reshapes one axis into several
   Slice,        // Piece
+  Digit,        // DigitPlace: one digit of an integer, in base 2^22
   Stack,        // Along: operand i becomes position i of a new axis
   Merge,        // Factors: reshapes several axes into one
   Concatenate,  // Pieces
   Product,      // ReducedAxes: a matrix product, plus its third operand if it has one
+  Gather,       // Along: the elements of a table, at the indices in its second operand
+  ScatterAdd,   // Scattering: adds up values, at the indices in its second operand
   Sum,          // ReducedAxes
   Max,          // ReducedAxes
   Mean,         // ReducedAxes: shares an accumulator with a Variance of the same operand
   Variance,     // ReducedAxes
+  OnlineMax,    // ReducedAxes: shares an accumulator with an OnlineSum of the same operand
+  OnlineSum,    // ReducedAxes: the sum of exp(x - m), where m is the finite float nearest max(x)
   PartialSum,   // ReducedAxes: cuts them into parts, and gives the sum of each along its first axis
 };
 
@@ -44,6 +49,7 @@ enum class OpKind {
   View,         // reads its operand's memory in another way, and moves no data
   Join,         // lays its operands side by side in one buffer
   Product,      // multiplies matrices
+  Indexed,      // moves elements between places that an integer tensor names
   Reduction,    // combines the elements of its operand along some axes
 };
 
@@ -69,14 +75,19 @@ constexpr OpInfo info(Op op) {
     case Op::Select:      return {"select",      OpKind::View,        1, 1};
     case Op::Split:       return {"split",       OpKind::View,        1, 1};
     case Op::Slice:       return {"slice",       OpKind::View,        1, 1};
+    case Op::Digit:       return {"digit",       OpKind::View,        1, 1};
     case Op::Stack:       return {"stack",       OpKind::Join,        1, SIZE_MAX};
     case Op::Merge:       return {"merge",       OpKind::Join,        1, 1};
     case Op::Concatenate: return {"concatenate", OpKind::Join,        1, SIZE_MAX};
     case Op::Product:     return {"product",     OpKind::Product,     2, 3};
+    case Op::Gather:      return {"gather",      OpKind::Indexed,     2, 2};
+    case Op::ScatterAdd:  return {"scatter_add", OpKind::Indexed,     2, 2};
     case Op::Sum:         return {"sum",         OpKind::Reduction,   1, 1};
     case Op::Max:         return {"max",         OpKind::Reduction,   1, 1};
     case Op::Mean:        return {"mean",        OpKind::Reduction,   1, 1};
     case Op::Variance:    return {"variance",    OpKind::Reduction,   1, 1};
+    case Op::OnlineMax:   return {"online_max",  OpKind::Reduction,   1, 1};
+    case Op::OnlineSum:   return {"online_sum",  OpKind::Reduction,   1, 1};
     case Op::PartialSum:  return {"partial_sum", OpKind::Reduction,   1, 1};
   }
   // clang-format on

@@ -1,6 +1,7 @@
 // The primitives of the public language. Most of them check their arguments and add one node.
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/graph_access.h"
 
 namespace nvfuser_bench {
@@ -62,6 +63,21 @@ Value compiler::applyPointwise(PointwiseOp function, const std::vector<Value>& o
   return addNode({.op = Op::Pointwise, .axes = axes, .attributes = function}, operands);
 }
 
+void compiler::checkCanBeCopied(const char* operation, const Value& x) {
+  if (!isInteger(x.dtype())) {
+    return;
+  }
+  const auto& graph = GraphAccess::graph(x);
+  const Node* source = &(*graph)[GraphAccess::node(graph, x)];
+  while (source->isView()) {
+    source = &(*graph)[source->operands[0]];
+  }
+  if (source->op == Op::Input) {
+    refuse(operation, ": cannot copy the integer input '", source->name,
+           "'; cast it to fp32 first, which is exact up to 2^24");
+  }
+}
+
 Value compiler::namedAfter(const Value& copy, const Value& original) {
   const auto& graph = GraphAccess::graph(copy);
   const std::string name = (*graph)[GraphAccess::node(graph, original)].name;
@@ -107,11 +123,18 @@ Value position(const Value& x, const std::string& axis) {
 }
 
 Value cast(const Value& x, DataType dtype) {
+  if (compiler::isInteger(dtype)) {
+    if (x.dtype() == dtype) {
+      return x;
+    }
+    compiler::checkCanBeCopied("cast", x);
+  }
   return addNode({.op = Op::Cast, .dtype = dtype, .axes = x.axes()}, {x});
 }
 
 Value broadcast(const Value& x, const Axes& axes) {
   const auto graph = graphOf("broadcast", {x});
+  compiler::checkCanBeCopied("broadcast", x);
   if (!isSubset(x.axes(), axes) || unionOf({}, axes) != axes) {
     refuse("broadcast: [", join(axes, ", "), "] must hold each of [", join(x.axes(), ", "),
            "], and no axis twice");

@@ -19,6 +19,10 @@ std::string printAttributes(const Attributes& attributes) {
           [](const ReducedAxes& reduced) {
             return reduced.axes.empty() ? "" : concat(" over ", join(reduced.axes, ", "));
           },
+          [](const DigitPlace& digit) { return concat(" number ", digit.place); },
+          [](const Scattering& each) {
+            return concat(" over ", join(each.summed, ", "), " along ", each.axis);
+          },
           [](const Along& along) { return concat(" along ", along.axis); },
           [](const Part& part) { return concat(" at ", part.axis, " = ", part.index); },
           [](const Factors& factors) {
@@ -49,7 +53,13 @@ std::string printNode(const Graph& graph, NodeId id) {
   const std::string arguments =
       node.op == Op::Constant ? concat(node.get<Number>().value) : join(node.operands, ", ", name);
   return concat(name(id), ": ", printType(node.dtype, node.axes), " = ", opName(node), '(',
-                arguments, ')', printAttributes(node.attributes));
+                arguments, ')', printAttributes(node.attributes),
+                node.inChunks ? ", in chunks" : "");
+}
+
+std::string printRange(const Graph& graph, const IndexRange& range) {
+  return concat("require ", identifier(graph, range.values), range.isLength ? " up to " : " below ",
+                "the size of ", range.axis, range.ignored ? concat(", or ", *range.ignored) : "");
 }
 
 std::string print(const Graph& graph) {
@@ -63,6 +73,9 @@ std::string print(const Graph& graph) {
   }
   for (const Update& update : graph.updates) {
     text << "update " << graph[update.input].name << " = " << name(update.value) << '\n';
+  }
+  for (const IndexRange& range : graph.ranges) {
+    text << printRange(graph, range) << '\n';
   }
   return text.str();
 }

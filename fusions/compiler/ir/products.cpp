@@ -22,7 +22,7 @@ DataType productType(DataType first, DataType second) {
   return a != DataType::Float ? a : b;
 }
 
-Value product(std::vector<Value> operands, const Axes& result) {
+Value addProduct(std::vector<Value> operands, const Axes& result) {
   const Axes a = operands[0].axes();
   const Axes b = operands[1].axes();
   const Axes over = without(unionOf(a, b), result);
@@ -50,10 +50,21 @@ Value product(std::vector<Value> operands, const Axes& result) {
 
 }  // namespace
 
-Value matmul(const Value& a, const Value& b, const Axes& result) { return product({a, b}, result); }
+Value matmul(const Value& a, const Value& b, const Axes& result) {
+  return addProduct({a, b}, result);
+}
 
 Value matmul(const Value& a, const Value& b, const Value& bias, const Axes& result) {
-  return product({a, b, bias}, result);
+  return addProduct({a, b, bias}, result);
+}
+
+Value ops::inChunks(const Value& product) {
+  const auto& graph = compiler::GraphAccess::graph(product);
+  if (!graph || (*graph)[compiler::GraphAccess::node(graph, product)].op != Op::Product) {
+    refuse("inChunks: takes the result of a matmul");
+  }
+  graph->nodes[compiler::GraphAccess::node(graph, product)].inChunks = true;
+  return product;
 }
 
 }  // namespace nvfuser_bench

@@ -10,18 +10,14 @@
 
 namespace nvfuser_bench {
 
+using compiler::checkHasAxis;
+
 namespace {
 
 constexpr int kMaxParts = 64;
 
 // `x` must be a tensor.
 compiler::SizeRules& sizeRulesOf(const Value& x) { return compiler::GraphAccess::graph(x)->sizes; }
-
-void checkHasAxis(const char* operation, const Value& x, const std::string& axis) {
-  if (!contains(x.axes(), axis)) {
-    refuse(operation, ": '", axis, "' is none of the axes [", join(x.axes(), ", "), "]");
-  }
-}
 
 void checkLacksAxis(const char* operation, const Value& x, const std::string& axis) {
   compiler::checkName(axis);
@@ -56,11 +52,8 @@ Axes declareParts(const char* operation, const Value& x, const std::string& axis
                   const std::vector<ops::NewAxis>& parts) {
   checkHasAxis(operation, x, axis);
   checkPartCount(operation, std::ssize(parts));
-  for (const auto& [name, size] : parts) {
-    checkLacksAxis(operation, x, name);
-    if (size) {
-      fixSize(operation, x, name, *size);
-    }
+  for (const ops::NewAxis& part : parts) {
+    compiler::declareAxis(operation, x, part);
   }
   return mapped(parts, [](const ops::NewAxis& part) { return part.name; });
 }
@@ -79,6 +72,7 @@ Value addJoin(const char* operation, compiler::Node whole, const std::vector<Val
   for (int index = 0; index < std::ssize(values); ++index) {
     const Axes wanted = axesOfView(whole.axes, viewOfOperand(whole, index));
     const Value& value = values[index];
+    compiler::checkCanBeCopied(operation, value);
     if (!std::ranges::is_permutation(value.axes(), wanted) || value.dtype() != whole.dtype) {
       refuse(operation, ": value ", index, " must be ", compiler::printType(whole.dtype, wanted),
              ", not ", compiler::printType(value.dtype(), value.axes()));
@@ -88,6 +82,19 @@ Value addJoin(const char* operation, compiler::Node whole, const std::vector<Val
 }
 
 }  // namespace
+
+void compiler::checkHasAxis(const char* operation, const Value& x, const std::string& axis) {
+  if (!contains(x.axes(), axis)) {
+    refuse(operation, ": '", axis, "' is none of the axes [", join(x.axes(), ", "), "]");
+  }
+}
+
+void compiler::declareAxis(const char* operation, const Value& x, const ops::NewAxis& axis) {
+  checkLacksAxis(operation, x, axis.name);
+  if (axis.size) {
+    fixSize(operation, x, axis.name, *axis.size);
+  }
+}
 
 Value renamed(const Value& x, const std::string& from, const std::string& to) {
   checkHasAxis("renamed", x, from);
@@ -163,6 +170,17 @@ Value ops::concatenate(const std::vector<Value>& values, const Axes& pieces,
   axes[indexOf(axes, pieces[0])] = axis;
   return addJoin("concatenate", {.op = compiler::Op::Concatenate, .axes = axes, .attributes = rule},
                  values);
+}
+
+// A concatenation of one piece, since a join's buffer is dense in the order of its own axes.
+Value ops::contiguous(const Value& x, const Axes& axes) {
+  if (axes.empty() || !std::ranges::is_permutation(axes, x.axes())) {
+    refuse("contiguous: needs the axes [", join(x.axes(), ", "), "] in any order, not [",
+           join(axes, ", "), "]");
+  }
+  const compiler::Pieces whole{axes.back(), {axes.back()}};
+  return addJoin("contiguous", {.op = compiler::Op::Concatenate, .axes = axes, .attributes = whole},
+                 {x});
 }
 
 Value ops::stack(const std::vector<Value>& values, const std::string& axis) {

@@ -2,6 +2,7 @@
 
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/views.h"
 
 namespace nvfuser_bench::compiler {
@@ -45,6 +46,11 @@ void verifyJoin(const Graph& graph, const Node& node) {
   verifyTypeIsKept(graph, node);
 }
 
+void verifyIndexed(const Graph& graph, const Node& node, const Axes& axes) {
+  internalCheck(isInteger(graph[node.operands[1]].dtype), "indices are not integers");
+  internalCheck(sameSet(node.axes, axes), "a gather or a scatter has wrong axes");
+}
+
 // The rules that differ from operator to operator. `operandAxes` has the axes of all operands.
 void verifyOperator(const Graph& graph, const Node& node, const Axes& operandAxes) {
   switch (node.op) {
@@ -82,6 +88,15 @@ void verifyOperator(const Graph& graph, const Node& node, const Axes& operandAxe
       return verifyView<Factors>(graph, node, operandAxes);
     case Op::Slice:
       return verifyView<Piece>(graph, node, operandAxes);
+    case Op::Digit:
+      return verifyView<DigitPlace>(graph, node, operandAxes);
+    case Op::Gather:
+      return verifyIndexed(graph, node,
+                           without(operandAxes, {checkedAttributes<Along>(node).axis}));
+    case Op::ScatterAdd: {
+      const auto& [summed, axis] = checkedAttributes<Scattering>(node);
+      return verifyIndexed(graph, node, unionOf(without(operandAxes, summed), {axis}));
+    }
     case Op::Stack:
       return verifyJoin<Along>(graph, node);
     case Op::Merge:
@@ -97,6 +112,8 @@ void verifyOperator(const Graph& graph, const Node& node, const Axes& operandAxe
     case Op::Max:
     case Op::Mean:
     case Op::Variance:
+    case Op::OnlineMax:
+    case Op::OnlineSum:
       return verifyReduction(node, node.axes, operandAxes);
     case Op::PartialSum:
       internalCheck(!node.axes.empty() && isPartAxis(node.axes[0]), "partial sums have no parts");

@@ -57,15 +57,19 @@ Axes axesOfView(const Axes& whole, const Attributes& attributes) {
   if (const auto* piece = std::get_if<Piece>(&attributes)) {
     return replaced(whole, piece->of.whole, {piece->axis()});
   }
+  if (std::holds_alternative<DigitPlace>(attributes)) {
+    return whole;
+  }
   const auto& factors = std::get<Factors>(attributes);
   return replaced(whole, factors.whole, factors.parts);
 }
 
 Value addView(const Value& whole, const Attributes& attributes) {
-  const Op op = std::holds_alternative<Renaming>(attributes) ? Op::Rename
-                : std::holds_alternative<Part>(attributes)   ? Op::Select
-                : std::holds_alternative<Piece>(attributes)  ? Op::Slice
-                                                             : Op::Split;
+  const Op op = std::holds_alternative<Renaming>(attributes)     ? Op::Rename
+                : std::holds_alternative<Part>(attributes)       ? Op::Select
+                : std::holds_alternative<Piece>(attributes)      ? Op::Slice
+                : std::holds_alternative<DigitPlace>(attributes) ? Op::Digit
+                                                                 : Op::Split;
   return addNode({.op = op,
                   .dtype = whole.dtype(),
                   .axes = axesOfView(whole.axes(), attributes),

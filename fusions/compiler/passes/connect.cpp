@@ -64,7 +64,7 @@ class Connector {
   void storeWhatPassesProducts(int index) {
     for (int earlier = index - 1, products = 0; earlier >= 0; --earlier) {
       products += segments()[earlier + 1].isTiled() ? 1 : 0;
-      if (products == 0 || segments()[earlier].isTiled()) {
+      if (products == 0 || !segments()[earlier].hasStages()) {
         continue;
       }
       const std::vector<NodeId> computed = expressionOf(earlier);
@@ -83,8 +83,21 @@ class Connector {
       if (draft_.isEarlier(id, index)) {
         const BufferId buffer = draft_.exported(id);
         segments()[index].loads[id] = buffer;
+      } else if (graph()[id].op == Op::Gather) {
+        segments()[index].loads[id] = addLookup(id);
       }
     }
+  }
+
+  // A view of the table, which stands still along the axes that only the indices have.
+  BufferId addLookup(NodeId id) {
+    const Node& gather = graph()[id];
+    const auto steps =
+        mapped(gather.axes, [](const std::string& axis) { return View::Step{axis}; });
+    const BufferId buffer = draft_.addView(id, {draft_.bufferOf.at(gather.operands[0]), steps});
+    draft_.program.buffers[buffer].lookup = {draft_.bufferOf.at(gather.operands[1]),
+                                             gather.get<Along>().axis};
+    return buffer;
   }
 
   // True if a later kernel, or another thread of this one, could read `input` after it is stored.
@@ -158,6 +171,17 @@ BufferId Draft::addView(NodeId like, const View& view) {
   const BufferId buffer = addBuffer(identifier(program.graph, like), like);
   program.buffers[buffer].view = view;
   return buffer;
+}
+
+Buckets Draft::addBuckets(NodeId scatter, BufferId indices) {
+  const auto& [summed, axis] = program.graph[scatter].get<Scattering>();
+  const Axes batch = without(program.buffers[indices].axes, summed);
+  const auto add = [&](const char* role, const Axes& own) {
+    program.buffers.push_back(
+        {identifier(program.graph, scatter) + role, DataType::Int64, unionOf(batch, own)});
+    return static_cast<BufferId>(program.buffers.size()) - 1;
+  };
+  return {scatter, indices, add("_begins", {axis}), add("_ends", {axis}), add("_members", summed)};
 }
 
 BufferId Draft::newBuffer(NodeId value) {

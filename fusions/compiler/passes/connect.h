@@ -14,6 +14,7 @@ struct Draft {
   BufferId outputBuffer(size_t index) const;
   BufferId addBuffer(const std::string& name, NodeId like);
   BufferId addView(NodeId like, const View& view);
+  Buckets addBuckets(NodeId scatter, BufferId indices);
   // Returns the buffer of an output that has this value and is not yet written, or else a new one.
   BufferId newBuffer(NodeId value);
   // Returns the buffer that holds `value`. If there is none, the kernel that computes it gets a

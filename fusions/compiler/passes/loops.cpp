@@ -22,17 +22,19 @@ Axes memoryOrder(const Program& program, const StagedKernel& kernel, const Exten
                  const std::vector<Layout>& buffers) {
   Axes leading;
   for (const KernelTensor& tensor : kernel.tensors) {
-    if (tensor.written || tensor.random) {
+    if (tensor.written || tensor.random || tensor.isIndex) {
       continue;
     }
     const auto stride = [&](const std::string& axis) {
       return strideAlong(program.buffers[tensor.buffer], buffers[tensor.buffer], axis);
     };
     Axes moving = kernel.domain;
-    std::erase_if(moving, [&](const auto& axis) { return stride(axis) == 0 || extents[axis] < 2; });
+    std::erase_if(moving, [&](const auto& axis) {
+      return stride(axis) == 0 || extents.wholeCount({axis}) < 2;
+    });
     std::stable_sort(moving.begin(), moving.end(),
                      [&](const auto& a, const auto& b) { return stride(a) > stride(b); });
-    if (extents.count(moving) > extents.count(leading)) {
+    if (extents.wholeCount(moving) > extents.wholeCount(leading)) {
       leading = moving;
     }
   }
@@ -87,7 +89,7 @@ Layout layoutInOrder(const Buffer& buffer, const Axes& order, const Extents& ext
       dimensions.push_back(indexOf(buffer.axes, axis));
     }
   }
-  return denseLayout(extents.sizes(buffer.axes), dimensions);
+  return denseLayout(extents.storedSizes(buffer.axes, buffer.holdsOneChunk), dimensions);
 }
 
 void appendMerging(std::vector<Loop>& loops, const Loop& inner) {
@@ -126,7 +128,13 @@ int64_t tripCount(const std::vector<Loop>& loops) {
 
 Loops buildLoops(const Program& program, const StagedKernel& kernel, const Extents& extents,
                  std::vector<Layout>& buffers) {
-  const Axes order = memoryOrder(program, kernel, extents, buffers);
+  return loopsInOrder(memoryOrder(program, kernel, extents, buffers), kernel.elementAxes, program,
+                      kernel, extents, buffers);
+}
+
+Loops loopsInOrder(const Axes& order, const Axes& reduced, const Program& program,
+                   const StagedKernel& kernel, const Extents& extents,
+                   std::vector<Layout>& buffers) {
   Loops loops;
   for (const KernelTensor& tensor : kernel.tensors) {
     const Buffer& buffer = program.buffers[tensor.buffer];
@@ -152,7 +160,7 @@ Loops buildLoops(const Program& program, const StagedKernel& kernel, const Exten
       loop.strides.push_back(
           strideAlong(program.buffers[tensor.buffer], buffers[tensor.buffer], axis));
     }
-    loops.innermostIsKept = !contains(kernel.elementAxes, axis);
+    loops.innermostIsKept = !contains(reduced, axis);
     appendMerging(loops.innermostIsKept ? loops.kept : loops.reduced, loop);
   }
   // Kernels divide by every extent but the outermost of each list. So an empty tensor's extent of 0

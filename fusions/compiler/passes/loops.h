@@ -50,6 +50,11 @@ void appendMerging(std::vector<Loop>& loops, const Loop& inner);
 Loops buildLoops(const Program& program, const StagedKernel& kernel, const Extents& extents,
                  std::vector<Layout>& buffers);
 
+// The same for a given order of the axes, of which `reduced` make the second list of loops.
+Loops loopsInOrder(const Axes& order, const Axes& reduced, const Program& program,
+                   const StagedKernel& kernel, const Extents& extents,
+                   std::vector<Layout>& buffers);
+
 // The nest whose lanes run along the innermost reduced loop. Every kernel has one.
 LoopNest asRows(const Loops& loops);
 

@@ -31,6 +31,13 @@ struct View {
   std::optional<Start> start{};  // empty if the view covers its base
 };
 
+// What makes a view a gather's result: each element lies as far along `axis` of the base as its
+// index says.
+struct Lookup {
+  BufferId indices;
+  std::string axis;
+};
+
 // A tensor in memory.
 struct Buffer {
   std::string name;
@@ -40,11 +47,24 @@ struct Buffer {
   std::optional<int> randomStream{};
   bool holdsPositions = false;
   std::optional<View> view{};
+  std::optional<Lookup> lookup{};
+  std::optional<int> digit{};  // set for a view from which kernels load one digit of each integer
+  bool holdsOneChunk = false;  // only kernels that run in chunks use it
 };
 
 struct Store {
   NodeId value;
   BufferId buffer;
+};
+
+// A scatter's indices, sorted by the place that they name. For each place, `members` lists its
+// terms from `begins` up to `ends`, in their original order.
+struct Buckets {
+  NodeId scatter;
+  BufferId indices;
+  BufferId begins;
+  BufferId ends;
+  BufferId members;
 };
 
 // One kernel. It walks the axes of `domain`, reduces those in `reduced` and keeps the others.
@@ -60,7 +80,14 @@ struct Segment {
   std::optional<NodeId> product{};
   std::optional<Attention> attention{};
 
+  // These three work on indices. The first checks them, the second sorts them, and the third adds
+  // up the terms in each bucket.
+  std::optional<IndexRange> checks{};
+  std::optional<Buckets> sorts{};
+  std::optional<Buckets> scatters{};
+
   bool isTiled() const { return product || attention; }
+  bool hasStages() const { return !isTiled() && !checks && !sorts; }
 
   // The axes that vary within a slice. With nothing to reduce, the whole domain is one slice.
   const Axes& elementAxes() const { return reduced.empty() ? domain : reduced; }
@@ -74,6 +101,19 @@ struct GraphHistory {
   Graph contracted;
 };
 
+// The kernels from `first` up to `end`, which make and use a product that is not stored whole.
+struct ChunkLoop {
+  // An axis along which they can be cut, and the results that are then sums over all chunks.
+  struct Cut {
+    std::string axis;
+    std::vector<BufferId> summed{};
+  };
+
+  size_t first;
+  size_t end;
+  std::vector<Cut> cuts{};
+};
+
 struct Program {
   Graph graph;
   std::vector<Buffer> buffers;  // the inputs, the outputs, then all others
@@ -81,6 +121,9 @@ struct Program {
   std::string form{};  // in words, how it differs from the other programs for the same graph
   std::shared_ptr<const GraphHistory> history{};
   std::vector<std::string> missedAttention{};  // why what looks like attention has no tiled form
+  std::optional<ChunkLoop> chunkLoop{};
+  std::vector<std::string> missedChunks{};  // why a product that asks for chunks is stored whole
+  Axes shortAxes{};                         // whose positions this form compares as float32
 
   bool tilesAttention() const {
     return anyOf(segments, [](const Segment& segment) { return segment.attention.has_value(); });

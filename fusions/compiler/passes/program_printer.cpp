@@ -11,6 +11,10 @@ std::string bracketed(const Axes& axes) { return concat('[', join(axes, ", "), '
 
 std::string describeBuffer(const Program& program, BufferId id) {
   const Buffer& buffer = program.buffers[id];
+  if (buffer.lookup) {
+    return concat(program.buffers[buffer.view->base].name, " at ", buffer.lookup->axis, " = ",
+                  program.buffers[buffer.lookup->indices].name);
+  }
   if (buffer.view) {
     const auto& start = buffer.view->start;
     const auto position = [&] {
@@ -27,7 +31,10 @@ std::string describeBuffer(const Program& program, BufferId id) {
     return "the positions 0, 1, 2, ...";
   }
   const auto signature = std::ssize(program.graph.inputs) + std::ssize(program.graph.outputs);
-  return program.isInput(id) ? "input" : id < signature ? "output" : "temporary";
+  return program.isInput(id)    ? "input"
+         : id < signature       ? "output"
+         : buffer.holdsOneChunk ? "temporary for one chunk"
+                                : "temporary";
 }
 
 std::string describeSegment(const Segment& segment) {
@@ -35,6 +42,9 @@ std::string describeSegment(const Segment& segment) {
     return concat(attention->isBackward ? "backward" : "forward", " attention of '",
                   attention->query, "' over '", attention->key, "', for each of ",
                   bracketed(attention->batch));
+  }
+  if (segment.scatters) {
+    return concat("scatter over ", bracketed(segment.domain));
   }
   if (segment.product) {
     return concat("matrix product with the result ", bracketed(segment.domain));
@@ -101,6 +111,12 @@ std::string printLayouts(const Program& program, const std::vector<Layout>& layo
 }
 
 std::string printSegment(const Program& program, const Segment& segment) {
+  if (segment.checks) {
+    return concat("  ", printRange(program.graph, *segment.checks), '\n');
+  }
+  if (segment.sorts) {
+    return concat("  sorts ", program.buffers[segment.sorts->indices].name, " into buckets\n");
+  }
   const auto isLoaded = [&](NodeId id) { return segment.loads.contains(id); };
   const auto stored = mapped(segment.stores, [](const Store& store) { return store.value; });
   std::ostringstream text;

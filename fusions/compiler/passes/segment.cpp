@@ -41,6 +41,9 @@ class Segmenter {
         layOutJoin(id);
       }
     }
+    for (const IndexRange& range : graph().ranges) {
+      append({.loads = {{range.values, store(range.values)}}, .checks = range});
+    }
     for (NodeId id = 0; id < graph().size(); ++id) {
       if (!waitsForLaterSum(id)) {
         place(id);
@@ -121,8 +124,16 @@ class Segmenter {
       case Op::Max:
       case Op::Mean:
       case Op::Variance:
+      case Op::OnlineMax:
+      case Op::OnlineSum:
       case Op::PartialSum:
         return placeReduction(id);
+      case Op::Gather:  // Each kernel that needs it looks it up, in operands that are in memory.
+        store(node.operands[0]);
+        store(node.operands[1]);
+        return;
+      case Op::ScatterAdd:
+        return placeScatter(id);
       case Op::Product:
         return placeProduct(id);
       case Op::Stack:
@@ -133,6 +144,7 @@ class Segmenter {
       case Op::Select:
       case Op::Split:
       case Op::Slice:
+      case Op::Digit:
         return placeView(id);
       case Op::Input:
       case Op::Constant:
@@ -153,6 +165,9 @@ class Segmenter {
     const NodeId base = view.operands[0];
     draft_.bufferOf[id] = draft_.addView(id, describeView(store(base), view.attributes, view.axes));
     draft_.home[id] = draft_.home.at(base);
+    if (view.op == Op::Digit) {
+      draft_.program.buffers.back().digit = view.get<DigitPlace>().place;
+    }
   }
 
   // Places all that `value` depends on, and returns the first kernel that can compute it.
@@ -165,6 +180,10 @@ class Segmenter {
         // it.
         const bool isIndirect = graph()[id].isView() || graph()[id].isJoin();
         first = std::max(first, draft_.home.at(id) + (isIndirect ? 1 : 0));
+      } else if (graph()[id].op == Op::Gather) {
+        for (const NodeId operand : graph()[id].operands) {
+          first = std::max(first, draft_.home.at(operand) + 1);
+        }
       }
     }
     return first;
@@ -219,6 +238,16 @@ class Segmenter {
     draft_.home[id] = append(segment);
   }
 
+  void placeScatter(NodeId id) {
+    const Node& node = graph()[id];
+    placeOperands(node.operands[0]);
+    const Buckets buckets = draft_.addBuckets(id, store(node.operands[1]));
+    append({.loads = {{node.operands[1], buckets.indices}}, .sorts = buckets});
+    draft_.home[id] = append({.domain = unionOf(node.axes, node.get<Scattering>().summed),
+                              .reductions = {id},
+                              .scatters = buckets});
+  }
+
   void placeJoin(NodeId id) {
     int last = 0;
     for (int part = 0; part < std::ssize(graph()[id].operands); ++part) {
@@ -254,7 +283,7 @@ class Segmenter {
       place(id);
     }
     for (const NodeId id : read) {
-      if (isWorthHoisting(id, attention)) {
+      if (isWorthHoisting(id, attention) || graph()[id].op == Op::Gather) {
         store(id);
       }
     }
@@ -274,7 +303,8 @@ class Segmenter {
 
   void placeOutput(const Store& output) {
     const auto home = draft_.home.find(output.value);
-    if (home != draft_.home.end() && home->second >= 0 && segments()[home->second].isTiled()) {
+    if (home != draft_.home.end() && home->second >= 0 &&
+        (segments()[home->second].isTiled() || segments()[home->second].scatters)) {
       draft_.exported(output.value);
     }
     const auto stored = draft_.bufferOf.find(output.value);
@@ -293,16 +323,25 @@ class Segmenter {
     });
   }
 
+  // True if the kernel of a product or a scatter can go on to compute `store` from its result.
+  bool canFollow(const Store& store, NodeId result) const {
+    const std::vector<NodeId> read = draft_.expression({store.value});
+    return sameSet(graph()[store.value].axes, graph()[result].axes) &&
+           !draft_.program.isInput(store.buffer) && contains(read, result) &&
+           !anyOf(read, [&](NodeId id) { return graph()[id].op == Op::Gather; });
+  }
+
   int placeStore(const Store& store) {
     const Axes& axes = graph()[store.value].axes;
     const auto accepts = [&](const Segment& segment) {
-      if (segment.stores.size() >= kMaxResults || segment.attention) {
+      if (segment.stores.size() >= kMaxResults) {
         return false;
       }
       if (segment.product) {
-        return strategy_.fusesEpilogues && sameSet(axes, segment.domain) &&
-               !draft_.program.isInput(store.buffer) &&
-               contains(draft_.expression({store.value}), *segment.product);
+        return strategy_.fusesEpilogues && canFollow(store, *segment.product);
+      }
+      if (segment.scatters || !segment.hasStages()) {
+        return segment.scatters && canFollow(store, segment.scatters->scatter);
       }
       if (segment.reduced.empty() && axes != segment.domain &&
           !shareData({store.value}, mapped(segment.stores, std::mem_fn(&Store::value)),

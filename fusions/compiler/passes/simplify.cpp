@@ -56,7 +56,8 @@ Graph rebuild(const Graph& graph) {
   result.masks.clear();
   std::vector<NodeId> renamed(graph.nodes.size(), -1);
   std::map<decltype(identity(Node())), NodeId> seen;
-  for (const NodeId id : graph.ancestry(unionOf(graph.inputs, graph.results()))) {
+  const auto checked = mapped(graph.ranges, [](const IndexRange& range) { return range.values; });
+  for (const NodeId id : graph.ancestry(unionOf(unionOf(graph.inputs, checked), graph.results()))) {
     Node node = graph[id];
     for (NodeId& operand : node.operands) {
       operand = renamed[operand];

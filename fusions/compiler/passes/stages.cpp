@@ -32,34 +32,64 @@ class StageAssigner {
   StagedKernel run() && {
     for (const auto& [value, buffer] : segment_.loads) {
       kernel_.loads[value] = addTensor({value, buffer}, false);
+      if (const std::optional<Lookup>& lookup = program_.buffers[buffer].lookup) {
+        addIndexTensor({value, lookup->indices});
+      }
     }
     placeRoots(earliestStages());
     for (size_t index = 0; index < kernel_.stages.size(); ++index) {
       fillStage(static_cast<int>(index));
+    }
+    if (const std::optional<Buckets>& buckets = segment_.scatters) {
+      for (const BufferId buffer : {buckets->begins, buckets->ends, buckets->members}) {
+        addIndexTensor({buckets->scatter, buffer});
+      }
     }
     return std::move(kernel_);
   }
 
  private:
   bool isPerElement(NodeId id) const { return intersects(graph_[id].axes, kernel_.elementAxes); }
-  bool isLeaf(NodeId id) const { return segment_.loads.contains(id) || graph_[id].isReduction(); }
+  bool isLeaf(NodeId id) const {
+    return segment_.loads.contains(id) || graph_[id].isReduction() ||
+           graph_[id].op == Op::ScatterAdd;
+  }
+
+  // No tensor of a scatter has its whole domain. There the large ones have a row for each term, or
+  // for each place.
+  bool isFullSize(const Axes& axes) const {
+    if (!segment_.scatters) {
+      return sameSet(axes, kernel_.domain);
+    }
+    const Axes indexed = graph_[segment_.scatters->scatter].attributeAxes();
+    return intersects(axes, indexed) && isSubset(without(kernel_.domain, indexed), axes);
+  }
 
   int addTensor(const Store& access, bool written) {
     const Buffer& buffer = program_.buffers[access.buffer];
     const bool random = buffer.randomStream.has_value();
+    const bool counted = buffer.holdsPositions && isPerElement(access.value);
     kernel_.tensors.push_back({.buffer = access.buffer,
                                .value = access.value,
                                // A random element takes 16 bits of its generator's output.
                                .elementBytes = random ? 2 : info(buffer.dtype).bytes,
                                .written = written,
                                .perElement = isPerElement(access.value),
-                               .fullSize = !random && sameSet(buffer.axes, kernel_.domain),
+                               .fullSize = !random && !counted && isFullSize(buffer.axes),
                                .random = random,
                                .partialSums = written && graph_[access.value].op == Op::PartialSum,
                                .inPlace = written && program_.isInput(access.buffer),
                                .readLater = written && program_.isLoaded(access.buffer),
-                               .isConstant = program_.isConstant(access.buffer)});
+                               .isConstant = program_.isConstant(access.buffer),
+                               .positions = counted,
+                               .lookup = buffer.lookup.has_value()});
     return static_cast<int>(kernel_.tensors.size()) - 1;
+  }
+
+  void addIndexTensor(const Store& access) {
+    KernelTensor& tensor = kernel_.tensors[addTensor(access, false)];
+    tensor.isIndex = true;
+    tensor.fullSize = false;
   }
 
   // The first stage in which each node can be computed. A reduction is ready one stage after its
@@ -215,7 +245,12 @@ int StagedKernel::heldBytes() const {
 }
 
 Accumulator accumulatorOf(const Node& reduction) {
-  return {reduction.op == Op::Mean ? Op::Variance : reduction.op, reduction.operands[0]};
+  const Op op = reduction.op;
+  return {op == Op::Mean         ? Op::Variance
+          : op == Op::OnlineMax  ? Op::OnlineSum
+          : op == Op::ScatterAdd ? Op::Sum
+                                 : op,
+          reduction.operands[0]};
 }
 
 StagedKernel assignStages(const Program& program, const Segment& segment, bool keepsValues) {

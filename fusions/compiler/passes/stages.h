@@ -14,16 +14,19 @@ struct KernelTensor {
   bool perElement;  // varies within a slice; otherwise it has one value per slice
   bool fullSize;    // is in memory, and has every axis of the domain
   bool random;
-  bool partialSums;     // the kernel adds to it, in the row of the current part
-  bool inPlace;         // is an input that the kernel overwrites
-  bool readLater;       // is written here, and read by a kernel of the same program
-  bool isConstant;      // is an input of the program that none of its kernels updates
-  int firstStage = -1;  // the first and last stages that use it
+  bool partialSums;      // the kernel adds to it, in the row of the current part
+  bool inPlace;          // is an input that the kernel overwrites
+  bool readLater;        // is written here, and read by a kernel of the same program
+  bool isConstant;       // is an input of the program that none of its kernels updates
+  bool positions;        // is 0, 1, 2, ..., which a sweep counts and need not load
+  bool lookup;           // is a gather's table, and the next tensor has its indices
+  bool isIndex = false;  // is read by the runtime header, and not by generated code
+  int firstStage = -1;   // the first and last stages that use it
   int lastStage = -1;
 
   bool isLarge() const { return perElement && fullSize; }
-  bool isReread() const { return isLarge() && lastStage > firstStage; }
-  bool isWeight() const { return perElement && !fullSize && isConstant; }
+  bool isReread() const { return isLarge() && !lookup && lastStage > firstStage; }
+  bool isWeight() const { return perElement && !fullSize && !isIndex && isConstant; }
 };
 
 // A per-element value that later sweeps take from the chip, instead of computing it again.
@@ -34,7 +37,7 @@ struct KeptValue {
 };
 
 struct Accumulator {
-  Op kind;  // Sum, Max, or Variance for both moments
+  Op kind;  // Sum, Max, Variance for both moments, or OnlineSum for the online maximum too
   NodeId operand;
 
   bool operator==(const Accumulator&) const = default;
@@ -65,6 +68,7 @@ struct StagedKernel {
   std::vector<Stage> stages;
 
   bool reduces() const { return stages.size() > 1; }
+  bool hasLookups() const { return anyOf(tensors, std::mem_fn(&KernelTensor::lookup)); }
   int64_t partialSums() const;
   int64_t fullSizeOutputs() const;
   // The element size of each input and kept value that one stage hands to a later one. With

@@ -20,7 +20,7 @@ View describeView(BufferId base, const Attributes& attributes, const Axes& axes)
     const auto& [whole, parts] = piece->of;
     stepAlong(piece->axis()) = {whole};
     view.start = {whole, 0, Axes(parts.begin(), parts.begin() + piece->index)};
-  } else {
+  } else if (!std::holds_alternative<DigitPlace>(attributes)) {
     const auto& [whole, parts] = std::get<Factors>(attributes);
     for (auto factor = parts.begin(); factor != parts.end(); ++factor) {
       stepAlong(*factor) = {whole, Axes(factor + 1, parts.end())};
@@ -39,14 +39,18 @@ void layOutViews(const Program& program, const Extents& extents, std::vector<Lay
     const Layout& whole = buffers[view->base];
     Layout& layout = buffers[index];
     layout.strides = mapped(view->steps, [&](const View::Step& step) {
-      return strideAlong(base, whole, step.axis) * extents.count(step.innerFactors);
+      return strideAlong(base, whole, step.axis) * extents.wholeCount(step.innerFactors);
     });
     if (const auto& start = view->start) {
-      const Sizes skipped = extents.sizes(start->earlierPieces);
+      const Sizes skipped = extents.storedSizes(start->earlierPieces);
       layout.offset = strideAlong(base, whole, start->axis) *
                       std::accumulate(skipped.begin(), skipped.end(), start->index);
     }
     layout.alignment = std::gcd(whole.alignment, layout.offset * info(base.dtype).bytes);
+    if (const std::optional<Lookup>& lookup = program.buffers[index].lookup) {
+      layout.alignment = std::gcd(layout.alignment,
+                                  strideAlong(base, whole, lookup->axis) * info(base.dtype).bytes);
+    }
   }
 }
 

@@ -70,7 +70,7 @@ std::string describeDecisions(const Plan& plan) {
   text << "form: " << plan.program->form << '\n';
   for (const KernelPlan& kernel : plan.kernels) {
     text << '\n'
-         << (kernel.libraryProduct ? "library" : kernel.name) << ": " << kernel.schedule.label
+         << (kernel.isLibraryCall() ? "library" : kernel.name) << ": " << kernel.schedule.label
          << '\n';
     const Decision& decision = kernel.decision;
     for (size_t index = 0; index < decision.candidates.size(); ++index) {

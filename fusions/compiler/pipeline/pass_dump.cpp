@@ -32,6 +32,10 @@ constexpr const char* kNoPartialSumsHeading =
     R"(# This plan has no partial sums, so the graph is that of 4_contract.ir. If a schedule declined
 # them, the .schedules file says why.
 )";
+constexpr const char* kOtherFormHeading =
+    R"(# This plan has no partial sums, but its form changes the graph in another way, such as an online
+# sum. The .schedules file names the form.
+)";
 constexpr const char* kSegmentHeading =
     R"(# After segment: the graph is cut into kernels, which run in this order. Buffers are the tensors in
 # memory. A pointwise node can appear in several kernels, since each computes it again.
@@ -88,8 +92,8 @@ std::string printKernels(const Plan& plan, Describe describe) {
   for (size_t index = 0; index < plan.kernels.size(); ++index) {
     const KernelPlan& kernel = plan.kernels[index];
     text += concat("\nkernel ", index, ": ",
-                   kernel.libraryProduct ? kernel.schedule.label : kernel.name, '\n',
-                   describe(plan.program->segments[index], kernel));
+                   kernel.isLibraryCall() ? kernel.schedule.label : kernel.name, '\n',
+                   describe(plan.program->segments[kernel.segment], kernel));
   }
   return text;
 }
@@ -114,15 +118,20 @@ void dumpPasses(const Plan& plan, const std::filesystem::path& folder) {
   writeGraph("4_contract.ir", kContractHeading, history.contracted);
   const bool hasPartialSums =
       anyOf(program.graph.nodes, [](const Node& node) { return node.op == Op::PartialSum; });
-  writeGraph("5_partial_sums.ir", hasPartialSums ? kPartialSumsHeading : kNoPartialSumsHeading,
+  const bool isRewritten = program.graph.size() != history.contracted.size();
+  writeGraph("5_partial_sums.ir",
+             hasPartialSums ? kPartialSumsHeading
+             : isRewritten  ? kOtherFormHeading
+                            : kNoPartialSumsHeading,
              program.graph);
 
   const auto work = [&](const Segment& segment, const KernelPlan& /*kernel*/) {
     return printSegment(program, segment);
   };
   const auto stages = [&](const Segment& segment, const KernelPlan& kernel) {
-    return segment.isTiled() ? "  multiplies matrices, so it has no stages\n"
-                             : printStages(program, kernel.staged);
+    return segment.isTiled()      ? "  multiplies matrices, so it has no stages\n"
+           : !segment.hasStages() ? "  only reads indices, so it has no stages\n"
+                                  : printStages(program, kernel.staged);
   };
   const auto loops = [&](const Segment& segment, const KernelPlan& kernel) {
     return printLoops(program, segment, kernel);

@@ -6,6 +6,7 @@
 #include "fusions/compiler/codegen/schedule.h"
 #include "fusions/compiler/cpu/description.h"
 #include "fusions/compiler/cuda/description.h"
+#include "fusions/compiler/passes/chunks.h"
 #include "fusions/compiler/passes/differentiate.h"
 #include "fusions/compiler/passes/tiled.h"
 #include "fusions/compiler/pipeline/tuning.h"
@@ -32,18 +33,25 @@ struct Selection {
 };
 
 struct KernelPlan {
+  size_t segment = 0;
+  int64_t chunkLength = 0;  // 0 unless the kernel runs in chunks
   std::string name;
   std::string source;
   Schedule schedule;
   Decision decision;
   std::vector<BufferId> buffers;  // the buffer of each of the kernel's tensors
-  Sizes counts;  // the value of each Count node; attention adds the two ends of its band
+  Sizes counts;  // the value of each Count node, then what describes its lookups or its band
   // Set for a product that is left to cuBLAS or ATen. It has no source, and its buffers are the two
   // matrices, perhaps a bias, and the result.
   std::optional<ProductAxes> libraryProduct;
+  // Set for the sort of a scatter's indices, which has no source either. Its buffers are those of
+  // the Buckets, in their order.
+  std::optional<Buckets> librarySort;
   // What the stages and loops passes made of a kernel that is not tiled, for --dump_kernels.
   StagedKernel staged;
   Loops loops;
+
+  bool isLibraryCall() const { return libraryProduct || librarySort; }
 };
 
 // The forms of one graph: different ways to cut it into kernels, the most fused first. A scheduler
@@ -56,9 +64,15 @@ struct Plan {
   std::vector<Layout> buffers;
   std::vector<KernelPlan> kernels;
   size_t form = 0;
+  std::optional<Chunks> chunks{};
   std::vector<std::string> declined{};  // the earlier forms, and why
-  std::string shortfall{};              // for the label: why attention is not tiled
+  std::string shortfall{};  // for the label: why attention is not tiled, or a product not chunked
   std::optional<Tuning> tuning{};
+
+  // True for the kernels of a last chunk that is shorter than the others.
+  bool isLastChunk(const KernelPlan& kernel) const {
+    return chunks && kernel.chunkLength > 0 && kernel.chunkLength < chunks->length;
+  }
 
   Selection selection() const;
   std::string label() const;

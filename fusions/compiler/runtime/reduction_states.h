@@ -53,6 +53,63 @@ struct Max {
   Value max() const { return largest; }
 };
 
+// The largest value and the sum of exponentials, in one sweep. The terms are exp(x - pivot). The
+// pivot moves only when a value is far above it, so nearly every value costs a single exponential.
+struct Exponentials {
+  static constexpr float kLargestFloat = 0x1.fffffep127f;
+  // A larger exponent would carry more of its rounding error into the term.
+  static constexpr float kLargestExponent = 12;
+
+  Value largest = splat(-infinity());
+  Value pivot = splat(-kLargestFloat);  // always finite
+  Value total = splat(0.0f);
+
+  static Value nearestFinite(Value x) {
+    return -maximum(-maximum(x, splat(-kLargestFloat)), splat(-kLargestFloat));
+  }
+
+  void anchor(Value /*first*/) {}
+
+  void add(Value x) {
+    largest = maximum(largest, x);
+    if (__builtin_expect(anyGreater(x - pivot, splat(kLargestExponent)), false)) {
+      moveTo(nearestFinite(maximum(x, pivot)));
+    }
+    total = total + exponential(x - pivot);
+  }
+
+  void moveTo(Value newPivot) {
+    total = total * exponential(pivot - newPivot);
+    pivot = newPivot;
+  }
+
+  Exponentials emptied() const { return {splat(-infinity()), pivot, splat(0.0f)}; }
+
+  void absorb(Exponentials block) {
+    if (__builtin_expect(anyGreater(block.pivot, pivot) || anyGreater(pivot, block.pivot), false)) {
+      moveTo(maximum(pivot, block.pivot));
+      block.moveTo(pivot);
+    }
+    largest = maximum(largest, block.largest);
+    total = total + block.total;
+  }
+
+  void recount(Value /*values*/) {}
+  void recentre() {}
+  void merge(const Exponentials& other) { absorb(other); }
+  void mergeSmaller(const Exponentials& other) { absorb(other); }
+
+  template <class Visit>
+  void forFields(const Exponentials& other, Visit visit) {
+    visit(largest, other.largest);
+    visit(pivot, other.pivot);
+    visit(total, other.total);
+  }
+
+  Value max() const { return largest; }
+  Value sum() const { return total * exponential(pivot - nearestFinite(largest)); }
+};
+
 // Sums of x - pivot and of its square. The pivot follows the mean, so the variance never is the
 // difference of two large numbers. Unlike Welford's update this needs no division per element.
 struct Moments {

@@ -36,6 +36,8 @@ inline Value exp(Value x) {
   return map(native::timesTwoToFloorOf, series, power);
 }
 
+inline Value exponential(Value x) { return exp(x); }  // its name on both back ends
+
 inline Floats logFloats(Floats x) {
   constexpr unsigned kRootOfHalf = 0x3f3504f3;
   const auto tiny = x < 0x1p-126f;

@@ -1,7 +1,7 @@
 // Reduction states in which each lane accumulates on its own, and the functions that merge lanes.
 #pragma once
 
-#include "fusions/compiler/cpu/runtime/value.h"
+#include "fusions/compiler/cpu/runtime/functions.h"
 // This header uses Value, so it must come second.
 #include "fusions/compiler/runtime/reduction_states.h"
 
@@ -19,6 +19,12 @@ inline Sum mergeLanes(const Sum& state) { return {sumAcrossLanes(state.total)}; 
 
 inline Max mergeLanes(const Max& state) { return {acrossLanes(state.largest, maximumFloats)}; }
 
+inline Exponentials mergeLanes(Exponentials state) {
+  const Value largest = acrossLanes(state.largest, maximumFloats);
+  state.moveTo(Exponentials::nearestFinite(largest));
+  return {largest, state.pivot, sumAcrossLanes(state.total)};
+}
+
 inline Moments mergeLanes(Moments state) {
   const Value count = sumAcrossLanes(state.count);
   const Value some = where(count, count, splat(1.0f));
@@ -30,7 +36,7 @@ inline Moments mergeLanes(Moments state) {
 // the rounding error of a long sum small.
 template <class State>
 struct Accumulator {
-  static constexpr bool kHasPivot = __is_same(State, Moments);
+  static constexpr bool kCountsValues = __is_same(State, Moments);
 
   State total;
   State block;
@@ -38,7 +44,7 @@ struct Accumulator {
 
   template <class At>
   void add(At at, Value x) {
-    if constexpr (!kHasPivot) {
+    if constexpr (!kCountsValues) {
       State next = block;
       next.add(x);
       block = At::kPartial ? selectLanes(0, at.lanes, next, block) : next;
@@ -58,9 +64,9 @@ struct Accumulator {
   }
 
   void endBlock() {
-    if constexpr (!kHasPivot) {
+    if constexpr (!kCountsValues) {
       total.absorb(block);
-      block = State{};
+      block = total.emptied();
     } else if (values > 0) {
       block.recount(splat(static_cast<float>(values)));
       total.absorb(block);

@@ -14,6 +14,7 @@ inline Words extend(Bytes bits) {
 }
 inline Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 inline Floats lesser(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+inline bool anyGreater(Floats a, Floats b) { return _mm256_movemask_ps((Floats)(a > b)) != 0; }
 inline Floats fromHalf(Shorts bits) { return _mm256_cvtph_ps((__m128i)bits); }
 inline Shorts toHalf(Floats x) { return (Shorts)_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT); }
 inline Words extend(Shorts bits) { return (Words)_mm256_cvtepu16_epi32((__m128i)bits); }

@@ -35,6 +35,7 @@ inline Floats multiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps
 // Both give `b` if either is NaN.
 inline Floats larger(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 inline Floats lesser(Floats a, Floats b) { return _mm512_min_ps(a, b); }
+inline bool anyGreater(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ) != 0; }
 // x - floor(x), and 0 for an infinity.
 inline Floats fractionOf(Floats x) { return _mm512_reduce_ps(x, _MM_FROUND_TO_NEG_INF); }
 inline Ints nearestInts(Floats x) { return (Ints)_mm512_cvtps_epi32(x); }

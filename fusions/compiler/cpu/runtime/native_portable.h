@@ -9,6 +9,10 @@ inline Words extend(Bytes bits) { return __builtin_convertvector(bits, Words); }
 inline Bytes toBytes(Words bits) { return __builtin_convertvector(bits, Bytes); }
 inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats lesser(Floats a, Floats b) { return a < b ? a : b; }
+inline bool anyGreater(Floats a, Floats b) {
+  const auto lanes = (Longs)(a > b);
+  return (lanes[0] | lanes[1]) != 0;
+}
 
 #if defined(__aarch64__) || defined(__clang__)
 using Float16 = __fp16;

@@ -323,11 +323,20 @@ class Totals : public Operand {
   State* partials_;
 };
 
-// A Slot hands a per-slice value to a sweep, and a Reduction accumulates over one. Each schedule
-// specialises both.
+// Hands a per-slice value to a sweep. Schedules with several slices in a Value specialise it.
 template <class Tile>
-class Slot;
+class Slot : public Operand {
+ public:
+  explicit Slot(Tile& /*tile*/) {}
 
+  void set(SliceAt /*at*/, Value x) { value_ = x.low; }
+  Value get(const Cursor& /*at*/) const { return {value_, value_}; }
+
+ private:
+  Floats value_{};
+};
+
+// Accumulates over a sweep. Each schedule specialises it.
 template <class Tile, class State>
 class Reduction;
 

@@ -156,7 +156,10 @@ class Reduction<PackedRows<Plan>, State> : public Operand {
     if constexpr (__is_same(State, Sum)) {
       total_ = {butterflySum<1, kLength>(x)};
     } else if constexpr (__is_same(State, Max)) {
-      total_ = {butterfly<1, kLength>(x, [](Value a, Value b) { return maximum(a, b); })};
+      total_ = {largestInRows(x)};
+    } else if constexpr (__is_same(State, Exponentials)) {
+      const Value pivot = Exponentials::nearestFinite(largestInRows(x));
+      total_ = {largestInRows(x), pivot, butterflySum<1, kLength>(exp(x - pivot))};
     } else {
       const Value mean = butterflySum<1, kLength>(x * splat(1.0f / kLength));
       const Value offset = x - mean;
@@ -168,6 +171,10 @@ class Reduction<PackedRows<Plan>, State> : public Operand {
   const State& total(SliceAt /*at*/) const { return total_; }
 
  private:
+  static Value largestInRows(Value x) {
+    return butterfly<1, kLength>(x, [](Value a, Value b) { return maximum(a, b); });
+  }
+
   State total_;
 };
 

@@ -120,24 +120,17 @@ class Rows : public Worker<Plan> {
   Size followingTile_ = -1;
 };
 
-template <class Plan>
-class Slot<Rows<Plan>> : public Operand {
- public:
-  explicit Slot(Rows<Plan>& /*tile*/) {}
-
-  void set(SliceAt /*at*/, Value x) { value_ = x.low; }
-  Value get(const Cursor& /*at*/) const { return {value_, value_}; }
-
- private:
-  Floats value_{};
-};
-
 template <class Plan, class State>
 class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
  public:
   using Totals<Rows<Plan>, State>::Totals;
 
-  void open() { lanes_.total = settled_ = State{}; }
+  void open() {
+    lanes_.total = settled_ = State{};
+    if constexpr (__is_same(State, Exponentials)) {
+      lanes_.block = State{};  // which still has the pivot of the last slice
+    }
+  }
 
   void enter(Size /*column*/, Size step) {
     if (kSettles && step % kStepsPerStretch == kStepsPerStretch - 1) {
@@ -170,7 +163,8 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
  private:
   // A sum has a third level: every kStepsPerStretch steps its total moves to `settled_`. Short runs
   // make many steps, and one long chain of additions would lose the last digits.
-  static constexpr bool kSettles = __is_same(State, Sum) && !Plan::kOneStep;
+  static constexpr bool kSettles =
+      (__is_same(State, Sum) || __is_same(State, Exponentials)) && !Plan::kOneStep;
   static constexpr int kStepsPerStretch = 64;
   // With AVX-512 a step has at most this many Values. Narrower Values make longer steps, which are
   // cut into blocks of this length, so that a variance does not keep a poor pivot for long.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/functions.h"
+#include "fusions/compiler/cpu/runtime/lookups.h"
 #include "fusions/compiler/cpu/runtime/random.h"
 #include "fusions/compiler/runtime/stage.h"
 
@@ -45,6 +46,19 @@ struct Pass {
   void prefetch(Kernel& kernel, Size run, Size column) const {
     const ElementAt<kStage, false, kValues> at{{run, column, kLanes, 0}};
     kernel.forOperands(kTag, [&](auto& operand) { operand.prefetch(at); });
+  }
+
+  // Prefetches and visits `length` elements of one run.
+  template <class Kernel>
+  void sweepRun(Kernel& kernel, Size run, Size length) const {
+    Size column = 0;
+    for (; column + kLanes <= length; column += kLanes) {
+      prefetch(kernel, run, column);
+      visit<false>(kernel, {run, column, kLanes, 0});
+    }
+    if (column < length) {
+      visit<true>(kernel, {run, column, static_cast<int>(length - column), 0});
+    }
   }
 
   template <class Kernel>

@@ -73,6 +73,11 @@ inline Value greater(Value a, Value b) {
   return map([](Floats x, Floats y) { return x > y ? splatFloats(1) : Floats{}; }, a, b);
 }
 
+// True if that holds in any lane.
+inline bool anyGreater(Value a, Value b) {
+  return native::anyGreater(a.low, b.low) || native::anyGreater(a.high, b.high);
+}
+
 inline Value equal(Value a, Value b) {
   return map([](Floats x, Floats y) { return x == y ? splatFloats(1) : Floats{}; }, a, b);
 }

@@ -46,6 +46,15 @@ class Worker {
     return {tasks * worker_ / workers_, tasks * (worker_ + 1) / workers_};
   }
 
+  // The other way to share tasks: workers take turns, `length` tasks at a time.
+  void forTurns(Size tasks, Size length, auto visit) const {
+    for (Size first = worker_ * length; first < tasks; first += workers_ * length) {
+      for (Size task = first; task < smaller(tasks, first + length); ++task) {
+        visit(task);
+      }
+    }
+  }
+
   const Arguments<Plan> arguments;  // a copy, so the compiler knows that no store changes it
   Size tileIndex = 0;
   Size split = 0;

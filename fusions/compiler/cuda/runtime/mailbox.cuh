@@ -33,6 +33,16 @@ Max mergeInWarp(Max state) {
   return state;
 }
 
+template <int kThreads>
+Exponentials mergeInWarp(Exponentials state) {
+  if constexpr (kThreads > 1) {
+    const float largest = mergeInWarp<kThreads>(Max{state.largest}).largest;
+    state.moveTo(Exponentials::nearestFinite(largest));
+    state = {largest, state.pivot, sumInWarp<kThreads>(state.total)};
+  }
+  return state;
+}
+
 // All threads take the first one's mean as their pivot. That thread has at least 1/32 of the
 // values, so its mean is within 6 standard deviations of the overall mean, and little cancels.
 template <int kThreads>

@@ -7,11 +7,23 @@
 // (rows.cuh or columns.cuh) says which packets are this thread's.
 #pragma once
 
+#include "fusions/compiler/cuda/runtime/lookups.cuh"
 #include "fusions/compiler/cuda/runtime/random.cuh"
 #include "fusions/compiler/cuda/runtime/reduction.cuh"
 #include "fusions/compiler/runtime/stage.h"
 
 namespace nvfuser_bench::runtime {
+
+// Runs a stage's arithmetic on a packet that has been fetched.
+template <class Plan>
+void computePacket(auto& kernel, auto stage, int item, const auto& where) {
+  kernel.forOperands(stage, [&](auto& operand) { operand.enter(item, where); });
+#pragma unroll
+  for (int lane = 0; lane < Plan::kLanes; ++lane) {
+    kernel.perElement(stage, ElementAt{item, lane});
+  }
+  kernel.forOperands(stage, [&](auto& operand) { operand.leave(item, where); });
+}
 
 template <class Tile, class Kernel>
 class Run {
@@ -112,12 +124,7 @@ class Run {
       forget(first);  // recompute the addresses, since keeping them all would spill
     }
     forPackets<kBegin, kEnd>(tile_, first, [&](int item, const auto& where) {
-      kernel_.forOperands(stage, [&](auto& operand) { operand.enter(item, where); });
-#pragma unroll
-      for (int lane = 0; lane < Plan::kLanes; ++lane) {
-        kernel_.perElement(stage, ElementAt{item, lane});
-      }
-      kernel_.forOperands(stage, [&](auto& operand) { operand.leave(item, where); });
+      computePacket<Plan>(kernel_, stage, item, where);
     });
     if constexpr (kStays && Plan::kHoldsInShared) {
       refill<kBegin, kEnd>(stage);

@@ -15,6 +15,7 @@ inline float addByMultiplier(float a, float b) { return a + b; }
 inline float multiplyAdd(float a, float b, float c) { return fmaf(a, b, c); }
 inline float equal(float a, float b) { return a == b ? 1.0f : 0.0f; }
 inline float greater(float a, float b) { return a > b ? 1.0f : 0.0f; }
+inline bool anyGreater(float a, float b) { return a > b; }
 
 inline float where(float condition, float ifTrue, float ifFalse) {
   return condition != 0 ? ifTrue : ifFalse;

@@ -1,0 +1,167 @@
+// The operands that have to do with indices: a gather's result, and the positions along an axis.
+#pragma once
+
+#include "fusions/compiler/cpu/runtime/operands.h"
+#include "fusions/compiler/runtime/table.h"
+
+namespace nvfuser_bench::runtime {
+
+// The offset of a sweep's current element in a tensor, for each stage.
+template <class Tile, int kTensor, Access kAccess>
+class Offsets : public Operand {
+ public:
+  explicit Offsets(Tile& tile) : tile_(tile) {}
+
+  template <int kStage, class Place>
+  void seek(const Place& origin, const Place& here, const Place& /*ahead*/) {
+    start_[kStage] = origin.offsetIn(tensor()) + here.offsetIn(tensor());
+  }
+
+  const auto& tensor() const { return tile_.arguments.tensor[kTensor]; }
+  Size stride() const { return laneStride<kAccess>(tile_.arguments, kTensor); }
+
+  template <class At>
+  Size of(At at) const {
+    return start_[At::kStage] + at.run * tensor().stride[Tile::kRun] + at.column * stride();
+  }
+
+ private:
+  Tile& tile_;
+  Size start_[Tile::Plan::kStages] = {};
+};
+
+// A position is its own offset, so it needs no memory. In place of an address, the tensor has the
+// first position of the current chunk.
+template <class Tile, int kTensor, Access kAccess>
+class Positions : public Offsets<Tile, kTensor, kAccess> {
+ public:
+  using Offsets<Tile, kTensor, kAccess>::Offsets;
+
+  template <class At>
+  Value load(At at) const {
+    const Size first = reinterpret_cast<Size>(this->tensor().data) + this->of(at);
+    const Value start = splat(static_cast<float>(first));
+    if constexpr (kAccess == Access::Repeated) {
+      return start;
+    }
+    Floats lanes;
+#pragma GCC unroll 16
+    for (int lane = 0; lane < native::kWidth; ++lane) {
+      lanes[lane] = lane;
+    }
+    return start + Value{lanes, lanes + native::kWidth} * splat(static_cast<float>(this->stride()));
+  }
+};
+
+// `lanes` elements, each at an index of its own.
+template <class T>
+Value lookUpEach(const auto& table, Size offset, Size stride, Size indexOffset, Size indexStride,
+                 int lanes) {
+  T elements[kLanes] = {};
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (const Size index = table.indexAt(indexOffset + lane * indexStride); table.has(index)) {
+      elements[lane] = *table.address(index, offset + lane * stride);
+    }
+  }
+  return Packet<T>::load(elements).decode();
+}
+
+template <class Tile, int kTensor, class T, class Integer, int kCount, Access kAccess,
+          Access kIndexAccess>
+class Lookup : public Operand {
+  using Plan = typename Tile::Plan;
+  // All lanes share an index, and take neighbouring elements of its row.
+  static constexpr bool kReadsRows =
+      kIndexAccess == Access::Repeated && kAccess == Access::Contiguous;
+
+ public:
+  explicit Lookup(Tile& tile) : table_{tile.arguments}, elements_(tile), indices_(tile) {
+    for (int loop = 0; loop < Tile::kInner; ++loop) {
+      lastIndex_ += (tile.arguments.extent[loop] - 1) * table_.indices().stride[loop];
+    }
+  }
+
+  template <int kStage, class Place>
+  void seek(const Place& origin, const Place& here, Place ahead) {
+    elements_.template seek<kStage>(origin, here, ahead);
+    indices_.template seek<kStage>(origin, here, ahead);
+    // In a dense tensor, the columns past the end are the next row's. In a table they are not.
+    if (origin.index[Tile::kInner] + ahead.index[Tile::kInner] >=
+        table_.arguments.extent[Tile::kInner]) {
+      ahead.index[Tile::kInner] = -origin.index[Tile::kInner];
+      ++ahead.index[Plan::kKeptLoops - 1];
+    }
+    ahead_[kStage] = {origin.offsetIn(table_.elements()) + ahead.offsetIn(table_.elements()),
+                      origin.offsetIn(table_.indices()) + ahead.offsetIn(table_.indices())};
+  }
+
+  template <int kStage>
+  void prefetchNextRun() {
+    ahead_[kStage].element += table_.elements().stride[Tile::kRun];
+    ahead_[kStage].index += table_.indices().stride[Tile::kRun];
+  }
+
+  template <class At>
+  void prefetch(At at) const {
+    if constexpr (kReadsRows) {
+      const Ahead& ahead = ahead_[At::kStage];
+      const Size index = table_.indexAt(smaller(ahead.index, lastIndex_));
+      const auto* from = reinterpret_cast<const char*>(
+          table_.address(table_.has(index) ? index : 0, ahead.element + at.column));
+#pragma GCC unroll 2
+      for (unsigned line = 0; line < At::kValues * sizeof(Packet<T>); line += kCacheLine) {
+        prefetchLine(from + line);
+      }
+    }
+  }
+
+  template <class At>
+  Value load(At at) const {
+    if constexpr (!kReadsRows) {
+      return lookUpEach<T>(table_, elements_.of(at), elements_.stride(), indices_.of(at),
+                           indices_.stride(), at.lanes);
+    }
+    const Size index = table_.indexAt(indices_.of(at));
+    if (__builtin_expect(!table_.has(index), false)) {
+      return splat(0);
+    }
+    const T* from = table_.address(index, elements_.of(at));
+    return (At::kPartial ? Packet<T>::loadFirst(from, at.lanes) : Packet<T>::load(from)).decode();
+  }
+
+ private:
+  // The offsets at which the current step prefetches.
+  struct Ahead {
+    Size element = 0;
+    Size index = 0;
+  };
+
+  Table<Plan, kTensor, T, Integer, kCount> table_;
+  Offsets<Tile, kTensor, kAccess> elements_;
+  Offsets<Tile, kTensor + 1, kIndexAccess> indices_;
+  Ahead ahead_[Plan::kStages];
+  Size lastIndex_ = 0;  // the offset of the last index, past which no prefetch may read
+};
+
+// A gather with one result for each slice.
+template <class Tile, int kTensor, class T, class Integer, int kCount>
+class SliceLookup {
+ public:
+  explicit SliceLookup(Tile& tile) : tile_(tile), table_{tile.arguments} {}
+
+  Value load(SliceAt at) const {
+    const auto strideOf = [](const auto& tensor) { return tensor.stride[Tile::kInner]; };
+    const auto startIn = [&](const auto& tensor) {
+      return tile_.origin.offsetIn(tensor) + at.first * strideOf(tensor);
+    };
+    const Value x = lookUpEach<T>(table_, startIn(table_.elements()), strideOf(table_.elements()),
+                                  startIn(table_.indices()), strideOf(table_.indices()), at.lanes);
+    return Tile::kSliceInEachLane ? x : splat(x.low[0]);
+  }
+
+ private:
+  Tile& tile_;
+  Table<typename Tile::Plan, kTensor, T, Integer, kCount> table_;
+};
+
+}  // namespace nvfuser_bench::runtime
