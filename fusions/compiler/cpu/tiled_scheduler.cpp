@@ -78,6 +78,15 @@ CpuMatrixChoice splitKeys(const TiledKernel& kernel, int64_t workers) {
           .splits = std::clamp<int64_t>(kernel.columns() / kLeastKeysPerSplit, 1, wanted)};
 }
 
+// True if the rows of k and v are contiguous, and fill whole register blocks.
+bool hasWholeRows(const TiledKernel& kernel) {
+  const auto isWhole = [&](int loop, int tensor) {
+    const Loop& dim = kernel.nest->outer[loop];
+    return dim.strides[tensor] == 1 && dim.extent % kColumnGranule == 0;
+  };
+  return isWhole(0, /*k*/ 1) && isWhole(1, /*v*/ 2);
+}
+
 // The tasks of an attention's first launch.
 int64_t attentionTasks(const TiledKernel& kernel, const CpuMatrixChoice& choice) {
   // A backward task is a whole head of k and v. A key's gradient sums over all queries and a
@@ -162,6 +171,9 @@ Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel,
     const int64_t widest = std::max({kernel.depth(0), kernel.depth(1), int64_t{1}});
     result.constants = {{"kRoomForDim", roundUp(widest, kColumnGranule)},
                         {"kQueries", choice.rows}};
+    if (kernel.isDecoding()) {
+      result.constants.emplace_back("kReadsInPlace", hasWholeRows(kernel));
+    }
     result.label = attentionLabel(kernel, choice.splits);
   }
   if (tiling.tiles > 0) {

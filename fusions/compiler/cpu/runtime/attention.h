@@ -16,6 +16,9 @@ class Attention : public OnlineSoftmax<Generated> {
   using Base::kQueries;
   using Base::kQuery;
   using Base::kValueDim;
+  using Base::queries_;
+  using Base::result_;
+  using Base::scores_;
   using typename Base::Terms;
 
  public:
@@ -44,12 +47,17 @@ class Attention : public OnlineSoftmax<Generated> {
   template <class Kernel>
   void runTile(Kernel& kernel, Size query, Size keys) {
     const Size rows = smaller(kQueries, extent(kQuery) - query);
-    this->start(kernel, query, rows);
+    Base::packLeft(kernel.q.over(kQuery, kDim, query), queries_, rows, extent(kDim));
+    this->reset(rows);
     const Size end = this->seenEnd(query + rows, keys);
     for (Size key = Base::roundedStart(query + this->lowest()); key < end; key += kKeys) {
       const Size columns = smaller(kKeys, end - key);
-      this->weigh(kernel, keys_.from(0, key), query, key, rows, columns);
-      this->addValues(values_.from(key / Terms::kPerWord, 0), rows, columns);
+      multiply<Terms>(Base::asIs(queries_), keys_.from(0, key), scores_, rows, columns,
+                      extent(kDim), false);
+      this->weigh(kernel, query, key, rows, columns);
+      Terms::joinColumns(scores_, rows, columns);
+      multiply<Terms>(Base::asIs(scores_), values_.from(key / Terms::kPerWord, 0), result_, rows,
+                      extent(kValueDim), columns, true);
     }
     this->finish(kernel, query, rows);
   }

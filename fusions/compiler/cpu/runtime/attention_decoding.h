@@ -1,8 +1,9 @@
-// Attention of a few queries over many keys. Each key is used once, so it is packed just before
-// that. A task takes one split of a head's keys, and a second launch merges the splits.
+// Attention of a few queries over many keys, which is bound by memory. A task takes one split of a
+// head's keys, and a second launch merges the splits.
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/attention_softmax.h"
+#include "fusions/compiler/cpu/runtime/thin_products.h"
 
 namespace nvfuser_bench::runtime {
 
@@ -11,11 +12,14 @@ class AttentionDecoding : public OnlineSoftmax<Generated> {
   using Base = OnlineSoftmax<Generated>;
   using Base::extent;
   using Base::kDim;
+  using Base::kHeadRow;
   using Base::kKey;
   using Base::kQuery;
   using Base::kValueDim;
+  using Base::queries_;
+  using Base::result_;
+  using Base::scores_;
   using typename Base::Partial;
-  using typename Base::Terms;
 
  public:
   AttentionDecoding(const Arguments<OneSweep<Generated>>& kernelArguments, Size worker,
@@ -55,14 +59,42 @@ class AttentionDecoding : public OnlineSoftmax<Generated> {
     const Size end = this->seenEnd(rows(), this->keyCount(kernel));
     const Size steps = end > begin ? ceilDiv(end - begin, kStep) : 0;
     const Size splits = this->arguments.tiling.splits;
-    this->start(kernel, 0, rows());
+    // The products take whole blocks of rows, so the queries are padded with zeros.
+    const Size paddedRows = ceilDiv<Size>(rows(), kThinRows) * kThinRows;
+    Base::clear(queries_, paddedRows);
+    pack(kernel.q.over(kQuery, kDim), queries_, rows(), extent(kDim));
+    this->reset(paddedRows);
     for (Size step = steps * split / splits; step < steps * (split + 1) / splits; ++step) {
       const Size key = begin + step * kStep;
-      const Size columns = smaller(kStep, end - key);
-      Terms::packRight(kernel.k.over(kDim, kKey, 0, key), keys_, extent(kDim), columns);
-      this->weigh(kernel, keys_, 0, key, rows(), columns);
-      Terms::packRight(kernel.v.over(kKey, kValueDim, key), values_, columns, extent(kValueDim));
-      this->addValues(values_, rows(), columns);
+      addKeys(kernel, key, smaller(kStep, end - key));
+    }
+  }
+
+  // Each product prefetches the next one's operand, so memory is busy all the time.
+  template <class Kernel>
+  void addKeys(Kernel& kernel, Size key, Size count) {
+    const auto k = kernel.k.over(kKey, kDim, key);
+    const auto v = kernel.v.over(kKey, kValueDim, key);
+    const auto keys = inWholePanels(k, count, extent(kDim));
+    for (Size row = 0; row < rows(); row += kThinRows) {
+      multiplyThinByRows(queries_.from(row, 0), keys, scores_.from(row, 0), count, extent(kDim), v);
+    }
+    this->weigh(kernel, 0, key, rows(), count);
+    const auto values = inWholePanels(v, count, extent(kValueDim));
+    const auto nextKeys = kernel.k.over(kKey, kDim, smaller(key + count, extent(kKey) - 1));
+    for (Size row = 0; row < rows(); row += kThinRows) {
+      addThinProduct(scores_.from(row, 0), values, result_.from(row, 0), count, extent(kValueDim),
+                     nextKeys);
+    }
+  }
+
+  // Returns `matrix` if the products can read it in place, and otherwise a padded copy.
+  auto inWholePanels(auto matrix, Size count, Size columns) const {
+    if constexpr (Generated::kReadsInPlace) {
+      return matrix;
+    } else {
+      pack(matrix, copy_, count, columns);
+      return Strided<float>{copy_.data, kHeadRow, 1};
     }
   }
 
@@ -83,8 +115,7 @@ class AttentionDecoding : public OnlineSoftmax<Generated> {
       this->arguments.tiling.partials > 1
           ? this->keptCount() * this->arguments.tiling.partials * rows()
           : 0);
-  Panels<kPanel> keys_ = this->allocatePanels(extent(kDim), kStep);
-  Panels<kPanel> values_ = this->allocatePanels(kStep, extent(kValueDim));
+  Panels<kHeadRow> copy_ = this->template allocatePanels<kHeadRow>(kStep, 0);
 };
 
 }  // namespace nvfuser_bench::runtime

@@ -14,14 +14,12 @@ class OnlineSoftmax : public AttentionWorker<Generated> {
 
  protected:
   using Base::extent;
-  using Base::kDim;
   using Base::kHeadRow;
   using Base::kKey;
   using Base::kQueries;
   using Base::kQuery;
   using Base::kScoreRow;
   using Base::kValueDim;
-  using typename Base::Terms;
 
   // The running statistics of one query's softmax.
   struct Row {
@@ -52,16 +50,10 @@ class OnlineSoftmax : public AttentionWorker<Generated> {
     }
   }
 
+  // Turns the scores of `rows` queries from `query` on, and `columns` keys from `key` on, into
+  // weights. The caller then adds the values times those to the result.
   template <class Kernel>
-  void start(Kernel& kernel, Size query, Size rows) {
-    Base::packLeft(kernel.q.over(kQuery, kDim, query), queries_, rows, extent(kDim));
-    reset(rows);
-  }
-
-  // Finds the weights of the packed `keys`, of which the first is at position `key`.
-  template <class Kernel>
-  void weigh(Kernel& kernel, Panels<kPanel> keys, Size query, Size key, Size rows, Size columns) {
-    multiply<Terms>(Base::asIs(queries_), keys, scores_, rows, columns, extent(kDim), false);
+  void weigh(Kernel& kernel, Size query, Size key, Size rows, Size columns) {
     this->seek(kernel, query, key);
     for (Size row = 0; row < rows; ++row) {
       takeLogits(kernel, row, columns);
@@ -69,12 +61,6 @@ class OnlineSoftmax : public AttentionWorker<Generated> {
     for (Size row = 0; row < rows; ++row) {
       takeWeights(kernel, row, columns);
     }
-  }
-
-  // Adds the packed `values`, times the last weights, to the result.
-  void addValues(Panels<kPanel> values, Size rows, Size columns) {
-    Terms::joinColumns(scores_, rows, columns);
-    multiply<Terms>(Base::asIs(scores_), values, result_, rows, extent(kValueDim), columns, true);
   }
 
   void save(Size row, Partial& partial) const {
@@ -108,6 +94,10 @@ class OnlineSoftmax : public AttentionWorker<Generated> {
     }
     unpack(result_, kernel.result.over(kQuery, kValueDim, query), rows, extent(kValueDim));
   }
+
+  Panels<kHeadRow> queries_ = this->template allocatePanels<kHeadRow>(kQueries, 0);
+  Panels<kHeadRow> result_ = this->template allocatePanels<kHeadRow>(kQueries, 0);
+  Panels<kScoreRow> scores_ = this->template allocatePanels<kScoreRow>(kQueries, 0);
 
  private:
   static ElementAt<0, true> startOf(Size row) { return {{row, 0, 1, 0}}; }
@@ -161,9 +151,6 @@ class OnlineSoftmax : public AttentionWorker<Generated> {
     }
   }
 
-  Panels<kHeadRow> queries_ = this->template allocatePanels<kHeadRow>(kQueries, 0);
-  Panels<kHeadRow> result_ = this->template allocatePanels<kHeadRow>(kQueries, 0);
-  Panels<kScoreRow> scores_ = this->template allocatePanels<kScoreRow>(kQueries, 0);
   Row* rows_ = this->template allocatePrivate<Row>(kQueries);
 };
 
