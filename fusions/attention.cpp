@@ -1,7 +1,5 @@
 #include "fusions/attention.h"
 
-#include <cmath>
-
 #include "nvfuser_bench/ops.h"
 
 namespace nvfuser_bench {
@@ -48,8 +46,7 @@ void setupDecoding(Fusion& fusion, DataType dtype) {
   const Value lengths = fusion.input("lengths", DataType::Int32, {"batch"});
   const Value q = ops::splitAxis(heads, "head", {"kv_head", "group"});
   const Value scores = matmul(q, k, {"batch", "kv_head", "group", "key"}).named("scores");
-  const Value scaled = scores * rsqrt(count(q, {"dim"}));
-  const Value logits = where(lengths > position(scaled, "key"), scaled, -INFINITY);
+  const Value logits = ops::padded(scores * rsqrt(count(q, {"dim"})), "key", lengths);
   const Value context = matmul(maskedSoftmax(logits, {"key"}), v, q.axes()).named("context");
   fusion.output("y", ops::mergeAxes(context, {"kv_head", "group"}, "head"));
 }

@@ -23,7 +23,8 @@ namespace nvfuser_bench::compiler {
 namespace {
 
 // The matrix products and their operands, which the forward pass has in memory anyway. Attention's
-// scores and weights are left out, since its kernel never stores them.
+// scores and weights are left out, since its kernel never stores them. So is a product that runs in
+// chunks, unless it is an output.
 std::vector<NodeId> aroundProducts(const Graph& graph) {
   std::vector<NodeId> stored;
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -40,6 +41,10 @@ std::vector<NodeId> aroundProducts(const Graph& graph) {
   for (const Attention& attention : findAttention(graph)) {
     stored = without(stored, attention.interior);
   }
+  std::erase_if(stored, [&](NodeId id) {
+    return graph[id].inChunks &&
+           !anyOf(graph.outputs, [&](const Output& output) { return output.value == id; });
+  });
   return stored;
 }
 

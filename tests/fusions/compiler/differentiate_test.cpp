@@ -85,6 +85,24 @@ TEST(Differentiate, GivesEachOperandOfAStackItsOwnPart) {
   }
 }
 
+TEST(Differentiate, AProductInChunksIsComputedAgainUnlessItIsAnOutput) {
+  const auto savedBy = [](bool inChunks, bool isOutput) {
+    return inputsOf(differentiate(graphOf([&](Fusion& fusion) {
+                      const Value a = fusion.input("a", DataType::Float, {"i", "k"});
+                      const Value b = fusion.input("b", DataType::Float, {"j", "k"});
+                      const Value whole = matmul(a, b, {"i", "j"});
+                      const Value product = inChunks ? ops::inChunks(whole) : whole;
+                      fusion.output("y", square(product));
+                      if (isOutput) {
+                        fusion.output("product", product);
+                      }
+                    })).backward);
+  };
+  EXPECT_THAT(savedBy(false, false), ElementsAre("a", "b", StartsWith("saved_"), "grad_y"));
+  EXPECT_THAT(savedBy(true, false), ElementsAre("a", "b", "grad_y"));
+  EXPECT_THAT(savedBy(true, true), testing::Contains("product"));
+}
+
 TEST(Differentiate, RefusesWhatHasNoGradient) {
   EXPECT_REFUSAL("no gradient", differentiate(graphOf([](Fusion& fusion) {
                    fusion.output("y", detach(fusion.input("x", DataType::Float, {"i"})));
