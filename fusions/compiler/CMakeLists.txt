@@ -30,6 +30,7 @@ nvfuser_library(nvfuser_compiler
   cuda/tiled_scheduler.cpp
   ir/adjoints.cpp
   ir/attention.cpp
+  ir/attention_axes.cpp
   ir/band.cpp
   ir/composites.cpp
   ir/cost.cpp

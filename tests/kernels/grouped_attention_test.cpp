@@ -1,10 +1,13 @@
 // The attention of language models: grouped queries, any head size, and decoding.
+#include <c10/util/ScopeExit.h>
 #include <gmock/gmock.h>
 
 #include "baselines/attention.h"
 #include "baselines/llama_layer.h"
 #include "fusions/attention.h"
-#include "fusions/compiler/executor/torch_types.h"
+#include "fusions/compiler/codegen/kernel_cache.h"
+#include "fusions/compiler/ir/data_type.h"
+#include "fusions/compiler/pipeline/tuner.h"
 #include "fusions/llama_layer.h"
 #include "tests/support/kernel_test.h"
 #include "utils/report/kernel_dump.h"
@@ -36,6 +39,30 @@ TEST(GroupedAttention, HeadsThatAreWideOrNarrow) {
   if (testsCudaSource()) {
     EXPECT_TRUE(groupsAreRight(groupedQkv(128, 128, 8)));  // in whole tiles
   }
+}
+
+// The two group axes do not merge into one loop, and each head has its own bias and dropout mask.
+TEST(GroupedAttention, TwoGroupAxesWithABiasAndDropout) {
+  const compiler::Graph graph = graphOf([](Fusion& fusion) {
+    const Value q = fusion.input("q", kHalf, {"beam", "query", "group", "dim"});
+    const Value k = fusion.input("k", kHalf, {"key", "dim"});
+    const Value v = fusion.input("v", kHalf, k.axes());
+    const Value bias = detach(fusion.input("bias", kHalf, {"group", "key"}));
+    const Value logits = matmul(q, k, {"beam", "group", "query", "key"}) * 0.25 + bias;
+    fusion.output("y", matmul(dropout(softmax(logits, {"key"}), 0.25), v, q.axes()));
+  });
+  const Tensors inputs{randomTensor({2, 9, 3, 16}, kHalf), randomTensor({72, 16}, kHalf),
+                       randomTensor({72, 16}, kHalf), randomTensor({3, 72}, kHalf)};
+  EXPECT_EQ(labelOf(graph, inputs), "tiled attention");
+  EXPECT_TRUE(matchesBothWays(graph, inputs));
+}
+
+TEST(GroupedAttention, KeysThatNoHeadUsesHaveNoGradient) {
+  Tensors inputs = groupedQkv(70, 70, 40);
+  inputs[0] = inputs[0].slice(1, 0, 0);
+  const Operation backward(graphOf(setupGroupedAttention, kHalf), /*isBackward=*/true);
+  EXPECT_THAT(valuesOf(runFused(backward, withRandomGradients(backward, inputs))[1]),
+              testing::Each(0));
 }
 
 TEST(GroupedAttention, HeadsThatDoNotDivideAreRefused) {
@@ -101,7 +128,7 @@ testing::AssertionResult decodingIsRight(const Tensors& inputs, DataType dtype =
 TEST(Decoding, ReadsNothingPastALength) {
   const Tensors inputs = cacheWith({0, 1, 77, 100}, 4, 100, 128);
   const compiler::Graph graph = graphOf(setupDecoding, kHalf);
-  EXPECT_EQ(labelOf(graph, inputs), "tiled attention, decoding");
+  EXPECT_THAT(labelOf(graph, inputs), testing::EndsWith("tiled attention, decoding"));
   EXPECT_TRUE(decodingIsRight(inputs));
   EXPECT_THAT(valuesOf(runFused(graph, inputs)[0][0]), testing::Each(0));
 }
@@ -122,9 +149,40 @@ TEST(Decoding, LargeGroupsAndPaddedHeads) {
       decodingIsRight(cacheWith({531, 2}, 19, 600, 24, DataType::BFloat16), DataType::BFloat16));
 }
 
+TEST(Decoding, ATransposedCache) {
+  Tensors inputs = cacheWith({70, 3}, 1, 75, 64);
+  inputs[1] = inputs[1].mT().contiguous().mT();
+  EXPECT_TRUE(decodingIsRight(inputs));
+}
+
+// Stands in for the tuner, and takes the candidate numbered `choice` if the kernel has so many.
+class TakingOneChoice final : public compiler::Tuner {
+ public:
+  explicit TakingOneChoice(size_t choice)
+      : Tuner({}, "", compiler::KernelCache::standard()), choice_(choice) {}
+
+  compiler::Plan tune(const compiler::Subject& subject, const Prepare& /*prepare*/) override {
+    const compiler::Plan rules = plan(subject.programs, subject.inputs, subject.target);
+    return plan(subject.programs, subject.inputs, subject.target, {rules.form, {choice_}})
+        .value_or(rules);
+  }
+
+ private:
+  size_t choice_;
+};
+
+TEST(Decoding, TheOtherCandidatesAreRightToo) {
+  const auto restore = c10::make_scope_exit([] { testBackend().tuner.reset(); });
+  const Tensors inputs = cacheWith({1100, 300}, 4, 1100, 128);
+  for (size_t choice = 1; choice < 4; ++choice) {
+    testBackend().tuner = std::make_unique<TakingOneChoice>(choice);
+    EXPECT_TRUE(decodingIsRight(inputs)) << choice;
+  }
+}
+
 TEST(Decoding, TheKernelForManyQueriesKeepsToTheLengthsToo) {
   const Tensors inputs = cacheWith({0, 37, 70}, 65, 70, 24);
-  EXPECT_EQ(labelOf(graphOf(setupDecoding, kHalf), inputs), "tiled attention");
+  EXPECT_THAT(labelOf(graphOf(setupDecoding, kHalf), inputs), testing::EndsWith("tiled attention"));
   EXPECT_TRUE(decodingIsRight(inputs));
 }
 

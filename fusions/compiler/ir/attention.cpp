@@ -20,7 +20,7 @@
 #include <limits>
 
 #include "base/algorithms.h"
-#include "base/text.h"
+#include "fusions/compiler/ir/attention_axes.h"
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/logits.h"
 
@@ -82,7 +82,7 @@ class Finder {
                           .results = {product}};
       const auto [interior, users] = spread(sources);
       attention.interior = interior;
-      Obstacle obstacle = splitOperands(attention, tile);
+      Obstacle obstacle = splitOperands(graph_, attention, expression(tile));
       if (obstacle.empty() && intersects(interior, graph_.results())) {
         obstacle = "the scores or the weights are also an output";
       }
@@ -143,56 +143,6 @@ class Finder {
     return {sources, users};
   }
 
-  // Of `candidates`, the last whose positions the mask uses, or else the last. Only along the
-  // queries can a mask make the kernel skip tiles.
-  std::string chooseQueries(const Axes& candidates, NodeId tile) const {
-    Axes others = candidates;
-    for (const NodeId id : expression(tile)) {
-      if (graph_[id].op == Op::Position) {
-        others = without(others, graph_[id].axes);
-      }
-    }
-    return (others == candidates ? candidates : without(candidates, others)).back();
-  }
-
-  // Tells q from k, and names the axes. Apart from the axes that they share, k must have only the
-  // keys. Of those that only q has, one is the queries, and the others are the group.
-  Obstacle splitOperands(Attention& attention, NodeId tile) const {
-    const Node& scores = graph_[attention.scores];
-    const bool keysFirst = contains(graph_[scores.operands[0]].axes, attention.key);
-    attention.q = scores.operands[keysFirst ? 1 : 0];
-    attention.k = scores.operands[keysFirst ? 0 : 1];
-    const Axes onlyInQ = without(scores.axes, graph_[attention.k].axes);
-    const Axes keys = without(graph_[attention.k].axes, graph_[attention.q].axes);
-    if (onlyInQ.empty()) {
-      return "q must have an axis that k lacks";
-    }
-    if (keys != Axes{attention.key}) {
-      return concat("k must have one axis that q lacks, and has [", join(keys, ", "), "]");
-    }
-    attention.query = chooseQueries(onlyInQ, tile);
-    attention.dim = scores.reducedAxes()[0];
-    attention.group = without(onlyInQ, {attention.query});
-    attention.batch = unionOf(without(scores.axes, unionOf(onlyInQ, keys)), attention.group);
-    return {};
-  }
-
-  // True if `id` has exactly its batch axes, the `rows`, and the `columns`. The rows are the
-  // queries or the keys.
-  bool isMatrix(NodeId id, const Attention& attention, const std::string& rows,
-                const std::string& columns) const {
-    const Axes batch = rows == attention.key ? attention.keyBatch() : attention.batch;
-    return sameSet(graph_[id].axes, unionOf(batch, {rows, columns}));
-  }
-
-  // Records `v`, and as valueDim its one axis that the scores lack. False if it has other axes.
-  bool takeValues(Attention& attention, NodeId v) const {
-    const Axes own = without(graph_[v].axes, graph_[attention.scores].axes);
-    attention.v = v;
-    attention.valueDim = own.empty() ? "" : own[0];
-    return isMatrix(v, attention, attention.key, attention.valueDim);
-  }
-
   // The number of the operand that `id` scales by a factor from outside the interior, if it does.
   std::optional<int> scaledOperand(const Attention& attention, NodeId id) const {
     const auto& operands = graph_[id].operands;
@@ -235,8 +185,8 @@ class Finder {
     const NodeId result = attention.results[0];
     // Without its factors the tile must be exp(a - b), and the other operand must be v.
     attention.exponentials = peelFactors(attention, uncast(tile));
-    if (!takeValues(attention, otherOperand(result, tile)) ||
-        !isMatrix(result, attention, attention.query, attention.valueDim)) {
+    if (!takeValues(graph_, attention, otherOperand(result, tile)) ||
+        !isMatrix(graph_, result, attention, attention.query, attention.valueDim)) {
       return "v must have the batch axes of k, the keys, and one more axis";
     }
     if (!is(attention.exponentials, PointwiseOp::Exp) ||
@@ -281,8 +231,8 @@ class Finder {
     attention.scoreGradient = uncast(tile);
     attention.gradient = operands[valuesFirst ? 1 : 0];
     if (users.size() != 3 || !allOf(users, [&](NodeId id) { return isProductWithoutBias(id); }) ||
-        !takeValues(attention, operands[valuesFirst ? 0 : 1]) ||
-        !isMatrix(attention.gradient, attention, attention.query, attention.valueDim) ||
+        !takeValues(graph_, attention, operands[valuesFirst ? 0 : 1]) ||
+        !isMatrix(graph_, attention.gradient, attention, attention.query, attention.valueDim) ||
         otherOperand(attention.results[0], tile) != attention.k) {
       return false;
     }
@@ -298,9 +248,9 @@ class Finder {
            contains(graph_[others[1]].operands, attention.gradient) &&
            contains(attention.interior, attention.weights) &&
            !dependsOn(attention.weights, weightGradient) &&
-           isMatrix(attention.results[0], attention, attention.query, attention.dim) &&
-           isMatrix(others[0], attention, attention.key, attention.dim) &&
-           isMatrix(others[1], attention, attention.key, attention.valueDim) &&
+           isMatrix(graph_, attention.results[0], attention, attention.query, attention.dim) &&
+           isMatrix(graph_, others[0], attention, attention.key, attention.dim) &&
+           isMatrix(graph_, others[1], attention, attention.key, attention.valueDim) &&
            graph_[attention.scores].dtype == graph_[weightGradient].dtype &&
            hasOneType(attention) && needsNothingOfItsOwn(attention);
   }
