@@ -1,7 +1,8 @@
 # The baselines link nothing of the compiler, so that they are an independent check on it.
 nvfuser_library(nvfuser_baselines
-  attention.cpp llama_layer.cpp batch_norm.cpp bias_gelu.cpp gated_activation.cpp group_norm.cpp layer_norm.cpp
-  model_blocks.cpp reduction.cpp rope.cpp softmax.cpp transformer.cpp)
+  attention.cpp batch_norm.cpp bias_gelu.cpp cross_entropy.cpp gated_activation.cpp group_norm.cpp
+  layer_norm.cpp llama_layer.cpp lookup.cpp model_blocks.cpp reduction.cpp rope.cpp softmax.cpp
+  transformer.cpp transpose.cpp)
 target_link_libraries(nvfuser_baselines PUBLIC LibTorch::cpu)
 nvfuser_precompile(nvfuser_baselines)
 if(TARGET Cuda::cudnn)

@@ -4,6 +4,7 @@
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/dropout.h>
+#include <ATen/ops/embedding.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
@@ -135,9 +136,11 @@ at::Tensor geluFeedForward(const Tensors& inputs, const ModelOptions& options) {
 
 at::Tensor embeddingNorm(const Tensors& inputs, const ModelOptions& options) {
   Steps steps(inputs, options);
-  const at::Tensor& words = steps.next();
-  const at::Tensor& kinds = steps.next();
-  return steps.dropout(steps.norm(words.add(kinds).add(steps.next().unsqueeze(1))));
+  const Tensors ids{steps.next(), steps.next(), steps.next()};
+  const at::Tensor words = at::embedding(steps.next(), ids[0]);
+  const at::Tensor kinds = at::embedding(steps.next(), ids[1]);
+  const at::Tensor positions = at::embedding(steps.next(), ids[2]);
+  return steps.dropout(steps.norm(words.add(kinds).add(positions.unsqueeze(1))));
 }
 
 at::Tensor maskedWordLoss(const Tensors& inputs, const ModelOptions& options) {

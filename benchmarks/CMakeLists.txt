@@ -1,8 +1,9 @@
 # This is an object library, because a linker drops those members of an archive that nothing refers
 # to, and these files only register themselves.
 add_library(nvfuser_families OBJECT
-  attention.cpp llama_layer.cpp batch_norm.cpp bias_gelu.cpp gated_activation.cpp group_norm.cpp layer_norm.cpp
-  models.cpp reduction.cpp rope.cpp shapes.cpp softmax.cpp transformer.cpp transformer_inputs.cpp)
+  attention.cpp batch_norm.cpp bias_gelu.cpp cross_entropy.cpp gated_activation.cpp group_norm.cpp
+  layer_norm.cpp llama_layer.cpp lookup.cpp models.cpp reduction.cpp rope.cpp shapes.cpp softmax.cpp
+  transformer.cpp transformer_inputs.cpp transpose.cpp)
 nvfuser_configure(nvfuser_families)
 target_link_libraries(nvfuser_families PUBLIC nvfuser_training)
 nvfuser_precompile(nvfuser_families)

@@ -1,6 +1,7 @@
 #include "fusions/model_blocks.h"
 
 #include "fusions/batch_norm.h"
+#include "nvfuser_bench/ops.h"
 
 namespace nvfuser_bench {
 
@@ -10,16 +11,7 @@ Blocks bertBlocks(Fusion& fusion, const BlockTypes& types, double dropout) {
   return {fusion, types, {.hasAttentionDropout = true, .usesGelu = true}, dropout, /*eps=*/1e-12};
 }
 
-// The mean cross-entropy of the labels that are not negative. The classes are the last axis.
-Value crossEntropy(const Value& logits, const Value& labels) {
-  const Axes classes{logits.axes().back()};
-  const Value largest = detach(max(logits, classes));
-  const Value logTotal = largest + log(sum(exp(logits - largest), classes));
-  const Value labelled =
-      sum(where(equal(position(logits, classes[0]), labels), logits, 0), classes);
-  const Value counts = labels > -1;
-  return sum(counts * (logTotal - labelled), labels.axes()) / sum(counts, labels.axes());
-}
+constexpr int64_t kNoLabel = -1;
 
 }  // namespace
 
@@ -55,9 +47,15 @@ void setupGeluFeedForward(Fusion& fusion, const BlockTypes& types, double dropou
 
 void setupEmbeddingNorm(Fusion& fusion, const BlockTypes& types, double dropout) {
   const Blocks blocks = bertBlocks(fusion, types, dropout);
-  const Value words = blocks.source("words", "query");
-  const Value kinds = blocks.source("kinds", "query");
-  const Value positions = fusion.input("positions", types.source, {"query", "embed"});
+  const Value wordIds = fusion.input("word_ids", DataType::Int64, {"query", "batch"});
+  const Value kindIds = fusion.input("kind_ids", DataType::Int64, wordIds.axes());
+  const Value positionIds = fusion.input("position_ids", DataType::Int64, {"query"});
+  const auto lookUp = [&](const std::string& axis, const Value& ids) {
+    return ops::gather(blocks.parameter(axis + "s", {axis, "embed"}), axis, ids);
+  };
+  const Value words = lookUp("word", wordIds);
+  const Value kinds = lookUp("kind", kindIds);
+  const Value positions = lookUp("position", positionIds);
   fusion.output("y",
                 cast(blocks.dropped(blocks.norm("norm", words + kinds + positions)), types.result));
 }
@@ -65,17 +63,19 @@ void setupEmbeddingNorm(Fusion& fusion, const BlockTypes& types, double dropout)
 void setupMaskedWordLoss(Fusion& fusion, const BlockTypes& types, double dropout) {
   const Blocks blocks = bertBlocks(fusion, types, dropout);
   const Value x = blocks.source("x", "query");
-  const Value labels = fusion.input("labels", DataType::Float, {"query", "batch"});
+  const Value labels = fusion.input("labels", DataType::Int64, {"query", "batch"});
   const Value hidden = blocks.norm("norm", gelu(blocks.linear("dense", x, {"embed"}, {"out"})));
-  fusion.output("loss", crossEntropy(blocks.linear("logits", hidden, {"out"}, {"word"}), labels));
+  const Value logits = blocks.linear("logits", hidden, {"out"}, {"word"});
+  fusion.output("loss", ops::crossEntropy(logits, "word", labels, kNoLabel));
 }
 
 void setupNextSentenceLoss(Fusion& fusion, const BlockTypes& types, double dropout) {
   const Blocks blocks = bertBlocks(fusion, types, dropout);
   const Value x = fusion.input("x", types.source, {"batch", "embed"});
-  const Value labels = fusion.input("labels", DataType::Float, {"batch"});
+  const Value labels = fusion.input("labels", DataType::Int64, {"batch"});
   const Value pooled = tanh(blocks.linear("pooler", x, {"embed"}, {"out"}));
-  fusion.output("loss", crossEntropy(blocks.linear("logits", pooled, {"out"}, {"answer"}), labels));
+  const Value logits = blocks.linear("logits", pooled, {"out"}, {"answer"});
+  fusion.output("loss", ops::crossEntropy(logits, "answer", labels, kNoLabel));
 }
 
 }  // namespace nvfuser_bench

@@ -1,5 +1,5 @@
 // The fusions that the models are built from. Each takes its activations, then its parameters in
-// the order of use, and has one output. Labels are float32, and a negative label is ignored.
+// the order of use, and has one output. Ids and labels are int64, and a label of -1 is ignored.
 #pragma once
 
 #include "fusions/blocks.h"
@@ -15,7 +15,7 @@ void setupBatchNormSum(Fusion& fusion, const BlockTypes& types, double dropout);
 void setupMaskedAttention(Fusion& fusion, const BlockTypes& types, double dropout);
 void setupGeluFeedForward(Fusion& fusion, const BlockTypes& types, double dropout);
 
-// Takes the rows that were looked up for the words, their types and their positions.
+// Takes the ids of the words, of their kinds and of their positions, and then a table for each.
 void setupEmbeddingNorm(Fusion& fusion, const BlockTypes& types, double dropout);
 // Each takes x and its labels, and gives a mean cross-entropy.
 void setupMaskedWordLoss(Fusion& fusion, const BlockTypes& types, double dropout);

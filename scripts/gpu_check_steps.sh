@@ -5,10 +5,10 @@
 # The most telling come first. Each has its share of the time, in seconds of a ten-minute run.
 steps=(
   schedules:35 timer:15 kernels:75
-  headline_resnet:90 headline_rows:35 headline_attention:25
-  bert:50 inductor:50 ncu:25 autotune:35
+  headline_resnet:75 headline_rows:35 headline_attention:25 headline_llm:50
+  bert:45 inductor:45 ncu:25 autotune:30
   sanitizer_memory:20 sanitizer_races:20 sanitizer_cluster_memory:10 sanitizer_cluster_races:10
-  engines:50 planted_faults:40
+  engines:40 planted_faults:30
 )
 
 # A case is a family, a type and a shape. It stands for the forward and the backward rows.
@@ -34,6 +34,30 @@ resnet_cases=(
   "ResNet_BatchNorm_nhwc fp16 256x128x28"
 )
 
+# One for each operator of language and image models. The memory-bound ones move 64 MiB or more.
+llm_cases=(
+  "SwiGLU bf16 8192x14336"
+  "GeGLU bf16 2048x6912"
+  "BiasGeluTanh bf16 8192x4096"
+  "AddRMSNorm bf16 8192x4096"
+  "RMSNormQuant bf16 8192x7168"
+  "RoPE bf16 2x8192x32x8x128"
+  "QKNormRoPE bf16 1x4096x32x8x128"
+  "CrossEntropy bf16 8192x32064"
+  "LinearCrossEntropy bf16 4096x576x49152"
+  "Embedding bf16 32768x32064x3072"
+  "MoeCombine fp16 8192x8x2048"
+  "Attention_GQA bf16 1x32x8x2048x128"
+  "Attention_Decode bf16 16x32x8x8192x128"
+  "LlamaLayer bf16 1x2048x2048x32x8x8192"
+  "GroupNorm fp16 8x128x256"
+  "GroupNorm_nhwc fp16 8x128x256"
+  "BatchNorm_Eval fp16 32x256x56x56"
+  "Transpose bf16 1x8192x8192"
+  "Reduction_Inner fp16 1024x65536"
+  "Reduction_Outer fp16 1024x65536"
+)
+
 # select_cases CASE...: sets `selection` to the flags for their rows, baselines included.
 select_cases() {
   local each family dtype shape stem patterns=() shapes=()
@@ -41,7 +65,7 @@ select_cases() {
     read -r family dtype shape <<<"$each"
     stem="$family(_BWD)?"
     [[ $family != Softmax_* ]] || stem="Softmax(_BWD)?${family#Softmax}"
-    patterns+=("$stem(_cuDNN)?_$dtype/${shape//x//}/")
+    patterns+=("$stem(_cuDNN|_EmbeddingBag)?_$dtype/${shape//x//}/")
     [[ " ${shapes[*]} " == *" $shape "* ]] || shapes+=("$shape")
   done
   selection=(--benchmark_filter="^[A-Za-z]+_($(IFS='|' && echo "${patterns[*]}"))"
@@ -123,6 +147,11 @@ step_headline_rows() {
 step_headline_attention() {
   select_cases "Attention fp16 8x16x2048x128" "Attention_Causal bf16 8x16x2048x128" \
     "EncoderLayer bf16 8x512x1024x16"
+  benchmark_selection
+}
+
+step_headline_llm() {
+  select_cases "${llm_cases[@]}"
   benchmark_selection
 }
 

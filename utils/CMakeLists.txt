@@ -43,6 +43,7 @@ nvfuser_library(nvfuser_harness
   operation/input_layout.cpp
   operation/input_pool.cpp
   operation/integer_inputs.cpp
+  operation/needed_cost.cpp
   operation/operation.cpp
   options/family_flags.cpp
   options/flags.cpp

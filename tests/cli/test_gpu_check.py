@@ -119,6 +119,14 @@ class GpuCheck(ProgramTest):
         self.assertIn("Baseline_Attention_BWD_cuDNN_fp16/", self.log("headline_attention.log"))
         self.assertIn("NvFuserScheduler_ResNet_BatchNorm_nhwc_BWD", self.log("autotune.log"))
 
+    def test_the_headline_has_a_row_of_each_operator_of_language_and_image_models(self):
+        self.check("headline_llm", "--", "--benchmark_list_tests")
+        sources = "".join(path.read_text() for path in (ROOT / "benchmarks").glob("*.cpp"))
+        stems = re.findall(r"NVFUSER_BUILT_IN(?:_FORWARD)?\((\w+),", sources)
+        self.assertIn("CrossEntropy", stems)
+        for stem in stems:
+            self.assertRegex(self.log("headline_llm.log"), rf"NvFuserScheduler_{stem}_(fp|bf)16/")
+
     def test_the_report_ends_with_tables_failures_and_verdicts(self):
         self.replace_program("kernel_tests", 'echo "shard $GTEST_SHARD_INDEX is wrong"; exit 3')
         write_script(self.tools / "ncu", RUNS_PROGRAM)

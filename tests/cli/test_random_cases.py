@@ -40,6 +40,15 @@ def groups(draw):
     return [batch, 32 * members, size]
 
 
+def quantised_rows(draw):
+    rows, count = sizes(draw, 2, lambda r, g: r * g <= MOST_ELEMENTS / 128)
+    return [rows, 128 * count]
+
+
+def three_sizes(draw):
+    return sizes(draw, 3, lambda a, b, c: a * b * c <= MOST_ELEMENTS)
+
+
 def feed_forward(draw):
     return sizes(draw, 3, lambda b, s, e: e <= 97 and b * s * e <= MOST_ELEMENTS / 10)
 
@@ -84,6 +93,12 @@ FAMILIES = [
     ("(QKNorm)?RoPE(_BWD)?", rotated_heads, TYPES),
     ("GroupNorm(_nhwc)?(_BWD)?", groups, TYPES),
     ("Reduction_(Inner|Outer)", matrix, TYPES),
+    ("RMSNormQuant", quantised_rows, TYPES),
+    ("CrossEntropy(_BWD)?", matrix, TYPES),
+    ("LinearCrossEntropy(_BWD)?", three_sizes, TYPES),
+    ("Embedding(_BWD)?", three_sizes, TYPES),
+    ("MoeCombine(_BWD)?(_EmbeddingBag)?", three_sizes, TYPES),
+    ("Transpose", three_sizes, TYPES),
 ]
 
 
@@ -113,7 +128,7 @@ class RandomCases(ProgramTest):
             with self.subTest(batch=seed, stems=stems):
                 rows = self.run_right_rows(stems, ",".join(sorted(shapes)), *flags)
                 cases = sum(row["name"].startswith("NvFuser") for row in rows)
-                self.assertGreaterEqual(cases, 2 * SHAPES_IN_BATCH)
+                self.assertGreaterEqual(cases, (2 if "_BWD" in stems else 1) * SHAPES_IN_BATCH)
                 inaccurate = [row["name"] for row in rows if "inaccurate" in row["label"]]
                 print(f"batch {seed}: {cases} cases of {stems}; inaccurate:", *inaccurate)
 

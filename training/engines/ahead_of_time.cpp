@@ -21,7 +21,7 @@ class AheadOfTime final : public Engine {
 
   at::Tensor forward(const Tensors& parameters, const Tensors& inputs) override {
     const auto runBlock = [this](const Block& block, const Tensors& operands) {
-      return executorOf(block, operands[0].scalar_type()).run(withFloatLabels(operands))[0];
+      return executorOf(block, sourceTypeOf(operands)).run(operands)[0];
     };
     return withAutocast([&] { return setup().model.forward({parameters, {}, runBlock}, inputs); });
   }
@@ -63,13 +63,8 @@ compiler::Graph graphOf(const Block& block, c10::ScalarType source, const Precis
   return compiler::GraphAccess::graph(fusion);
 }
 
-Tensors withFloatLabels(Tensors inputs) {
-  for (at::Tensor& input : inputs) {
-    if (!input.is_floating_point()) {
-      input = input.to(c10::kFloat);
-    }
-  }
-  return inputs;
+c10::ScalarType sourceTypeOf(const Tensors& inputs) {
+  return std::ranges::find_if(inputs, &at::Tensor::is_floating_point)->scalar_type();
 }
 
 std::unique_ptr<Engine> makeAheadOfTime(const EngineSetup& setup) {

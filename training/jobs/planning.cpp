@@ -53,8 +53,9 @@ class Planner {
   }
 
   at::Tensor planBlock(const Block& block, const Tensors& inputs) {
+    const c10::ScalarType source = sourceTypeOf(inputs);
     const compiler::Graph graph =
-        graphOf(block, inputs[0].scalar_type(), job_.precision, kDropout,
+        graphOf(block, source, job_.precision, kDropout,
                 std::holds_alternative<compiler::GpuDescription>(target_));
     std::vector<int> wanted;
     std::vector<Layout> layouts;
@@ -70,7 +71,7 @@ class Planner {
     // Under autocast, one block can get a 16-bit input in one layer and a float32 input in another,
     // so the latter gets its own name.
     const std::string name = concat(
-        block.name, inputs[0].scalar_type() == scalarType(job_.precision.input) ? "" : "_Wide");
+        block.name, source == scalarType(job_.precision.input) ? "" : "_Wide");
     add(name, job_.shape(), forward);
     add(name + "_BWD", job_.shape(), planBackward(derivative, forward, {output}, target_));
     return at::empty_strided(output.sizes, output.strides,

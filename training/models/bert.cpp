@@ -55,12 +55,13 @@ Model bertModel(const ModelSizes& sizes) {
   Model model;
   const Shape embed{sizes.embed};
   const auto addTable = [&](const char* name, int64_t rows) {
-    return model.add(name, {"weight", {rows, sizes.embed}, 0, Parameter::Kind::Table});
+    return model.add(name, {"weight", {rows, sizes.embed}});
   };
   const int words = addTable("words", sizes.vocabulary);
   const int kinds = addTable("kinds", 2);
   const int positions = addTable("positions", kBertPositions);
-  const Layer entry = model.addLayer("embeddings", kEmbeddingNorm, Model::norm(sizes.embed));
+  Layer entry = model.addLayer("embeddings", kEmbeddingNorm, Model::norm(sizes.embed));
+  entry.parameters.insert(entry.parameters.begin(), {words, kinds, positions});
 
   std::vector<std::pair<Layer, Layer>> encoder(sizes.layers);
   for (int index = 0; index < sizes.layers; ++index) {
@@ -78,11 +79,7 @@ Model bertModel(const ModelSizes& sizes) {
       joined({Model::linear("pooler", embed, embed), Model::linear("classifier", {2}, embed)}));
 
   model.forward = [=](const Pass& pass, const Tensors& inputs) {
-    const auto lookUp = [&](int table, BatchPart part) {
-      return at::embedding(pass.parameters[table], inputs[part]);
-    };
-    at::Tensor x = pass.run(
-        entry, {lookUp(words, kWords), lookUp(kinds, kKinds), lookUp(positions, kPositions)});
+    at::Tensor x = pass.run(entry, {inputs[kWords], inputs[kKinds], inputs[kPositions]});
     const at::Tensor mask = additive(inputs[kMask]);
     for (const auto& [attention, feedForward] : encoder) {
       x = pass.run(feedForward, {pass.run(attention, {x, mask})});

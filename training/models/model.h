@@ -19,9 +19,8 @@ struct Block {
 // A parameter starts as normally distributed values around `mean`, since exact ones and zeros would
 // hide faults from the check.
 struct Parameter {
-  // A Table is an embedding table, in which ATen looks up rows. A Statistic, such as a running
-  // mean, is float32 and takes no gradient.
-  enum class Kind { Weight, Table, Float32Weight, Statistic };
+  // A Statistic, such as a running mean, is float32 and takes no gradient.
+  enum class Kind { Weight, Float32Weight, Statistic };
 
   std::string name;
   Shape sizes;
@@ -32,7 +31,7 @@ struct Parameter {
   double elements() const;
   bool takesGradient() const { return kind != Kind::Statistic; }
   DataType typeIn(DataType model) const {
-    return kind < Kind::Float32Weight ? model : DataType::Float;
+    return kind == Kind::Weight ? model : DataType::Float;
   }
 };
 

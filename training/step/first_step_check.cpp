@@ -91,7 +91,7 @@ auto FirstStepCheck::resultsOf(Engine& engine, double scale, std::optional<int> 
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (const Parameter& form = setup_.model.parameters[i]; parameters[i].requires_grad()) {
       results.push_back({concat("the gradient of ", form.layer, '.', form.name), form.layer,
-                         parameters[i].grad(), form.kind == Parameter::Kind::Table});
+                         parameters[i].grad()});
     }
   }
   const c10::NoGradGuard withoutHistory;
@@ -160,8 +160,7 @@ Verdict FirstStepCheck::judge(MakeEngine* make) {
       continue;
     }
     verdict.failIfFirst(fault);
-    const bool isLibTorchs = make != makeAheadOfTime || expected_[i].isLookedUp;
-    if (!isLibTorchs || std::isinf(error) || error > 2 * eagerDistances()[i].error) {
+    if (make == makeAheadOfTime || std::isinf(error) || error > 2 * eagerDistances()[i].error) {
       refuse("wrong result: ", fault);
     }
   }

@@ -26,7 +26,6 @@ class FirstStepCheck {
     std::string name;
     std::string layer;
     at::Tensor value;
-    bool isLookedUp = false;
   };
 
   // How far one result is from the reference.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "utils/operation/input_layout.h"
+#include "utils/operation/needed_cost.h"
 
 namespace nvfuser_bench {
 
@@ -23,5 +24,7 @@ ListedRow Case::listed(const Row& row) const {
 }
 
 compiler::Extents Case::extents() const { return extentsOf(operation->fusion, inputs()); }
+
+compiler::Cost Case::cost() const { return neededCost(*operation, inputs()); }
 
 }  // namespace nvfuser_bench

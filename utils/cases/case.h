@@ -40,7 +40,7 @@ struct Case {
 
   // These two throw Error if the fusion refuses the shape.
   compiler::Extents extents() const;
-  compiler::Cost cost() const { return operation->cost(extents()); }
+  compiler::Cost cost() const;
 };
 
 }  // namespace nvfuser_bench

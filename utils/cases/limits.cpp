@@ -6,6 +6,7 @@
 #include "base/algorithms.h"
 #include "base/text.h"
 #include "fusions/compiler/ir/attention.h"
+#include "fusions/compiler/ir/data_type.h"
 #include "utils/check/chunking.h"
 #include "utils/options/values.h"
 
@@ -20,8 +21,8 @@ constexpr double kMaxCallSeconds = 2;
 // The number of float64 tensors that a reference and its comparison hold at once.
 constexpr int64_t kReferenceTensors = 8;
 
-// Estimates the memory of a forward pass's matrix products and the values computed from them, in
-// float32. Attention scores count only with dropout, since ATen does not store them otherwise.
+// Estimates the memory of a forward pass's matrix products and look-ups, and of the values computed
+// from them, in float32. Attention scores count only with dropout, since ATen does not store them otherwise.
 int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& extents) {
   constexpr int64_t kBytesPerElement = 16;
   const auto attentions = compiler::findAttention(graph);
@@ -30,11 +31,20 @@ int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& e
     const bool isScore = anyOf(attentions, [&](const auto& each) { return each.scores == id; });
     const bool hasMask = anyOf(
         graph.masks, [&](const auto& mask) { return graph[mask.passes].axes == graph[id].axes; });
-    if (graph[id].op == compiler::Op::Product && (hasMask || !isScore)) {
+    if (graph[id].op == compiler::Op::Gather ||
+        (graph[id].op == compiler::Op::Product && (hasMask || !isScore))) {
       elements += extents.count(graph[id].axes);
     }
   }
   return kBytesPerElement * elements;
+}
+
+int64_t inputBytes(const Operation& operation, const compiler::Extents& extents) {
+  int64_t bytes = 0;
+  for (const TensorForm& form : operation.inputs()) {
+    bytes += extents.count(form.axes) * compiler::info(form.dtype).bytes;
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -43,13 +53,15 @@ int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& e
 // more call's bytes (for a baseline's temporaries or the roofline's copy), the activations, and the
 // reference's chunk.
 int64_t Limits::bytesNeeded(const Case& selected) const {
-  const compiler::Cost cost = selected.cost();
-  const int64_t chunk =
-      chunkingOf(*selected.operation, selected.extents(), checkedElements(onCuda_)).elements;
-  const int64_t perRow = selected.operation->derivative ? cost.bytes() : cost.bytesWritten;
-  return cost.bytesRead + std::ssize(selected.rows) * perRow + cost.bytes() +
-         (selected.operation->derivative ? 2 : 1) *
-             activationBytes(selected.operation->fusion, selected.extents()) +
+  const Operation& operation = *selected.operation;
+  const compiler::Extents extents = selected.extents();
+  // Not the case's own cost, which leaves out the parts of its inputs that need no reading.
+  const compiler::Cost cost = operation.cost(extents);
+  const int64_t chunk = chunkingOf(operation, extents, checkedElements(onCuda_)).elements;
+  const int64_t perRow = operation.derivative ? cost.bytes() : cost.bytesWritten;
+  return std::max(cost.bytesRead, inputBytes(operation, extents)) +
+         std::ssize(selected.rows) * perRow + cost.bytes() +
+         (operation.derivative ? 2 : 1) * activationBytes(operation.fusion, extents) +
          (options_.verify ? kReferenceTensors * chunk * int64_t{sizeof(double)} : 0);
 }
 

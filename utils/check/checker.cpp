@@ -91,11 +91,8 @@ DataType workingType(const Operation& operation) {
 // True for an output of ops::contiguous, whose layout is part of the work.
 bool mustBeContiguous(const Operation& operation, size_t index) {
   const compiler::Graph& graph = operation.fusion;
-  if (operation.derivative || index >= graph.outputs.size()) {
-    return false;
-  }
-  const auto* pieces = std::get_if<compiler::Pieces>(&graph[graph.outputs[index].value].attributes);
-  return pieces != nullptr && pieces->parts == Axes{pieces->whole};
+  return !operation.derivative && index < graph.outputs.size() &&
+         isLayoutCopy(graph[graph.outputs[index].value]);
 }
 
 }  // namespace

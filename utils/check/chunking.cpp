@@ -10,6 +10,18 @@ using compiler::Node;
 
 namespace {
 
+// Returns the axes along which a gather's indices vary and its table does not. A cut there would
+// convert the whole table once for each chunk.
+Axes lookupAxes(const Graph& graph) {
+  Axes axes;
+  for (const Node& node : graph.nodes) {
+    if (node.op == compiler::Op::Gather) {
+      axes = unionOf(axes, without(graph[node.operands[1]].axes, graph[node.operands[0]].axes));
+    }
+  }
+  return axes;
+}
+
 // Returns the axes that some operator needs whole.
 Axes uncutAxes(const Operation& operation) {
   const Graph& graph = operation.fusion;
@@ -18,11 +30,11 @@ Axes uncutAxes(const Operation& operation) {
     if (const auto* factors = std::get_if<Factors>(&node.attributes)) {
       const bool isFixed = graph.sizes.fixed.contains(factors->parts[0]);
       uncut = unionOf(uncut, {factors->parts.begin() + (isFixed ? 0 : 1), factors->parts.end()});
-    } else {
+    } else if (!isLayoutCopy(node)) {
       uncut = unionOf(uncut, node.attributeAxes());
     }
   }
-  return operation.mean ? without(uncut, {operation.mean->axis}) : uncut;
+  return unionOf(operation.mean ? without(uncut, {operation.mean->axis}) : uncut, lookupAxes(graph));
 }
 
 std::string outermostFactorOf(const Graph& graph, const std::string& axis) {
@@ -69,6 +81,11 @@ int64_t largestUncutInput(const Graph& graph, const compiler::Extents& extents, 
 
 }  // namespace
 
+bool isLayoutCopy(const Node& node) {
+  const auto* pieces = std::get_if<compiler::Pieces>(&node.attributes);
+  return pieces != nullptr && pieces->parts == Axes{pieces->whole};
+}
+
 at::Tensor Part::of(const at::Tensor& tensor, const Axes& own) const {
   at::Tensor part = tensor;
   for (const auto& [axis, multiple] : axes) {
@@ -110,6 +127,10 @@ Chunking chunkingOf(const Operation& operation, const compiler::Extents& extents
     int64_t width = std::max<int64_t>(1, wantedElements / perIndex);
     if (operation.mean && contains(axes, operation.mean->axis)) {
       width = std::max(width, largestUncutInput(graph, extents, axes) / perIndex);
+    }
+    // The other axes of a look-up are not cut, so its chunks would otherwise be single columns.
+    if (i + 1 == largest.size() && !lookupAxes(graph).empty()) {
+      width = std::max(width, kLeastInnerWidth);
     }
     if (width < extent && width * perIndex < best.elements) {
       best = {{}, extent, width, width * perIndex};

@@ -6,6 +6,9 @@
 
 namespace nvfuser_bench {
 
+// True for a result of ops::contiguous.
+bool isLayoutCopy(const compiler::Node& node);
+
 // An axis along which a case is cut, and the axes whose outermost factor it is. Each has the number
 // of its indices for one of the first. For example, kv_head has 1 and head has the size of a group.
 using CutAxes = std::map<std::string, int64_t>;

@@ -51,7 +51,7 @@ Reference::Reference(const Operation& operation, const Implementation& forward, 
       inputs_(std::move(inputs)),
       forms_(operation.inputs()),
       noiseType_(noiseType),
-      terms_(operation.mean ? operation.mean->countTerms(inputs_) : 0) {
+      terms_(operation.mean ? termsIn(Part()) : 0) {
   inputs_.insert(inputs_.end(), masks.begin(), masks.end());
   std::ranges::copy(operation.masks(), std::back_inserter(forms_));
 }
@@ -66,16 +66,18 @@ Tensors Reference::inputsIn(const Part& part) const {
   return inputs;
 }
 
-double Reference::weightOf(const Part& part) const {
-  if (terms_ == 0 || !part.axes.contains(operation_.mean.value().axis)) {
-    return 1;
-  }
+int64_t Reference::termsIn(const Part& part) const {
   Tensors inputs;
-  for (size_t i = 0; i < inputs_.size(); ++i) {
+  for (size_t i = 0; i < operation_.fusion.inputs.size(); ++i) {
     inputs.push_back(part.of(inputs_[i], forms_[i].axes));
   }
-  return static_cast<double>(operation_.mean.value().countTerms(inputs)) /
-         static_cast<double>(terms_);
+  return operation_.mean.value().countTerms(inputs);
+}
+
+double Reference::weightOf(const Part& part) const {
+  return terms_ == 0 || !part.axes.contains(operation_.mean.value().axis)
+             ? 1
+             : static_cast<double>(termsIn(part)) / static_cast<double>(terms_);
 }
 
 Tensors Reference::run(const Tensors& inputs) const {

@@ -30,6 +30,7 @@ class Reference {
 
  private:
   Tensors inputsIn(const Part& part) const;
+  int64_t termsIn(const Part& part) const;
   double weightOf(const Part& part) const;
   Tensors run(const Tensors& inputs) const;
 

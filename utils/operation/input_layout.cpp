@@ -1,12 +1,42 @@
 #include "utils/operation/input_layout.h"
-#include "base/algorithms.h"
 
 #include <numeric>
 
+#include "base/algorithms.h"
+#include "base/errors.h"
+#include "utils/operation/integer_inputs.h"
+
 namespace nvfuser_bench {
 
+namespace {
+
+// Indices that the fusion computes are left to its own check, when it runs.
+void checkRange(const compiler::Graph& graph, const compiler::IndexRange& range,
+                const std::vector<Input>& inputs, int64_t size) {
+  compiler::NodeId source = range.values;
+  while (graph[source].isView() || graph[source].op == compiler::Op::Broadcast) {
+    source = graph[source].operands[0];
+  }
+  const size_t index = indexOf(graph.inputs, source);
+  if (index == graph.inputs.size() || !drawsIntegers(inputs[index])) {
+    return;
+  }
+  for (const int64_t value : extremesOf(inputs[index], range.ignored)) {
+    if (value < 0 || value > (range.isLength ? size : size - 1)) {
+      refuse("input '", graph[source].name, "' can hold ", value, ", which is no valid ",
+             range.isLength ? "length" : "index", " along axis '", range.axis, "' of size ", size);
+    }
+  }
+}
+
+}  // namespace
+
 compiler::Extents extentsOf(const compiler::Graph& graph, const std::vector<Input>& inputs) {
-  return {graph, mapped(inputs, [](const Input& input) { return input.sizes; })};
+  compiler::Extents extents(graph, mapped(inputs, [](const Input& input) { return input.sizes; }));
+  for (const compiler::IndexRange& range : graph.ranges) {
+    checkRange(graph, range, inputs, extents[range.axis]);
+  }
+  return extents;
 }
 
 compiler::Layout layoutOf(const Input& input) {

@@ -7,6 +7,8 @@
 
 namespace nvfuser_bench {
 
+// Refuses sizes that the graph cannot take, and generators that could give an index or a length out
+// of range.
 compiler::Extents extentsOf(const compiler::Graph& graph, const std::vector<Input>& inputs);
 
 compiler::Layout layoutOf(const Input& input);

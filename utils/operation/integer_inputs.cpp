@@ -50,14 +50,16 @@ bool drawsIntegers(const Input& input) {
          input.distribution != Input::Distribution::Uniform;
 }
 
-std::vector<int64_t> extremesOf(const Input& input) {
+std::vector<int64_t> extremesOf(const Input& input, std::optional<int64_t> except) {
   const int64_t count = elementsOf(input);
+  const int64_t end = input.distribution == Input::Distribution::Permutation ? count : input.end;
+  const int64_t least = input.low + (input.low == except ? 1 : 0);
+  const int64_t most = end - 1;
   std::vector<int64_t> extremes;
-  if (replacedCountOf(input) < count) {
-    const bool isPermutation = input.distribution == Input::Distribution::Permutation;
-    extremes = {input.low, (isPermutation ? count : input.end) - 1};
+  if (replacedCountOf(input) < count && least <= most) {
+    extremes = {least, most == except ? most - 1 : most};
   }
-  if (replacedCountOf(input) > 0) {
+  if (replacedCountOf(input) > 0 && input.replacement != except) {
     extremes.push_back(input.replacement);
   }
   return extremes;

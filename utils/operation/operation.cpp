@@ -73,6 +73,10 @@ compiler::Cost Operation::cost(const compiler::Extents& extents) const {
     }
   }
   compiler::Cost cost = costOf(timedGraph(), extents, saved);
+  // A baseline saves such a product, and so has no need to compute it again.
+  for (NodeId id = 0; derivative && id < simplified_.size(); ++id) {
+    cost.flops -= simplified_[id].inChunks ? flopsOf(simplified_[id], extents) : 0;
+  }
   cost.flops -= maskedFlops(simplified_, extents);
   cost.flops += flopsAsIfTiled(simplify(fusion), derivative ? &simplified_ : nullptr, extents);
   return cost;

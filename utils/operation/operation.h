@@ -38,7 +38,8 @@ struct Operation {
   int productDepth() const;
 
   // Counts the bytes and flops of one call. Saved values are not counted, or saving more would
-  // raise the reported bandwidth. Neither is the arithmetic on masked attention scores.
+  // raise the reported bandwidth. Neither is the arithmetic on masked attention scores, nor a
+  // product in chunks that the backward pass computes again.
   compiler::Cost cost(const compiler::Extents& extents) const;
 
   // If the backward pass reads a forward output that was rounded to 16 bits, returns its type.
