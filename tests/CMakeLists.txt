@@ -86,6 +86,8 @@ add_library(kernel_test_objects OBJECT
   kernels/graph_test.cpp
   kernels/grouped_attention_test.cpp
   kernels/index_families_test.cpp
+  kernels/indexing_test.cpp
+  kernels/large_rows_test.cpp
   kernels/llm_families_test.cpp
   kernels/model_kernels_test.cpp
   kernels/numerics_test.cpp
@@ -93,6 +95,7 @@ add_library(kernel_test_objects OBJECT
   kernels/random_graph_test.cpp
   kernels/reshaping_test.cpp
   kernels/row_families_test.cpp
+  kernels/storage_types_test.cpp
   kernels/streaming_test.cpp
   kernels/training_test.cpp
   kernels/transformer_test.cpp

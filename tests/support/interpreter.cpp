@@ -149,7 +149,7 @@ class Interpreter {
     const at::Tensor table = aligned(node.operands[0], unionOf(others, {axis}));
     c10::List<std::optional<at::Tensor>> places;
     for (const std::string& other : others) {
-      Shape along(node.axes.size(), 1);
+      compiler::Sizes along(node.axes.size(), 1);
       along[indexOf(node.axes, other)] = extents_[other];
       places.push_back(at::arange(extents_[other], indices.options()).view(along));
     }

@@ -4,6 +4,7 @@
 #include <ATen/Context.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
+#include <ATen/ops/tensor.h>
 #include <c10/core/CPUAllocator.h>
 #include <sys/mman.h>
 
@@ -107,6 +108,14 @@ at::Tensor tensorOf(const std::vector<float>& values, c10::IntArrayRef sizes, Da
   const at::Tensor tensor = at::empty({std::ssize(values)});
   std::copy(values.begin(), values.end(), tensor.data_ptr<float>());
   return onDevice(tensor.view(sizes), dtype);
+}
+
+at::Tensor randomIndices(c10::IntArrayRef sizes, int64_t end, DataType dtype) {
+  return onDevice(at::empty(sizes, c10::kLong).random_(end), dtype);
+}
+
+at::Tensor integersOf(const Shape& values, c10::IntArrayRef sizes) {
+  return onDevice(at::tensor(values).view(sizes), DataType::Int64);
 }
 
 at::Tensor untouchedTensor(int64_t elements, DataType dtype) {

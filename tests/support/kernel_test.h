@@ -30,6 +30,9 @@ void reseed(uint64_t seed);
 at::Tensor randomTensor(c10::IntArrayRef sizes, DataType dtype = DataType::Float);
 at::Tensor tensorOf(const std::vector<float>& values, c10::IntArrayRef sizes,
                     DataType dtype = DataType::Float);
+// Drawn evenly from [0, end).
+at::Tensor randomIndices(c10::IntArrayRef sizes, int64_t end, DataType dtype = DataType::Int64);
+at::Tensor integersOf(const Shape& values, c10::IntArrayRef sizes);
 // An uninitialised tensor. On a back end that runs on the host it takes memory only where it is
 // touched, so it can be huge.
 at::Tensor untouchedTensor(int64_t elements, DataType dtype);

@@ -5,6 +5,7 @@
 
 #include "base/algorithms.h"
 #include "base/text.h"
+#include "fusions/compiler/ir/data_type.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench {
@@ -28,7 +29,9 @@ class GraphDrawer {
     for (int steps = 1 + below(5); steps > 0; --steps) {
       const Value x = chance(4) ? pick(values_) : values_.back();
       if (drawsOps_ && chance(2)) {
-        values_.push_back(x.axes().empty() || chance(3) ? function(x) : reshaped(x));
+        values_.push_back(x.axes().empty() || chance(4) ? function(x)
+                          : chance(2)                   ? indexed(x)
+                                                        : reshaped(x));
         continue;
       }
       values_.push_back(x.axes().empty() || !chance(2) ? pointwise(x)
@@ -58,6 +61,8 @@ class GraphDrawer {
     return pick<DataType>({DataType::Float, DataType::Half, DataType::BFloat16});
   }
 
+  DataType eightBitType() { return chance(2) ? DataType::Float8E4M3 : DataType::Float8E5M2; }
+
   Axes someOf(Axes axes, size_t least) {
     std::shuffle(axes.begin(), axes.end(), random_);
     axes.resize(least + below(axes.size() + 1 - least));
@@ -76,8 +81,9 @@ class GraphDrawer {
     std::shuffle(axes_.begin(), axes_.end(), random_);
   }
 
-  // Adds an input with a random layout: dense, transposed, sliced, offset or expanded.
-  void addInput(const Axes& axes, DataType dtype) {
+  // An input with a random layout: dense, transposed, sliced, offset or expanded. Integers lie
+  // below `end`.
+  Value drawInput(const Axes& axes, DataType dtype, int64_t end = 0) {
     std::vector<int> order(axes.size());
     std::iota(order.rbegin(), order.rend(), 0);
     if (chance(3)) {
@@ -92,8 +98,14 @@ class GraphDrawer {
       span *= sizes[dimension] + (chance(8) ? 1 : 0);
     }
     const int offset = chance(8) ? 1 : 0;
-    inputs_.push_back(randomTensor({offset + span}, dtype).as_strided(sizes, strides, offset));
-    values_.push_back(fusion_.input(concat("in", inputs_.size()), dtype, axes));
+    const at::Tensor all = compiler::isInteger(dtype) ? randomIndices({offset + span}, end, dtype)
+                                                      : randomTensor({offset + span}, dtype);
+    inputs_.push_back(all.as_strided(sizes, strides, offset));
+    return fusion_.input(concat("in", inputs_.size()), dtype, axes);
+  }
+
+  void addInput(const Axes& axes, DataType dtype) {
+    values_.push_back(drawInput(axes, dtype));
     inputValues_.push_back(values_.back());
   }
 
@@ -175,7 +187,39 @@ class GraphDrawer {
         [&] { return ops::minimum(x, other); },
         [&] { return ops::silu(x); },
         [&] { return ops::geluTanh(x); },
+        [&] { return x + cast(pick(inputValues_), eightBitType()); },
+        [&] { return x * drawInput(someOf(axes_, 0), eightBitType()); },
         [&] { return x.axes().empty() ? x : ops::logSumExp(x, someOf(x.axes(), 1)); },
+    };
+    return pick(operators)();
+  }
+
+  // Applies an operator on integers. The result has no axis that `x` lacks.
+  Value indexed(const Value& x) {
+    const std::string axis = pick(x.axes());
+    const int64_t size = sizes_.at(axis);
+    const Axes others = without(x.axes(), {axis});
+    const auto integers = [&](const Axes& axes, int64_t end) {
+      return drawInput(axes, chance(2) ? DataType::Int32 : DataType::Int64, end);
+    };
+    // Indices with an axis of their own, which is as long as `axis`.
+    const std::string own = concat("own", values_.size());
+    sizes_[own] = size;
+    const auto indices = [&] { return integers(unionOf(someOf(others, 0), {own}), size); };
+    const std::optional<int64_t> ignored = chance(3) ? std::optional(1 - below(3)) : std::nullopt;
+    const std::vector<std::function<Value()>> operators{
+        [&] { return renamed(ops::gather(x, axis, indices(), ignored), own, axis); },
+        [&] { return mean(tanh(ops::gather(x, axis, indices())), {own}); },
+        [&] { return ops::gather(x, axis, integers(someOf(others, 0), size), ignored); },
+        [&] {
+          return ops::scatterAdd(tanh(renamed(x, axis, own)), {own}, indices(), axis, ignored) *
+                 0.1;
+        },
+        [&] {
+          return maskedSoftmax(ops::padded(x, axis, integers(someOf(others, 0), size + 1)), {axis});
+        },
+        [&] { return where(integers(someOf(axes_, 0), 3) > integers(others, 3), x, 0.5 * x); },
+        [&] { return others.empty() ? x : ops::crossEntropy(x, axis, integers(others, size)); },
     };
     return pick(operators)();
   }
@@ -187,6 +231,9 @@ class GraphDrawer {
     const int64_t size = sizes_.at(axis);
     const std::string first = concat("first", values_.size());
     const std::string second = concat("second", values_.size());
+    if (chance(5)) {
+      return ops::contiguous(x, someOf(x.axes(), x.axes().size()));
+    }
     if (chance(4)) {
       return mean(square(ops::stack({x * 0.5, tanh(x)}, first)), {first});
     }
