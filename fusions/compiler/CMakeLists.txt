@@ -13,6 +13,7 @@ nvfuser_library(nvfuser_compiler
   cpu/description.cpp
   cpu/host_compiler.cpp
   cpu/packed_rows.cpp
+  cpu/pointwise_slices.cpp
   cpu/scheduler.cpp
   cpu/special_schedulers.cpp
   cpu/tiled_scheduler.cpp
@@ -38,8 +39,8 @@ nvfuser_library(nvfuser_compiler
   ir/functions.cpp
   ir/fusion.cpp
   ir/graph.cpp
-  ir/logits.cpp
   ir/indexing.cpp
+  ir/logits.cpp
   ir/pointwise_ops.cpp
   ir/primitives.cpp
   ir/printer.cpp
@@ -61,6 +62,7 @@ nvfuser_library(nvfuser_compiler
   passes/segment.cpp
   passes/simplify.cpp
   passes/special_nests.cpp
+  passes/spread_factors.cpp
   passes/stages.cpp
   passes/tiled.cpp
   passes/view_layout.cpp

@@ -6,7 +6,7 @@ namespace nvfuser_bench::compiler {
 
 std::string describeSchedule(const StagedKernel& kernel, const Schedule& schedule, int64_t splits) {
   if (!kernel.reduces()) {
-    return "pointwise";
+    return schedule.nest.fold > 1 ? concat("pointwise, fold ", schedule.nest.fold) : "pointwise";
   }
   const bool severalRuns = tripCount(schedule.nest.outer) > 1;
   std::vector<std::string> parts{schedule.tile == TileKind::Columns      ? "columns"

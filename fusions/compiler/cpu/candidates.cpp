@@ -27,7 +27,8 @@ namespace {
 // Each step is summed apart and then added to the total, so its length bounds the rounding error.
 constexpr int64_t kMaxRowStep = 2048;
 constexpr int64_t kMinRunsPerStep = 2;
-constexpr int64_t kMaxRunsPerStep = 64;
+constexpr int64_t kMaxRunsPerStep = runtime::kMostRunsPerStep;
+constexpr int64_t kFewRuns = 16;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
 // The prefetch distance: about what memory delivers to one core within its latency.
 constexpr int64_t kPrefetchBytes = 8192;
@@ -211,6 +212,10 @@ class CpuRules {
   // step to about `stepBytes`.
   CpuTiles withBand(CpuTiles tiles, int64_t columns, int64_t stepBytes) const {
     const LoopNest& nest = tiles.nest;
+    const int64_t runs = tripCount(nest.outer);
+    if (runs > 0 && runs <= kFewRuns && nest.fold == 1 && kernel_.heldBytes() == 0) {
+      columns = std::min(columns, stepBytes / elementBytes_ / runs);  // The band is then one step.
+    }
     // A multiple of this many slices fills whole Values, which keeps every band aligned.
     const int64_t granule = nest.fold == 1 || tiles.runsStartOnLines()
                                 ? kMostLanes / std::gcd(kMostLanes, nest.fold)
@@ -221,9 +226,10 @@ class CpuRules {
         nest.copies > 1
             ? slices
             : std::min(slices, roundUp(ceilDiv(slices, ceilDiv(slices, widest)), granule));
-    tiles.stepLength = std::min(nest.outer.back().extent,
-                                std::clamp(stepBytes / (tiles.stretch() * elementBytes_) / 2 * 2,
-                                           kMinRunsPerStep, kMaxRunsPerStep));
+    const int64_t fitting = stepBytes / (tiles.stretch() * elementBytes_);
+    tiles.stepLength = std::min(
+        nest.outer.back().extent,
+        std::clamp(runs <= fitting ? runs : fitting / 2 * 2, kMinRunsPerStep, kMaxRunsPerStep));
     return tiles;
   }
 
@@ -287,6 +293,12 @@ class CpuRules {
         tiles.slicesPerTile * tiles.nest.fold * elementBytes_ >= kMinRealignedBytes;
     tiles.streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_) &&
                           (tiles.runsStartOnLines() || hasLongStretches);
+    if (tiles.finishesAtOnce(kernel_)) {
+      const std::vector<int>& stores = kernel_.stages[1].perSlice.stores;
+      tiles.streamsStores =
+          stores.size() == 1 && tiles.runsStartOnLines() &&
+          outputOutgrowsCaches(kernel_.tensors[stores[0]], tripCount(loops_.kept), workers_, cpu_);
+    }
     tiles.prefetchBytes = kPrefetchBytes;
     tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? width_.bandLeadBytes : 0)
                               : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes

@@ -48,6 +48,15 @@ bool CpuTiles::runsStartOnLines() const {
   return runLength() % kMostLanes == 0 || tripCount(nest.kept) * tripCount(nest.outer) == 1;
 }
 
+bool CpuTiles::finishesAtOnce(const StagedKernel& kernel) const {
+  const auto isPlain = [](const Accumulator& each) {
+    return each.kind == Op::Sum || each.kind == Op::Max;
+  };
+  return isColumns() && nest.fold * nest.copies == 1 && steps() == 1 && kernel.stages.size() == 2 &&
+         allOf(kernel.stages[0].accumulators, isPlain) &&
+         kernel.stages[0].perElement.stores.empty() && !kernel.stages[1].sweeps();
+}
+
 std::optional<CpuTiles> tilesFor(const StagedKernel& kernel, const Loops& loops,
                                  const CpuChoice& choice) {
   if (choice.tile == TileKind::Rows) {
@@ -67,7 +76,7 @@ std::optional<CpuTiles> tilesFor(const StagedKernel& kernel, const Loops& loops,
 }
 
 Loops withRunsAsSlices(Loops loops, const StagedKernel& kernel) {
-  if (!kernel.reduces() && loops.reduced.size() > 1) {
+  if (!kernel.reduces() && loops.kept.empty() && loops.reduced.size() > 1) {
     loops.kept.assign(loops.reduced.begin(), loops.reduced.end() - 1);
     loops.reduced = {loops.reduced.back()};
   }
@@ -93,7 +102,13 @@ bool outputOutgrowsCaches(const StagedKernel& kernel, int64_t elements, int64_t 
     }
     feedsKernel |= tensor.isLarge() && tensor.readLater;
   }
-  return bytes > workers * (feedsKernel ? cpu.holdLimit(workers) : cpu.coreCacheBytes);
+  return cpu.outgrowsCaches(bytes, workers, feedsKernel);
+}
+
+bool outputOutgrowsCaches(const KernelTensor& output, int64_t elements, int64_t workers,
+                          const CpuDescription& cpu) {
+  return !output.inPlace &&
+         cpu.outgrowsCaches(elements * output.elementBytes, workers, output.readLater);
 }
 
 }  // namespace nvfuser_bench::compiler

@@ -56,6 +56,9 @@ struct CpuTiles : CpuChoice {
     return steps() * elementsPerStep() * kernel.heldBytes();
   }
   bool runsStartOnLines() const;
+  // True if a band's slices are plain sums or maxima of one step, and only their results are
+  // stored.
+  bool finishesAtOnce(const StagedKernel& kernel) const;
 };
 
 // Returns nothing if the choice asks for columns and the tensors' strides do not allow them.
@@ -72,6 +75,10 @@ int64_t widestElementBytes(const StagedKernel& kernel);
 // True if the outputs should bypass the caches with streaming stores. They should not if the cores'
 // own caches can keep them, or if the shared cache can and a later kernel reads them.
 bool outputOutgrowsCaches(const StagedKernel& kernel, int64_t elements, int64_t workers,
+                          const CpuDescription& cpu);
+
+// The same for one output of `elements`.
+bool outputOutgrowsCaches(const KernelTensor& output, int64_t elements, int64_t workers,
                           const CpuDescription& cpu);
 
 // The lanes of a Value with AVX-512. Those of the other instruction sets divide it.

@@ -26,6 +26,9 @@ struct CpuDescription {
   int64_t holdLimit(int64_t workers) const {
     return std::max(coreCacheBytes, sharedCacheBytes / 2 / workers);
   }
+  bool outgrowsCaches(int64_t outputBytes, int64_t workers, bool isReadLater) const {
+    return outputBytes > workers * (isReadLater ? holdLimit(workers) : coreCacheBytes);
+  }
 
   int64_t workersFor(int64_t elements) const {
     constexpr int64_t kMinElementsPerWorker = 8192;  // Less does not repay waking a thread.

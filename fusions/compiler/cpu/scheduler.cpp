@@ -59,7 +59,9 @@ Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops&
       {"kRealignsStores", tiles.streamsStores && !isAligned},
       {"kHeldFarAway", result.holdsSlice && !cpu.fitsCoreCache(tiles.heldBytes(kernel))},
       {"kNearLeadBytes", tiles.nearPrefetchBytes}};
-  if (!tiles.isColumns()) {
+  if (tiles.isColumns()) {
+    result.constants.emplace_back("kFinishesAtOnce", tiles.finishesAtOnce(kernel));
+  } else {
     result.constants.emplace_back("kOneStep", tiles.steps() == 1 && tiling.splits == 1);
   }
   // Every launch has the same number of workers, because the workspace's layout depends on it.

@@ -2,6 +2,7 @@
 
 #include "fusions/compiler/codegen/kernel_source.h"
 #include "fusions/compiler/codegen/tiled_source.h"
+#include "fusions/compiler/cpu/pointwise_slices.h"
 #include "fusions/compiler/cpu/scheduler.h"
 #include "fusions/compiler/cpu/special_schedulers.h"
 #include "fusions/compiler/cpu/tiled_scheduler.h"
@@ -95,6 +96,14 @@ bool planKernel(const Program& program, const Segment& segment, Extents& extents
   // The candidates that keep costly values between sweeps come first, then those that recompute
   // them.
   StagedKernel kernel = assignStages(program, segment, /*keepsValues=*/!segment.scatters);
+  if (languageOf(target) == Language::Cpu && segment.reduced.empty() && !segment.scatters) {
+    const Loops loops = buildLoops(program, kernel, extents, buffers);
+    if (const auto axes = axesOfPointwiseSlices(program, kernel, loops, extents)) {
+      Segment sliced = segment;
+      sliced.reduced = *axes;
+      kernel = assignStages(program, sliced, /*keepsValues=*/false);
+    }
+  }
   std::optional<Schedule> chosen = decideFor(kernel);
   if (!kernel.kept.empty()) {
     StagedKernel recomputing = assignStages(program, segment, /*keepsValues=*/false);

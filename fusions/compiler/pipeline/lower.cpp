@@ -1,7 +1,7 @@
 // The passes that run once for a graph, whatever its sizes:
 //
-//   simplify -> exact_comparisons -> contract -> simplify -> online_sums -> partial_sums -> segment
-//   -> chunks
+//   simplify -> exact_comparisons -> spread_factors -> contract -> simplify -> online_sums
+//   -> partial_sums -> segment -> chunks
 //
 // They cannot know which fusions will pay, so lower() returns several forms of the program, and
 // plan() takes the first for which every kernel gets a schedule. The backward pass of a layer norm,
@@ -16,6 +16,7 @@
 #include "fusions/compiler/passes/partial_sums.h"
 #include "fusions/compiler/passes/segment.h"
 #include "fusions/compiler/passes/simplify.h"
+#include "fusions/compiler/passes/spread_factors.h"
 #include "fusions/compiler/pipeline/pipeline.h"
 
 namespace nvfuser_bench::compiler {
@@ -57,7 +58,8 @@ Programs lowerGraph(const Graph& graph, const std::optional<Graph>& forward) {
   const auto history =
       std::make_shared<GraphHistory>(GraphHistory{forward, graph, simplify(graph), {}});
   const auto contracted = [&](bool withPositions) {
-    return simplify(contract(withExactComparisons(history->simplified, withPositions)));
+    const Graph exact = withExactComparisons(history->simplified, withPositions);
+    return simplify(contract(withSpreadFactors(exact)));
   };
   history->contracted = contracted(/*withPositions=*/false);
   const Graph& plain = history->contracted;

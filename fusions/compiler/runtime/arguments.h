@@ -5,6 +5,9 @@ namespace nvfuser_bench::runtime {
 
 using Size = long long;
 
+// A step of a CPU's band of columns has at most this many runs.
+constexpr Size kMostRunsPerStep = 64;
+
 // Storage types. Values are float once loaded.
 enum class Half : unsigned short {};
 enum class BFloat16 : unsigned short {};

@@ -7,9 +7,12 @@
 
 namespace nvfuser_bench::runtime {
 
+constexpr bool hasInfinity(Float8E4M3 /*type*/) { return false; }
+constexpr bool hasInfinity(Float8E5M2 /*type*/) { return true; }
+
 template <class T>
 struct Float8 {
-  static constexpr bool kHasInfinity = __is_same(T, Float8E5M2);
+  static constexpr bool kHasInfinity = hasInfinity(T{});
   static constexpr unsigned kFractionBits = kHasInfinity ? 2 : 3;
   static constexpr unsigned kDroppedBits = 23 - kFractionBits;
   static constexpr unsigned kRebias = (127U - (kHasInfinity ? 15 : 7)) << 23;

@@ -54,7 +54,7 @@ class Columns : public Worker<Plan> {
     for (Size index = 0; index < end - begin; ++index) {
       const Step step{index, smaller(runsPerStep(), arguments.extent[kRun] - here.index[kRun])};
       (passes.seek(kernel, here, ahead), ...);
-      if constexpr (kValueFillsLines) {
+      if constexpr (kValueFillsLines || Plan::kFinishesAtOnce) {
         sweepTogether(kernel, step, passes...);
       } else {
         sweepInBlocks(kernel, step, passes...);
@@ -110,6 +110,9 @@ class Columns : public Worker<Plan> {
         ++serial;
       } while (++run < step.runs);
       (passes.leave(kernel, column), ...);
+      if constexpr (Plan::kFinishesAtOnce) {
+        kernel.perSlice(Stage<1>{}, SliceAt{column, lanes});
+      }
     });
   }
 
@@ -210,6 +213,17 @@ class Columns : public Worker<Plan> {
   Size slices_ = 0;
 };
 
+// Slices of only a few runs are finished inside the sweep, each Value's as soon as it is summed.
+// The totals then stay in registers, and the stores overlap with the loads.
+template <class Plan, class Kernel>
+requires(Plan::kFinishesAtOnce != 0) void run(Columns<Plan>& tile, Kernel& kernel) {
+  for (auto [task, end] = tile.shareOf(tile.tiles()); task < end; ++task) {
+    tile.select(task);
+    runStage(tile, kernel, Stage<0>{});
+  }
+  native::finishStreaming();
+}
+
 template <class Plan>
 class Slot<Columns<Plan>> : public Operand {
  public:
@@ -250,6 +264,19 @@ class Slot<Columns<Plan>> : public Operand {
   Size fold_;
   float* columns_;
   Value value_{};
+};
+
+template <class Plan, class State>
+requires(Plan::kFinishesAtOnce != 0) class Reduction<Columns<Plan>, State> : public Operand {
+ public:
+  explicit Reduction(Columns<Plan>& /*tile*/) {}
+
+  void enter(Size /*column*/, Size /*step*/) { total_ = State{}; }
+  void add(const Cursor& /*at*/, Value x) { total_.add(x); }
+  const State& total(SliceAt /*at*/) const { return total_; }
+
+ private:
+  State total_;
 };
 
 template <class Plan, class State>

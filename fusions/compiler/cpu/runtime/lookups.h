@@ -85,29 +85,32 @@ class Lookup : public Operand {
   void seek(const Place& origin, const Place& here, Place ahead) {
     elements_.template seek<kStage>(origin, here, ahead);
     indices_.template seek<kStage>(origin, here, ahead);
-    // In a dense tensor, the columns past the end are the next row's. In a table they are not.
-    if (origin.index[Tile::kInner] + ahead.index[Tile::kInner] >=
-        table_.arguments.extent[Tile::kInner]) {
-      ahead.index[Tile::kInner] = -origin.index[Tile::kInner];
-      ++ahead.index[Plan::kKeptLoops - 1];
+    if constexpr (kReadsRows) {
+      findRows<kStage>(here);
+      // In a dense tensor, the columns past the end are the next row's. In a table they are not.
+      if (origin.index[Tile::kInner] + ahead.index[Tile::kInner] >=
+          table_.arguments.extent[Tile::kInner]) {
+        ahead.index[Tile::kInner] = -origin.index[Tile::kInner];
+        ++ahead.index[Plan::kKeptLoops - 1];
+      }
+      aim(ahead_[kStage], origin.offsetIn(table_.elements()) + ahead.offsetIn(table_.elements()),
+          origin.offsetIn(table_.indices()) + ahead.offsetIn(table_.indices()));
     }
-    ahead_[kStage] = {origin.offsetIn(table_.elements()) + ahead.offsetIn(table_.elements()),
-                      origin.offsetIn(table_.indices()) + ahead.offsetIn(table_.indices())};
   }
 
   template <int kStage>
   void prefetchNextRun() {
-    ahead_[kStage].element += table_.elements().stride[Tile::kRun];
-    ahead_[kStage].index += table_.indices().stride[Tile::kRun];
+    if constexpr (kReadsRows) {
+      Ahead& ahead = ahead_[kStage];
+      aim(ahead, ahead.element + table_.elements().stride[Tile::kRun],
+          ahead.index + table_.indices().stride[Tile::kRun]);
+    }
   }
 
   template <class At>
   void prefetch(At at) const {
     if constexpr (kReadsRows) {
-      const Ahead& ahead = ahead_[At::kStage];
-      const Size index = table_.indexAt(smaller(ahead.index, lastIndex_));
-      const auto* from = reinterpret_cast<const char*>(
-          table_.address(table_.has(index) ? index : 0, ahead.element + at.column));
+      const auto* from = reinterpret_cast<const char*>(ahead_[At::kStage].row + at.column);
 #pragma GCC unroll 2
       for (unsigned line = 0; line < At::kValues * sizeof(Packet<T>); line += kCacheLine) {
         prefetchLine(from + line);
@@ -121,24 +124,51 @@ class Lookup : public Operand {
       return lookUpEach<T>(table_, elements_.of(at), elements_.stride(), indices_.of(at),
                            indices_.stride(), at.lanes);
     }
-    const Size index = table_.indexAt(indices_.of(at));
-    if (__builtin_expect(!table_.has(index), false)) {
+    const T* row = rows_[At::kStage][kMostRuns > 1 ? at.run : 0];
+    if (__builtin_expect(row == nullptr, false)) {
       return splat(0);
     }
-    const T* from = table_.address(index, elements_.of(at));
+    const T* from = row + at.column;
+    if constexpr (Plan::kNearLeadBytes > 0) {
+      Packet<T>::prefetchNear(from, Plan::kNearLeadBytes);
+    }
     return (At::kPartial ? Packet<T>::loadFirst(from, at.lanes) : Packet<T>::load(from)).decode();
   }
 
  private:
-  // The offsets at which the current step prefetches.
+  static constexpr Size kMostRuns = Tile::kSweepsAlongRuns ? 1 : kMostRunsPerStep;
+
+  // Where the current step prefetches: the offsets in the table and in the indices, and the row.
   struct Ahead {
     Size element = 0;
     Size index = 0;
+    const T* row = nullptr;
   };
+
+  // Looks up the row of each run of a step. An index out of range has none.
+  template <int kStage, class Place>
+  void findRows(const Place& here) {
+    const auto& arguments = table_.arguments;
+    const Size runs = kMostRuns == 1
+                          ? 1
+                          : smaller(arguments.tiling.stepLength,
+                                    arguments.extent[Tile::kRun] - here.index[Tile::kRun]);
+    for (Size run = 0; run < runs; ++run) {
+      const ElementAt<kStage, false> start{{run, 0, kLanes, 0}};
+      const Size index = table_.indexAt(indices_.of(start));
+      rows_[kStage][run] = table_.has(index) ? table_.address(index, elements_.of(start)) : nullptr;
+    }
+  }
+
+  void aim(Ahead& ahead, Size element, Size index) const {
+    const Size row = table_.indexAt(smaller(index, lastIndex_));
+    ahead = {element, index, table_.address(table_.has(row) ? row : 0, element)};
+  }
 
   Table<Plan, kTensor, T, Integer, kCount> table_;
   Offsets<Tile, kTensor, kAccess> elements_;
   Offsets<Tile, kTensor + 1, kIndexAccess> indices_;
+  const T* rows_[Plan::kStages][kMostRuns];
   Ahead ahead_[Plan::kStages];
   Size lastIndex_ = 0;  // the offset of the last index, past which no prefetch may read
 };

@@ -261,7 +261,10 @@ class SliceTensor {
     if (tile_.split != 0) {
       return;
     }
-    if (!Tile::kSliceInEachLane || stride() == 1) {
+    if (Tile::kSliceInEachLane && stride() == 1 && at.lanes == kLanes) {
+      const auto packet = Packet<T>::encode(x);
+      streams() ? packet.streamIfAligned(address(at)) : packet.store(address(at));
+    } else if (!Tile::kSliceInEachLane || stride() == 1) {
       Packet<T>::encode(x).storeFirst(address(at), at.lanes);
     } else {
       Packet<T>::encode(x).scatter(address(at), stride(), at.lanes);
@@ -269,6 +272,14 @@ class SliceTensor {
   }
 
  private:
+  static constexpr bool streams() {
+    using Plan = typename Tile::Plan;
+    if constexpr (requires { Plan::kFinishesAtOnce; }) {
+      return Plan::kFinishesAtOnce && Plan::kStreamsStores;
+    }
+    return false;
+  }
+
   Size stride() const { return tile_.arguments.tensor[kTensor].stride[Tile::kInner]; }
 
   T* address(SliceAt at) const {
