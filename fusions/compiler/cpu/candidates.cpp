@@ -28,8 +28,9 @@ namespace {
 constexpr int64_t kMaxRowStep = 2048;
 constexpr int64_t kMinRunsPerStep = 2;
 constexpr int64_t kMaxRunsPerStep = runtime::kMostRunsPerStep;
-constexpr int64_t kFewRuns = 16;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
+// A band of up to this many runs is narrowed until it is one step, and so keeps no running totals.
+constexpr int64_t kFewRuns = 16;
 // The prefetch distance: about what memory delivers to one core within its latency.
 constexpr int64_t kPrefetchBytes = 8192;
 constexpr int64_t kPackedPrefetchElements = 2048;
@@ -214,7 +215,7 @@ class CpuRules {
     const LoopNest& nest = tiles.nest;
     const int64_t runs = tripCount(nest.outer);
     if (runs > 0 && runs <= kFewRuns && nest.fold == 1 && kernel_.heldBytes() == 0) {
-      columns = std::min(columns, stepBytes / elementBytes_ / runs);  // The band is then one step.
+      columns = std::min(columns, stepBytes / elementBytes_ / runs);
     }
     // A multiple of this many slices fills whole Values, which keeps every band aligned.
     const int64_t granule = nest.fold == 1 || tiles.runsStartOnLines()
@@ -293,16 +294,17 @@ class CpuRules {
         tiles.slicesPerTile * tiles.nest.fold * elementBytes_ >= kMinRealignedBytes;
     tiles.streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_) &&
                           (tiles.runsStartOnLines() || hasLongStretches);
+    tiles.prefetchBytes = kPrefetchBytes;
+    tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? width_.bandLeadBytes : 0)
+                              : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes
+                                                                      : 0;
     if (tiles.finishesAtOnce(kernel_)) {
       const std::vector<int>& stores = kernel_.stages[1].perSlice.stores;
       tiles.streamsStores =
           stores.size() == 1 && tiles.runsStartOnLines() &&
           outputOutgrowsCaches(kernel_.tensors[stores[0]], tripCount(loops_.kept), workers_, cpu_);
+      tiles.nearPrefetchBytes = kRowLeadBytes / 2;
     }
-    tiles.prefetchBytes = kPrefetchBytes;
-    tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? width_.bandLeadBytes : 0)
-                              : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes
-                                                                      : 0;
     return tiles;
   }
 

@@ -88,10 +88,12 @@ class Lookup : public Operand {
     if constexpr (kReadsRows) {
       findRows<kStage>(here);
       // In a dense tensor, the columns past the end are the next row's. In a table they are not.
-      if (origin.index[Tile::kInner] + ahead.index[Tile::kInner] >=
-          table_.arguments.extent[Tile::kInner]) {
-        ahead.index[Tile::kInner] = -origin.index[Tile::kInner];
-        ++ahead.index[Plan::kKeptLoops - 1];
+      if constexpr (!Tile::kSweepsAlongRuns) {
+        const Size band = table_.arguments.tiling.tileWidth;
+        const Size width = ceilDiv(table_.arguments.extent[Tile::kInner], band) * band;
+        const Size column = origin.index[Tile::kInner] + ahead.index[Tile::kInner];
+        ahead.index[Tile::kInner] -= column / width * width;
+        ahead.index[Plan::kKeptLoops - 1] += column / width;
       }
       aim(ahead_[kStage], origin.offsetIn(table_.elements()) + ahead.offsetIn(table_.elements()),
           origin.offsetIn(table_.indices()) + ahead.offsetIn(table_.indices()));
