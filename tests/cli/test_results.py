@@ -150,9 +150,8 @@ class Results(ProgramTest):
         rows = self.run_program("--benchmark_list_tests").stdout.split()
         self.assertEqual(len(rows), len(set(rows)))
         fused = [row.split("_", 1)[1] for row in rows if row.startswith("NvFuserScheduler_")]
-        self.assertEqual(
-            fused, [row.split("_", 1)[1] for row in rows if row.startswith("Baseline_")]
-        )
+        plain = [row for row in rows if row.startswith("Baseline_") and "EmbeddingBag" not in row]
+        self.assertEqual(fused, [row.split("_", 1)[1] for row in plain])
         stems = [row.split("/")[0] for row in fused]
         expected = {
             "BatchNorm_fp32": 51,

@@ -139,7 +139,10 @@ inline unsigned floatToBits(float x) { return __builtin_bit_cast(unsigned, x); }
 
 // These are a little off, as the hardware's may be.
 inline float roughQuotient(float a, float b) { return a / b * (1 + 0x1p-22f); }
-inline float twoToThe(float x) { return x < -126 ? 0 : __builtin_exp2f(x) * (1 + 0x1p-23f); }
+// The PTX manual fixes the result for 0, which is exactly 1.
+inline float twoToThe(float x) {
+  return x < -126 ? 0 : x == 0 ? 1 : __builtin_exp2f(x) * (1 + 0x1p-23f);
+}
 
 inline float maximum(float a, float b) { return a > b || __builtin_isnan(a) ? a : b; }
 inline float sqrtf(float x) { return __builtin_sqrtf(x); }
