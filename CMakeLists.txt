@@ -5,6 +5,9 @@ option(NVFUSER_BENCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(NVFUSER_BENCH_UNITY "Compile the files of a folder as one" ON)
 option(NVFUSER_BENCH_WERROR "Treat warnings as errors" OFF)
 
+# The libraries also go into the Python module.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(Targets)
@@ -21,6 +24,9 @@ add_subdirectory(utils)
 add_subdirectory(training)
 add_subdirectory(benchmarks)
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   include(Install)
 endif()
 

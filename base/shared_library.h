@@ -19,6 +19,8 @@ class SharedLibrary {
     }
   }
 
+  bool has(const std::string& name) const { return dlsym(handle_, name.c_str()) != nullptr; }
+
   template <class Function>
   Function* function(const std::string& name) const {
     void* address = dlsym(handle_, name.c_str());

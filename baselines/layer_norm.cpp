@@ -71,6 +71,10 @@ Tensors references::layerNorm(const Tensors& inputs) {
   return {rmsNorm({inputs[0].sub(inputs[0].mean(-1, true)), inputs[1]})[0].add(inputs[2])};
 }
 
+Tensors references::biasAddLayerNorm(const Tensors& inputs) {
+  return layerNorm({inputs[0].add(inputs[3]).add(inputs[4]), inputs[1], inputs[2]});
+}
+
 Tensors references::biasDropoutAddLayerNorm(const Tensors& inputs) {
   const at::Tensor dropped = inputs[0].add(inputs[3]).mul(inputs[5]).div(1 - kDropout);
   return layerNorm({dropped.add(inputs[4]), inputs[1], inputs[2]});

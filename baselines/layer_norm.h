@@ -20,6 +20,7 @@ Tensors rmsNorm(const Tensors& inputs);
 Tensors addRmsNorm(const Tensors& inputs);
 Tensors rmsNormQuant(const Tensors& inputs);
 Tensors biasDropoutAddLayerNorm(const Tensors& inputs);
+Tensors biasAddLayerNorm(const Tensors& inputs);
 }  // namespace references
 
 }  // namespace nvfuser_bench

@@ -31,6 +31,10 @@ Tensors baselines::scaleMaskSoftmaxDropout(const Tensors& inputs) {
 Tensors references::softmaxInner(const Tensors& inputs) { return {plainSoftmax(inputs[0], 1)}; }
 Tensors references::softmaxOuter(const Tensors& inputs) { return {plainSoftmax(inputs[0], 0)}; }
 
+Tensors references::scaleMaskSoftmax(const Tensors& inputs) {
+  return {plainSoftmax(maskedScores(inputs), 3)};
+}
+
 Tensors references::scaleMaskSoftmaxDropout(const Tensors& inputs) {
   return {plainSoftmax(maskedScores(inputs), 3).mul(inputs[2]).div(1 - kDropout)};
 }

@@ -17,6 +17,7 @@ namespace references {
 Tensors softmaxInner(const Tensors& inputs);
 Tensors softmaxOuter(const Tensors& inputs);
 Tensors scaleMaskSoftmaxDropout(const Tensors& inputs);
+Tensors scaleMaskSoftmax(const Tensors& inputs);
 }  // namespace references
 
 }  // namespace nvfuser_bench

@@ -11,8 +11,16 @@ nvfuser_precompile(nvfuser_families)
 nvfuser_library(nvfuser_main main.cpp)
 target_link_libraries(nvfuser_main PUBLIC nvfuser_harness)
 
+# For a shared library that --plugin loads. It gets the headers alone, and finds their functions in
+# the program that loads it.
+add_library(nvfuser_plugin INTERFACE)
+target_include_directories(nvfuser_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(nvfuser_plugin INTERFACE cxx_std_20)
+target_link_libraries(nvfuser_plugin INTERFACE LibTorch::cpu $<TARGET_NAME_IF_EXISTS:LibTorch::cuda>
+  benchmark::benchmark)
+
 # Other projects link these names, whether from an installation or from the source.
-foreach(name families main)
+foreach(name families main plugin)
   add_library(nvfuser_bench::${name} ALIAS nvfuser_${name})
   set_target_properties(nvfuser_${name} PROPERTIES EXPORT_NAME ${name})
 endforeach()

@@ -43,10 +43,13 @@ const auto kRmsNorm = Family(setupRmsNorm, rmsNormInputs)
 NVFUSER_BENCHMARK(RMSNorm, kRmsNorm, DataType::Float, DataType::Half, DataType::BFloat16)
     ->Apply(rowShapes);
 
-const auto kSublayer = Family(setupBiasDropoutAddLayerNorm, sublayerInputs)
-                           .axes({"rows", "hidden"})
-                           .baseline(baselines::biasDropoutAddLayerNorm)
-                           .reference(references::biasDropoutAddLayerNorm);
+const auto kSublayer =
+    Family(setupBiasDropoutAddLayerNorm, sublayerInputs)
+        .axes({"rows", "hidden"})
+        .baseline(baselines::biasDropoutAddLayerNorm)
+        .reference(references::biasDropoutAddLayerNorm)
+        .baselinesCheckedAs(
+            Family(setupBiasAddLayerNorm, sublayerInputs).reference(references::biasAddLayerNorm));
 NVFUSER_BENCHMARK(BiasDropoutAddLayerNorm, kSublayer, DataType::Float, DataType::Half,
                   DataType::BFloat16)
     ->Apply(rowShapes);

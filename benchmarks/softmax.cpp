@@ -32,10 +32,13 @@ NVFUSER_BENCHMARK_PAIR(Softmax_Outer, Softmax_BWD_Outer, kOuter, DataType::Float
                        DataType::BFloat16)
     ->Apply(reducedFirstShapes);
 
-const auto kScores = Family(setupScaleMaskSoftmaxDropout, scoreInputs)
-                         .axes({"batch", "heads", "seq"})
-                         .baseline(baselines::scaleMaskSoftmaxDropout)
-                         .reference(references::scaleMaskSoftmaxDropout);
+const auto kScores =
+    Family(setupScaleMaskSoftmaxDropout, scoreInputs)
+        .axes({"batch", "heads", "seq"})
+        .baseline(baselines::scaleMaskSoftmaxDropout)
+        .reference(references::scaleMaskSoftmaxDropout)
+        .baselinesCheckedAs(
+            Family(setupScaleMaskSoftmax, scoreInputs).reference(references::scaleMaskSoftmax));
 NVFUSER_BENCHMARK(ScaleMaskSoftmaxDropout, kScores, DataType::Float, DataType::Half,
                   DataType::BFloat16)
     ->Args({8, 16, 128})

@@ -29,7 +29,7 @@ set_target_properties(nvfuser_bench PROPERTIES
 
 install(TARGETS nvfuser_bench)
 install(TARGETS nvfuser_base nvfuser_baselines nvfuser_compiler nvfuser_executor nvfuser_families
-    nvfuser_fusions nvfuser_harness nvfuser_main nvfuser_training
+    nvfuser_fusions nvfuser_harness nvfuser_main nvfuser_plugin nvfuser_training
   EXPORT targets
   OBJECTS DESTINATION ${CMAKE_INSTALL_LIBDIR}
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

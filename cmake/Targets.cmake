@@ -7,6 +7,8 @@ function(nvfuser_configure target)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
   # A parent project without a build type would time an unoptimised harness.
   target_compile_options(${target} BEFORE PRIVATE $<$<CONFIG:>:-O2>)
+  # Without this, position-independent code would not inline its own functions.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   # A switch that misses an enumerator is always an error, so a new operator cannot go unhandled.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Werror=switch $<$<BOOL:${NVFUSER_BENCH_WERROR}>:-Werror>)

@@ -14,3 +14,7 @@ endif()
 add_executable(my_bench group_norm_silu.cpp by_hand.cpp)
 # Add nvfuser_bench::families for the suite's own rows.
 target_link_libraries(my_bench PRIVATE nvfuser_bench::main)
+
+# The same family for --plugin=libmy_plugin.so, which also gives it peers and Python variants.
+add_library(my_plugin MODULE group_norm_silu.cpp)
+target_link_libraries(my_plugin PRIVATE nvfuser_bench::plugin)

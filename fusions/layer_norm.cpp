@@ -19,14 +19,27 @@ void setupRmsNorm(Fusion& fusion, DataType dtype) {
   fusion.output("y", cast(rmsNorm(x, weight, kEps), dtype));
 }
 
-void setupBiasDropoutAddLayerNorm(Fusion& fusion, DataType dtype) {
+namespace {
+
+void addSublayer(Fusion& fusion, DataType dtype, bool hasDropout) {
   const Value x = fusion.input("x", dtype, {"row", "hidden"});
   const Value weight = fusion.input("weight", dtype, {"hidden"});
   const Value bias = fusion.input("bias", dtype, {"hidden"});
   const Value xBias = fusion.input("x_bias", dtype, {"hidden"});
   const Value residual = fusion.input("residual", dtype, x.axes());
-  const Value added = (dropout(x + xBias, 0.1) + residual).named("added");
+  const Value added =
+      ((hasDropout ? dropout(x + xBias, 0.1) : x + xBias) + residual).named("added");
   fusion.output("y", cast(layerNorm(added, weight, bias, kEps), dtype));
+}
+
+}  // namespace
+
+void setupBiasDropoutAddLayerNorm(Fusion& fusion, DataType dtype) {
+  addSublayer(fusion, dtype, /*hasDropout=*/true);
+}
+
+void built_in::setupBiasAddLayerNorm(Fusion& fusion, DataType dtype) {
+  addSublayer(fusion, dtype, /*hasDropout=*/false);
 }
 
 void built_in::setupAddRmsNorm(Fusion& fusion, DataType dtype) {

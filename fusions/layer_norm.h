@@ -11,6 +11,8 @@ void setupRmsNorm(Fusion& fusion, DataType dtype);
 void setupBiasDropoutAddLayerNorm(Fusion& fusion, DataType dtype);
 
 inline namespace built_in {
+// BiasDropoutAddLayerNorm without its dropout.
+void setupBiasAddLayerNorm(Fusion& fusion, DataType dtype);
 // Returns RMSNorm(x + residual) and the sum itself, as between the sublayers of a Llama.
 void setupAddRmsNorm(Fusion& fusion, DataType dtype);
 // An RMS norm, quantised to e4m3. Returns the values, and a float32 scale for each 128 of them.

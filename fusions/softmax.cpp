@@ -12,10 +12,22 @@ void setupSoftmaxOuter(Fusion& fusion, DataType dtype) {
   fusion.output("y", cast(softmax(x, {"hidden"}), dtype));
 }
 
-void setupScaleMaskSoftmaxDropout(Fusion& fusion, DataType dtype) {
+namespace {
+
+Value maskedWeights(Fusion& fusion, DataType dtype) {
   const Value scores = fusion.input("scores", dtype, {"batch", "head", "query", "key"});
   const Value mask = detach(fusion.input("mask", dtype, {"batch", "key"}));
-  fusion.output("y", cast(dropout(softmax(scores * 0.125 + mask, {"key"}), 0.1), dtype));
+  return softmax(scores * 0.125 + mask, {"key"});
+}
+
+}  // namespace
+
+void setupScaleMaskSoftmaxDropout(Fusion& fusion, DataType dtype) {
+  fusion.output("y", cast(dropout(maskedWeights(fusion, dtype), 0.1), dtype));
+}
+
+void built_in::setupScaleMaskSoftmax(Fusion& fusion, DataType dtype) {
+  fusion.output("y", cast(maskedWeights(fusion, dtype), dtype));
 }
 
 }  // namespace nvfuser_bench

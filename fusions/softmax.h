@@ -12,4 +12,9 @@ void setupSoftmaxOuter(Fusion& fusion, DataType dtype);
 // dropout. Takes the scores and an additive mask of the keys.
 void setupScaleMaskSoftmaxDropout(Fusion& fusion, DataType dtype);
 
+inline namespace built_in {
+// The same without its dropout.
+void setupScaleMaskSoftmax(Fusion& fusion, DataType dtype);
+}  // namespace built_in
+
 }  // namespace nvfuser_bench

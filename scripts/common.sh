@@ -58,3 +58,12 @@ install_tools() {
     install_once "${arguments[@]}"
   )
 }
+
+# install_for_module FLAG...: NumPy, and ONNX Runtime if a flag names it.
+install_for_module() (
+  lock "$venv"
+  install_once numpy numpy
+  if [[ $* =~ --peers[=\ ][a-z,]*onnxruntime ]]; then
+    install_once onnxruntime onnx onnxruntime onnxscript
+  fi
+)

@@ -2,6 +2,7 @@ nvfuser_library(nvfuser_training
   engines/ahead_of_time.cpp
   engines/engine.cpp
   engines/lazy.cpp
+  engines/peer.cpp
   engines/precision.cpp
   engines/torch_script.cpp
   jobs/job.cpp

@@ -29,6 +29,7 @@ nvfuser_library(nvfuser_harness
   devices/cpu_device.cpp
   devices/gpu_choice.cpp
   devices/host_memory.cpp
+  devices/idle_threads.cpp
   devices/nvml.cpp
   measure/case_check.cpp
   measure/case_run.cpp
@@ -45,6 +46,7 @@ nvfuser_library(nvfuser_harness
   operation/integer_inputs.cpp
   operation/needed_cost.cpp
   operation/operation.cpp
+  operation/peer_variant.cpp
   options/family_flags.cpp
   options/flags.cpp
   options/model_flags.cpp
@@ -60,11 +62,13 @@ nvfuser_library(nvfuser_harness
   program/program.cpp
   program/provenance.cpp
   program/standard_output.cpp
+  registry/extensions.cpp
   registry/family.cpp
   registry/family_options.cpp
   registry/registry.cpp
   registry/shape_table.cpp
   report/kernel_dump.cpp
+  report/leads.cpp
   report/listing.cpp
   report/outcome.cpp
   report/progress.cpp

@@ -98,7 +98,8 @@ class Family {
   Family backward() const;
 
   // For baselines that keep a dropout mask to themselves. They are checked as those of
-  // `withoutDropout`, which has the same inputs and lacks that dropout.
+  // `withoutDropout`, which has the same inputs and lacks that dropout. If that has only a
+  // reference, it serves just the Python variants that hide their mask.
   Family baselinesCheckedAs(const Family& withoutDropout) const;
 
   // Declares the command-line flag --`name`, which chooses among related families through onlyIf.

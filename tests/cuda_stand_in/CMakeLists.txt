@@ -10,6 +10,7 @@ add_library(cuda_stand_in SHARED
   driver.cpp
   kernel.cpp
   memory.cpp
+  ordering.cpp
   runtime_kernels.cpp
   scalars.cpp
   streams.cpp)

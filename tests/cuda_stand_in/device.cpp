@@ -92,8 +92,6 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
   return aboutDevice(__func__, device, [&] { std::snprintf(text, length, "ffff:ff:1f.0"); });
 }
 
-cudaError_t cudaDeviceSynchronize() { return runtimeCall(__func__, waitForDevice); }
-
 cudaError_t cudaProfilerStart() {
   return runtimeCall(__func__, [] {});
 }

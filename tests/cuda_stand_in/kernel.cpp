@@ -6,6 +6,7 @@
 
 #include "tests/cuda_stand_in/calls.h"
 #include "tests/cuda_stand_in/memory.h"
+#include "tests/cuda_stand_in/ordering.h"
 #include "tests/cuda_stand_in/streams.h"
 
 namespace nvfuser_bench::stand_in {
@@ -103,6 +104,7 @@ void launchKernel(const Kernel& kernel, const Launch& launch, void** parameters)
   checkBlock(kernel, launch);
   checkCluster(kernel, launch);
   checkParameters(kernel, parameters);
+  queueWork(launch.stream);
   const char* faulty = std::getenv("NVFUSER_BENCH_STAND_IN_FAULT");
   if (faulty != nullptr && kernel.name.find(faulty) != std::string::npos) {
     queueFault();

@@ -13,6 +13,7 @@
 
 #include "tests/cuda_stand_in/calls.h"
 #include "tests/cuda_stand_in/h100.h"
+#include "tests/cuda_stand_in/ordering.h"
 #include "tests/cuda_stand_in/scalars.h"
 #include "tests/cuda_stand_in/streams.h"
 
@@ -174,6 +175,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
                             cudaStream_t stream) {
   return runtimeCall(__func__, [&] {
     requireStream(stream);
+    queueWork(stream);
     copyBytes(to, from, bytes, kind);
   });
 }
@@ -188,6 +190,7 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind 
 cudaError_t cudaMemsetAsync(void* start, int /*value*/, size_t bytes, cudaStream_t stream) {
   return runtimeCall(__func__, [&] {
     requireStream(stream);
+    queueWork(stream);
     requireOnDevice(start, bytes, "the destination");
   });
 }

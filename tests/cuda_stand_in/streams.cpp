@@ -1,9 +1,11 @@
-// Streams and events. All work is over as soon as it is queued.
+// Streams and events. Nothing runs, so only the order of the work is kept.
 #include "tests/cuda_stand_in/streams.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include "tests/cuda_stand_in/handles.h"
+#include "tests/cuda_stand_in/ordering.h"
 
 namespace nvfuser_bench::stand_in {
 
@@ -18,6 +20,7 @@ struct Event {
   bool hasTiming = true;
   bool isRecorded = false;
   uint64_t waitsBeforeRecord = 0;
+  Moment moment{};
 };
 
 using Streams = Handles<cudaStream_t, Stream>;
@@ -49,10 +52,18 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return runtimeCall(__func__, [&] { Streams::destroy(stream); });
 }
 
+cudaError_t cudaDeviceSynchronize() {
+  return runtimeCall(__func__, [] {
+    waitForDevice();
+    makeAllStreamsWait(endOfAllWork());
+  });
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return runtimeCall(__func__, [&] {
     requireStream(stream);
     waitForDevice();
+    makeAllStreamsWait(queueMark(stream));
   });
 }
 
@@ -70,7 +81,7 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* /*mode*/)
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
   return runtimeCall(__func__, [&] {
     requireStream(stream);
-    Events::at(event);
+    makeStreamWait(stream, Events::at(event).moment);
   });
 }
 
@@ -90,6 +101,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     requireStream(stream);
     Events::at(event).isRecorded = true;
     Events::at(event).waitsBeforeRecord = waitCount();
+    Events::at(event).moment = queueMark(stream);
   });
 }
 
@@ -99,7 +111,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return runtimeCall(__func__, [&] {
-    Events::at(event);
+    makeAllStreamsWait(Events::at(event).moment);
     waitForDevice();
   });
 }
@@ -114,8 +126,19 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
       require(event.waitsBeforeRecord < waitCount(), cudaErrorNotReady,
               "nothing has waited for the device since an event was recorded");
     }
+    requireAllWorkBetween(Events::at(start).moment, Events::at(stop).moment);
     *milliseconds = kMillisecondsBetweenEvents;
   });
+}
+
+CUresult cuCtxRecordEvent(CUcontext /*context*/, CUevent event) {
+  return static_cast<CUresult>(
+      driverCall(__func__, [&] { Events::at(event).moment = endOfAllWork(); }));
+}
+
+CUresult cuCtxWaitEvent(CUcontext /*context*/, CUevent event) {
+  return static_cast<CUresult>(
+      driverCall(__func__, [&] { makeAllStreamsWait(Events::at(event).moment); }));
 }
 
 }  // extern "C"

@@ -199,6 +199,33 @@ TEST_F(StandIn, ANewThreadHasNoContext) {
   }).join();
 }
 
+TEST_F(StandIn, WorkOnAnotherStreamMustLieBetweenTheEvents) {
+  cudaStream_t other = nullptr;
+  cudaStreamCreateWithPriority(&other, cudaStreamNonBlocking, 0);
+  std::array<cudaEvent_t, 3> events{};
+  for (cudaEvent_t& event : events) {
+    cudaEventCreate(&event);
+  }
+  const auto isTimed = [&](bool forks, bool joins) {
+    cudaEventRecord(events[0], nullptr);
+    if (forks) {
+      cudaStreamWaitEvent(other, events[0], 0);
+    }
+    cudaMemsetAsync(memory, 0, kBytes, other);
+    if (joins) {
+      cudaEventRecord(events[1], other);
+      cudaStreamWaitEvent(nullptr, events[1], 0);
+    }
+    cudaEventRecord(events[2], nullptr);
+    cudaDeviceSynchronize();
+    float milliseconds = 0;
+    return cudaEventElapsedTime(&milliseconds, events[0], events[2]) == cudaSuccess;
+  };
+  EXPECT_FALSE(isTimed(/*forks=*/false, /*joins=*/true));
+  EXPECT_FALSE(isTimed(/*forks=*/true, /*joins=*/false));
+  EXPECT_TRUE(isTimed(/*forks=*/true, /*joins=*/true));
+}
+
 TEST_F(StandIn, EventsMustBeRecordedAndAwaited) {
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;

@@ -102,6 +102,7 @@ def make_parser() -> argparse.ArgumentParser:
     add_option(
         peer, "--filter", "selects the new rows by name", type=pattern, default="", metavar="REGEX"
     )
+    add_option(peer, "--plugin", "a library with the run's families", action="append", metavar="FILE")
 
     trace = add_command("trace", "trace.command", "prints the time per range and kernel of a trace")
     trace.add_argument("file", metavar="FILE", type=Path, help="from nsys, Kineto or --trace_out")

@@ -3,6 +3,7 @@
 #include "training/engines/precision.h"
 #include "training/models/model.h"
 #include "training/optimizers/optimizer.h"
+#include "utils/registry/extensions.h"
 
 namespace nvfuser_bench::training {
 
@@ -13,6 +14,7 @@ struct EngineSetup {
   Precision precision;
   double dropout;
   compiler::Backend& backend;
+  const Peer* peer = nullptr;  // For makeThroughPeer.
 };
 
 // Runs a model eagerly. The other engines override what they do differently.
@@ -60,6 +62,7 @@ MakeEngine makeEager;
 MakeEngine makeTorchScript;
 MakeEngine makeAheadOfTime;
 MakeEngine makeLazy;
+MakeEngine makeThroughPeer;
 
 // Names the fuser that TorchScript uses on this hardware. The lazy engine also runs its graphs
 // through TorchScript.
@@ -68,6 +71,7 @@ std::string describeFuser(c10::Device hardware);
 struct EngineEntry {
   const char* name;
   MakeEngine* make;
+  std::shared_ptr<const Peer> peer{};
 
   bool is(MakeEngine* other) const { return make == other; }
 };

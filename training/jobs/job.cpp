@@ -29,7 +29,7 @@ const ModelEntry& entryNamed(const std::string& name) {
   return *found;
 }
 
-std::vector<EngineEntry> enginesOf(const TrainingOptions& options) {
+std::vector<EngineEntry> enginesOf(const TrainingOptions& options, const Peers& peers) {
   std::vector<EngineEntry> engines;
   for (const auto& [isChosen, engine] :
        {std::pair(!options.skipEager, EngineEntry{"Eager", makeEager}),
@@ -39,6 +39,14 @@ std::vector<EngineEntry> enginesOf(const TrainingOptions& options) {
     if (isChosen) {
       engines.push_back(engine);
     }
+  }
+  for (const auto& peer : peers) {
+    if (peer->trains) {
+      engines.push_back({peer->name.c_str(), makeThroughPeer, peer});
+    }
+  }
+  if (!peers.empty() && !anyOf(peers, std::mem_fn(&Peer::trains))) {
+    refuse("--peers: ", peers[0]->name, " does not train, so it has no row of --model");
   }
   if (engines.empty()) {
     refuse("--skip_eager leaves nothing to run; add --jit_script, --aot_autograd or --ltc");
@@ -153,6 +161,7 @@ std::vector<Job> selectJobs(const Options& options, bool onCuda) {
     refuse("--benchmark_min_time: a model is timed over a count of steps; give --steps=N");
   }
   const Filter accepts = makeFilter(options.filter);
+  const Peers peers = makePeers(options.peers, onCuda);
   std::vector<Job> jobs;
   std::vector<std::string> axes;
   std::vector<size_t> arities;
@@ -169,7 +178,7 @@ std::vector<Job> selectJobs(const Options& options, bool onCuda) {
         sizeNamed(job.sizes, own[i]) = shape[i];
       }
       checkSizes(job);
-      for (const EngineEntry& engine : enginesOf(options.training)) {
+      for (const EngineEntry& engine : enginesOf(options.training, peers)) {
         const std::string row =
             concat(engine.name, '_', job.family(), '/', join(shape, "/"), kManualTime);
         offered.insert(offered.end(), {engine.name, name, row});
@@ -180,6 +189,7 @@ std::vector<Job> selectJobs(const Options& options, bool onCuda) {
           listed.shape = shape;
           listed.variant = engine.name;
           listed.multipliesMatrices = true;
+          listed.isPeer = engine.peer != nullptr;
           job.rows.push_back({engine, listed});
         }
       }

@@ -26,7 +26,7 @@ void JobRunner::prepareJob(const Job& job) {
   shared->floorSeconds = roofline_.floorSeconds(shared->cost, job.precision.input,
                                                 {.coldCache = false}, device_.samplingRule());
   shared->weights = drawWeights(shared->model, job.precision, job.seed);
-  if (options_.verify) {
+  if (anyOf(job.rows, [&](const EngineRow& row) { return isChecked(row); })) {
     shared->check.emplace(shared->model, job.precision, device_.backend(), shared->weights,
                           job.seed, job.lengths()[0]);
   }
@@ -36,7 +36,9 @@ void JobRunner::prepareJob(const Job& job) {
 void JobRunner::check(const EngineRow& row) {
   RECORD_USER_SCOPE("harness::check");
   const double start = clock_.now();
-  const Verdict verdict = shared_->check ? shared_->check->judge(row.engine.make) : Verdict();
+  const Verdict verdict = isChecked(row)
+                              ? shared_->check.value().judge(row.engine.make, row.engine.peer.get())
+                              : Verdict();
   checked_[&row] = {verdict, row.engine.is(makeEager) ? 0 : clock_.now() - start};
 }
 
@@ -46,7 +48,8 @@ JobRunner::Runs JobRunner::warmUp(const Rows& rows) {
   Runs runs;
   device_.releaseCachedMemory();
   forLiveRows(rows, [&](const EngineRow& row) {
-    auto engine = row.engine.make({shared_->model, job.precision, kDropout, device_.backend()});
+    auto engine = row.engine.make(
+        {shared_->model, job.precision, kDropout, device_.backend(), row.engine.peer.get()});
     const double seconds =
         runs.try_emplace(&row, job, std::move(engine), shared_->weights, device_, options_, clock_)
             .first->second.warmStepSeconds();
@@ -93,7 +96,7 @@ void JobRunner::timeRepetition(const Rows& rows, Runs& runs, Repetition& timed) 
                     [&] { series = sampleInRounds(contestants, clock_); });
   forLiveRows(rows, [&](const EngineRow& row) {
     timed.push_back({row.listed.name, row.engine.is(makeEager), series[indexOf(rows, &row)],
-                     completed(row, runs.at(&row).measurement())});
+                     completed(row, runs.at(&row).measurement()), row.listed.isPeer});
   });
 }
 
@@ -105,6 +108,9 @@ void JobRunner::visitJob(const Job& job, const Visit& visit) {
       prepareJob(job);
     }
     forLiveRows(rows, [&](const EngineRow& row) {
+      if (row.engine.peer) {
+        ledger_.excuse(row.listed.name);
+      }
       if (!checked_.contains(&row)) {
         check(row);
       }

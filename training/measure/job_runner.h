@@ -45,6 +45,8 @@ class JobRunner {
 
   void forLiveRows(const Rows& rows, const std::function<void(const EngineRow&)>& work);
   void prepareJob(const Job& job);
+  // A peer is always checked, since a trace can go wrong in silence.
+  bool isChecked(const EngineRow& row) const { return options_.verify || row.engine.peer; }
   void check(const EngineRow& row);
   Runs warmUp(const Rows& rows);
   void timeRepetition(const Rows& rows, Runs& runs, Repetition& timed);

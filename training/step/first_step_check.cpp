@@ -148,9 +148,11 @@ std::string FirstStepCheck::faultOf(size_t index, const Distance& distance) {
   return isWithin(&Distance::bias, type.biasTolerance) ? "" : describeBias(name, distance.bias);
 }
 
-Verdict FirstStepCheck::judge(MakeEngine* make) {
+Verdict FirstStepCheck::judge(MakeEngine* make, const Peer* peer) {
+  EngineSetup setup = setup_;
+  setup.peer = peer;
   const std::vector<Distance> distances =
-      make == makeEager ? eagerDistances() : distancesOf(resultsOf(*make(setup_), lossScale_));
+      make == makeEager ? eagerDistances() : distancesOf(resultsOf(*make(setup), lossScale_));
   Verdict verdict;
   for (size_t i = 0; i < distances.size(); ++i) {
     const double error = distances[i].error;

@@ -19,7 +19,7 @@ class FirstStepCheck {
   // Throws Error if the result is wrong. LibTorch's own 16-bit kernels can miss the tolerance, so a
   // result that comes from them is only marked inaccurate, as long as its error is at most twice
   // eager's.
-  Verdict judge(MakeEngine* make);
+  Verdict judge(MakeEngine* make, const Peer* peer = nullptr);
 
  private:
   struct Result {

@@ -18,9 +18,12 @@ ListedRow Case::listed(const Row& row) const {
           .unit = definition->unit,
           .stem = definition->stem,
           .shape = shape,
-          .variant = row.kind == Row::Kind::Fused ? kFusedVariant : row.label,
+          .variant = row.kind == Row::Kind::Fused ? kFusedVariant
+                     : row.peer                   ? row.peer->name
+                                                  : row.label,
           .isBaseline = row.kind == Row::Kind::Baseline,
-          .multipliesMatrices = operation && operation->productDepth() > 0};
+          .multipliesMatrices = operation && operation->productDepth() > 0,
+          .isPeer = row.kind == Row::Kind::Peer};
 }
 
 compiler::Extents Case::extents() const { return extentsOf(operation->fusion, inputs()); }

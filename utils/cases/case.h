@@ -1,21 +1,26 @@
 #pragma once
 
 #include "utils/operation/operation.h"
+#include "utils/registry/extensions.h"
 #include "utils/registry/registry.h"
 #include "utils/results/listed_row.h"
 
 namespace nvfuser_bench {
 
 struct Row {
-  enum class Kind { Fused, Baseline, User };
+  enum class Kind { Fused, Baseline, User, Peer };
 
   std::string name;
   Kind kind;
   std::string label{};              // Empty for a fused row, which shows its schedule.
-  Implementation implementation{};  // Empty for a fused row.
+  Implementation implementation{};  // Empty for a fused row. A peer's is the baseline.
   bool allowsCudnn = true;
   Implementation withoutDropout{};  // The form to check if this one hides its dropout mask.
   int64_t index = 0;                // The position in the selection, before sharding.
+  std::string origin{};             // The file and line that define a Python variant.
+  std::shared_ptr<const Peer> peer{};
+
+  bool isOurs() const { return kind == Kind::Fused || kind == Kind::Baseline; }
 };
 
 // A case is one family, in one type, at one shape. Its rows share their inputs, their check and

@@ -16,7 +16,8 @@ const std::vector<std::string>& axesOf(const Definition& definition) {
   return definition.family.description().axes;
 }
 
-std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool onCuda) {
+std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool onCuda,
+                        const Peers& peers) {
   const FamilyDescription& family = definition.family.description();
   const auto name = [&](const std::string& prefix, const std::string& library = "") {
     return concat(prefix, '_', definition.name(library), '/', join(shape, "/"), kManualTime);
@@ -32,14 +33,31 @@ std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool o
   }
   if (family.withoutDropout) {
     const Definition plain{definition.stem, definition.dtype, *family.withoutDropout};
-    for (const Row& other : rowsOf(plain, shape, onCuda)) {
+    for (const Row& other : rowsOf(plain, shape, onCuda, {})) {
       for (Row& row : rows) {
         row.withoutDropout = row.name == other.name ? other.implementation : row.withoutDropout;
       }
     }
   }
+  for (const auto& peer : peers) {
+    if (peer->trains || !family.isBackward) {
+      rows.push_back({.name = name(peer->name),
+                      .kind = Row::Kind::Peer,
+                      .label = peer->label,
+                      .implementation = family.baseline,
+                      .withoutDropout = rows[1].withoutDropout,
+                      .peer = peer});
+    }
+  }
   for (const UserVariant& variant : definition.variants) {
-    rows.push_back({name(variant.prefix), Row::Kind::User, variant.prefix, variant.implementation});
+    if (!variant.availability || variant.availability(onCuda, definition.dtype)) {
+      rows.push_back({.name = name(variant.prefix),
+                      .kind = Row::Kind::User,
+                      .label = variant.prefix,
+                      .implementation = variant.implementation,
+                      .withoutDropout = variant.withoutDropout,
+                      .origin = variant.origin});
+    }
   }
   return rows;
 }
@@ -138,6 +156,7 @@ void checkFlagsWereUsed(const std::vector<Case>& cases, const Options& options) 
 std::vector<Case> selectCases(const std::vector<Definition>& definitions, const Options& options,
                               bool onCuda) {
   const Filter accepts = makeFilter(options.filter);
+  const Peers peers = makePeers(options.peers, onCuda);
   std::vector<Case> cases;
   std::set<std::string> names;
   for (const Definition& definition : definitions) {
@@ -146,7 +165,7 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
     }
     std::optional<Case> shared;
     for (const Shape& shape : chooseShapes(definition.shapes, axesOf(definition), options)) {
-      std::vector<Row> rows = rowsOf(definition, shape, onCuda);
+      std::vector<Row> rows = rowsOf(definition, shape, onCuda, peers);
       std::erase_if(rows, [&](const Row& row) { return !accepts(row.name); });
       for (Row& row : rows) {
         row.index = std::ssize(names);

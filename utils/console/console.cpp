@@ -87,6 +87,7 @@ void Console::printClosing(const std::vector<ListedRow>& selected, const std::st
     printFamilyMeans(selected, ledger_, screen_);
     printLosses(selected, ledger_, screen_);
   }
+  printLeads(selected, ledger_, screen_);
   std::istringstream lines(notes);
   for (std::string line; std::getline(lines, line);) {
     const auto indent = static_cast<int>(std::min(line.find_first_not_of(' '), line.size()));

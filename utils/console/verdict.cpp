@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "utils/console/columns.h"
 #include "utils/console/units.h"
+#include "utils/report/leads.h"
 #include "utils/report/outcome.h"
 
 namespace nvfuser_bench {
@@ -11,11 +12,6 @@ namespace nvfuser_bench {
 namespace {
 
 constexpr size_t kMostLosses = 10;
-
-// For example "LayerNorm_fp16", or "Mine_LayerNorm_fp16" for a user's variant.
-std::string titleOf(const ListedRow& row) {
-  return row.variant == kFusedVariant ? row.family : concat(row.variant, '_', row.family);
-}
 
 std::string namedArguments(const ListedRow& row) {
   std::vector<std::string> arguments(row.shape.size());
@@ -36,8 +32,8 @@ std::vector<TitledMeans> meansOfFamilies(const std::vector<ListedRow>& rows, con
     if (!outcome || row.isBaseline) {
       continue;
     }
-    const auto found = std::ranges::find(families, titleOf(row), &TitledMeans::first);
-    (found == families.end() ? families.emplace_back(titleOf(row), Means()) : *found)
+    const auto found = std::ranges::find(families, row.title(), &TitledMeans::first);
+    (found == families.end() ? families.emplace_back(row.title(), Means()) : *found)
         .second.add(*outcome);
     if (row.variant == kFusedVariant) {
       allFused.add(*outcome);
@@ -92,13 +88,35 @@ void printFamilyMeans(const std::vector<ListedRow>& rows, const Ledger& ledger,
   }
 }
 
+void printLeads(const std::vector<ListedRow>& rows, const Ledger& ledger, const Screen& screen) {
+  const std::vector<Line> table = tableOfLeads(rows, ledger);
+  if (table.empty()) {
+    return;
+  }
+  std::vector<Column> columns;
+  for (size_t i = 0; i < table[0].size(); ++i) {
+    const bool isLast = i + 1 == table[0].size();
+    const auto widths = mapped(table, [&](const Line& line) { return widthOf(line[i]); });
+    columns.push_back({table[0][i], std::ranges::max(widths),
+                       isLast ? Column::Need::Useful : Column::Need::Essential,
+                       /*alignsLeft=*/i == 0 || isLast});
+  }
+  const Columns layout(columns, screen.columns() - 2);
+  screen.section(kLeadsHeading);
+  screen.line("  " + layout.heading());
+  for (size_t i = 1; i < table.size(); ++i) {
+    screen.line("  " + layout.line(table[i]));
+  }
+}
+
 void printLosses(const std::vector<ListedRow>& rows, const Ledger& ledger, const Screen& screen) {
   std::vector<std::pair<const ListedRow*, Speedup>> losses;
   size_t judged = 0;
   size_t doubtful = 0;
   for (const ListedRow& row : rows) {
     const std::optional<Outcome> outcome = outcomeOf(row.name, ledger);
-    if (row.isBaseline || !outcome || !outcome->speedup || !outcome->disturbance.empty()) {
+    if (row.isBaseline || row.isPeer || !outcome || !outcome->speedup ||
+        !outcome->disturbance.empty()) {
       continue;
     }
     ++judged;
@@ -120,7 +138,7 @@ void printLosses(const std::vector<ListedRow>& rows, const Ledger& ledger, const
     screen.paragraph(
         2,
         concat(spellRatio(speedup.ratio), baseline == rows.end() ? "" : ' ' + baseline->variant,
-               ": ", titleOf(*row), ' ', namedArguments(*row)),
+               ": ", row->title(), ' ', namedArguments(*row)),
         6);
   }
   if (losses.size() > kMostLosses) {

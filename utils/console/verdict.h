@@ -14,4 +14,7 @@ void printFamilyMeans(const std::vector<ListedRow>& rows, const Ledger& ledger,
 // Prints the rows that are slower than a baseline beyond doubt, the worst first.
 void printLosses(const std::vector<ListedRow>& rows, const Ledger& ledger, const Screen& screen);
 
+// Prints nothing in a run without peers.
+void printLeads(const std::vector<ListedRow>& rows, const Ledger& ledger, const Screen& screen);
+
 }  // namespace nvfuser_bench

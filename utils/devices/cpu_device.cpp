@@ -16,6 +16,7 @@
 #include "utils/devices/core_watch.h"
 #include "utils/devices/device.h"
 #include "utils/devices/host_memory.h"
+#include "utils/devices/idle_threads.h"
 #include "utils/devices/kernel_sources.h"
 
 namespace nvfuser_bench {
@@ -158,6 +159,9 @@ class CpuDevice final : public Device {
   Sample time(const Call& call, const Protocol& protocol) override {
     if (protocol.coldCache) {
       flushCaches();
+    }
+    if (protocol.awaitsIdleThreads) {
+      awaitIdleThreads();
     }
     const double start = clock_.now();
     call();

@@ -145,6 +145,8 @@ class CudaDevice final : public Device {
 
   bool canGate(const Call& call) override { return timer_.canGate(call); }
 
+  void timeAllStreams(bool covers) override { stream_.coverAllStreams(covers); }
+
   Sample time(const Call& call, const Protocol& protocol) override {
     Sample sample = timer_.time(call, protocol);
     if (nvml_) {

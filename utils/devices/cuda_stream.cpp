@@ -17,9 +17,9 @@ cudaStream_t stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
 
 }  // namespace
 
-CudaTimingStream::Event CudaTimingStream::makeEvent() {
+CudaTimingStream::Event CudaTimingStream::makeEvent(unsigned flags) {
   cudaEvent_t event = nullptr;
-  C10_CUDA_CHECK(cudaEventCreate(&event));
+  C10_CUDA_CHECK(cudaEventCreateWithFlags(&event, flags));
   return {event, cudaEventDestroy};
 }
 
@@ -61,9 +61,23 @@ void CudaTimingStream::closeGate(double timeoutSeconds) {
   gate_.launch(1, {.threads = 1}, parameters.data());
 }
 
-void CudaTimingStream::recordStart() { C10_CUDA_CHECK(cudaEventRecord(start_.get(), stream())); }
+void CudaTimingStream::recordStart() {
+  C10_CUDA_CHECK(cudaEventRecord(start_.get(), stream()));
+  if (coversAllStreams_ && compiler::hasContextEvents()) {
+    compiler::makeAllStreamsWait(start_.get());
+  }
+}
 
-void CudaTimingStream::recordStop() { C10_CUDA_CHECK(cudaEventRecord(stop_.get(), stream())); }
+// An older driver can only make the host wait. The gate then times out, so the case runs ungated.
+void CudaTimingStream::recordStop() {
+  if (coversAllStreams_ && compiler::hasContextEvents()) {
+    compiler::recordAllStreams(allWork_.get());
+    C10_CUDA_CHECK(cudaStreamWaitEvent(stream(), allWork_.get(), 0));
+  } else if (coversAllStreams_) {
+    synchronise();
+  }
+  C10_CUDA_CHECK(cudaEventRecord(stop_.get(), stream()));
+}
 
 void CudaTimingStream::openGate() {
   std::atomic_thread_fence(std::memory_order_seq_cst);

@@ -13,6 +13,9 @@ class CudaTimingStream final : public TimingStream {
  public:
   CudaTimingStream(compiler::CudaBackend& backend, const cudaDeviceProp& properties);
 
+  // With this, no stream's work starts before the first event, or ends after the second.
+  void coverAllStreams(bool covers) { coversAllStreams_ = covers; }
+
   void flushCache() override;
   void closeGate(double timeoutSeconds) override;
   void recordStart() override;
@@ -30,7 +33,7 @@ class CudaTimingStream final : public TimingStream {
   using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
   using MappedFlags = std::unique_ptr<GateFlags, decltype(&cudaFreeHost)>;
 
-  static Event makeEvent();
+  static Event makeEvent(unsigned flags = cudaEventDefault);
   static MappedFlags makeFlags();
 
   const compiler::CudaFunction& flush_;
@@ -40,6 +43,8 @@ class CudaTimingStream final : public TimingStream {
   c10::DataPtr flushBuffer_;
   Event start_ = makeEvent();
   Event stop_ = makeEvent();
+  Event allWork_ = makeEvent(cudaEventDisableTiming);
+  bool coversAllStreams_ = false;
   MappedFlags flags_ = makeFlags();
   GateFlags* flagsOnDevice_ = nullptr;
 };

@@ -47,6 +47,8 @@ class Device {
   // Returns whether `call` can be queued behind a gate kernel. utils/timing/event_timer.h explains
   // the gate.
   virtual bool canGate(const Call& call) = 0;
+  // Sets whether a GPU's time covers all its streams. Code that is not ours may use any of them.
+  virtual void timeAllStreams(bool /*covers*/) {}
   virtual Sample time(const Call& call, const Protocol& protocol) = 0;
   // Takes a sample, and notes in it whether other work on the machine got in its way.
   virtual Sample watch(const Protocol& protocol, const std::function<Sample()>& takeSample) = 0;

@@ -8,9 +8,18 @@
 #include "base/errors.h"
 #include "utils/check/checker.h"
 #include "utils/check/chunking.h"
+#include "utils/check/tolerance.h"
 #include "utils/measure/case_run.h"
 
 namespace nvfuser_bench {
+
+namespace {
+
+// A peer may round as ATen's unfused operators do. Past this many tolerances it computes something
+// else.
+constexpr double kPeerTolerances = 32;
+
+}  // namespace
 
 void allowCudnn(bool allowed) {
   at::globalContext().setUserEnabledCuDNN(allowed);
@@ -43,10 +52,21 @@ void CaseCheck::write(const Values& values) {
 }
 
 void CaseCheck::check(const Values& values) {
-  checkRows(values, /*withoutDropout=*/false);
-  if (case_.withoutDropout) {
-    checkRows(values, /*withoutDropout=*/true);
+  for (const bool withoutDropout : {false, true}) {
+    if (anyOf(case_.rows,
+              [&](const Row& row) { return needsCheck(row, values, withoutDropout); })) {
+      checkRows(values, withoutDropout);
+    }
   }
+}
+
+bool CaseCheck::needsCheck(const Row& row, const Values& values, bool withoutDropout) {
+  // The second pass can only label a library inaccurate, so it skips one that already is.
+  const bool isSettled = values.draw > 0 && (row.kind == Row::Kind::Baseline || row.peer) &&
+                         !verdicts_[row.name].isAccurate();
+  return (resources_.options.verify || row.peer) && !isSettled &&
+         static_cast<bool>(row.withoutDropout) == withoutDropout &&
+         !resources_.ledger.isDropped(row.name);
 }
 
 // Checks rows against the reference. With `withoutDropout` it takes those that hide their dropout
@@ -58,16 +78,11 @@ void CaseCheck::checkRows(const Values& values, bool withoutDropout) {
   std::vector<const Row*> rows;
   std::vector<Tensors> results;
   const auto run = [&](const Row& row) {
-    if (static_cast<bool>(row.withoutDropout) != withoutDropout) {
-      return;
-    }
     Tensors got;
     try {
       resources_.device.runPoisoned([&] {
         got = checker.resultsOf([&](const Tensors& inputs) {
-          allowCudnn(row.allowsCudnn);
-          return (withoutDropout ? bindLibTorch(operation, row.withoutDropout, inputs)
-                                 : bind_(row, inputs))
+          return bind_(row, inputs, withoutDropout ? Purpose::CheckWithoutDropout : Purpose::Check)
               .callWithMasks();
         });
       });
@@ -84,10 +99,7 @@ void CaseCheck::checkRows(const Values& values, bool withoutDropout) {
     results.push_back(got);
   };
   for (const Row& row : case_.rows) {
-    // The second pass can only label a baseline inaccurate, so it skips one that already is.
-    const bool isSettled =
-        values.draw > 0 && row.kind == Row::Kind::Baseline && !verdicts_[row.name].isAccurate();
-    if (!isSettled && !resources_.ledger.isDropped(row.name)) {
+    if (needsCheck(row, values, withoutDropout)) {
       resources_.errorHandler.run({row.name}, [&] { run(row); });
     }
   }
@@ -107,16 +119,18 @@ void CaseCheck::checkRows(const Values& values, bool withoutDropout) {
   }
 }
 
-// A baseline is only labelled inaccurate, unless it is not finite on the timed inputs. A row's
-// largest error is that on the timed inputs.
+// A baseline is only labelled inaccurate, unless it is not finite on the timed inputs. So is a peer
+// that comes near. A row's largest error is that on the timed inputs.
 void CaseCheck::record(const Row& row, const Verdict& verdict, bool isSecondPass) {
   if (isSecondPass) {
     verdicts_[row.name].failIfFirst(verdict.mismatch);
   } else {
     verdicts_[row.name] = verdict;
   }
-  const bool isExcused =
-      row.kind == Row::Kind::Baseline && (isSecondPass || std::isfinite(verdict.maxError));
+  const double peerLimit = kPeerTolerances * accuracyOf(case_.definition->dtype).tolerance;
+  const bool isExcused = row.peer ? isSecondPass || verdict.maxError < peerLimit
+                                  : row.kind == Row::Kind::Baseline &&
+                                        (isSecondPass || std::isfinite(verdict.maxError));
   if (!verdict.isAccurate() && !isExcused) {
     resources_.ledger.fail(
         row.name, concat("wrong result: ", verdict.mismatch,

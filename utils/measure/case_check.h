@@ -12,14 +12,18 @@ struct RunResources;
 // Sets LibTorch's global switches for cuDNN.
 void allowCudnn(bool allowed);
 
+// Which form of a row is wanted. A row that hides its dropout mask is checked without dropout.
+enum class Purpose { Timing, Check, CheckWithoutDropout };
+
 // Checks the live rows of one case, and fails the wrong ones in the ledger.
 class CaseCheck {
  public:
-  using Bind = std::function<Binding(const Row&, const Tensors& inputs)>;
+  using Bind = std::function<Binding(const Row&, const Tensors& inputs, Purpose)>;
 
   CaseCheck(const Case& selected, RunResources& resources, Tensors& inputs,
             std::map<std::string, Verdict>& verdicts, Bind bind);
 
+  // With --verify=false this still checks the peers, since a trace can go wrong in silence.
   void beforeTiming();
 
   // Checks the rows again, on other values in the same buffers. Earlier bindings are no longer
@@ -36,6 +40,7 @@ class CaseCheck {
 
   void write(const Values& values);
   void check(const Values& values);
+  bool needsCheck(const Row& row, const Values& values, bool withoutDropout);
   void checkRows(const Values& values, bool withoutDropout);
   void record(const Row& row, const Verdict& verdict, bool isSecondPass);
 

@@ -28,25 +28,39 @@ CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation&
       preparation_(preparation),
       fused_(*selected.operation, resources.device.backend()) {
   RECORD_USER_SCOPE("harness::prepare");
+  for (const Row& row : case_.rows) {
+    resources_.ledger.noteOrigin(row.name, row.origin);
+    if (row.peer) {
+      resources_.ledger.excuse(row.name);
+    }
+  }
+  resources_.device.timeAllStreams(!allOf(case_.rows, std::mem_fn(&Row::isOurs)));
   if (!preparation_.complete) {
     probeCallTime();
   }
   if (hasLiveRows()) {
     inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
   }
-  if (hasLiveRows() && !preparation_.complete && resources_.options.verify) {
+  if (hasLiveRows() && !preparation_.complete) {
     checks().beforeTiming();
   }
   warmUp();
   preparation_.complete = true;
 }
 
-Binding CaseRun::bind(const Row& row, const Tensors& inputs) {
+Binding CaseRun::bind(const Row& row, const Tensors& inputs, Purpose purpose) {
   if (row.kind == Row::Kind::Fused) {
     return fused_.bind(inputs);
   }
   allowCudnn(row.allowsCudnn);
-  return bindLibTorch(*case_.operation, row.implementation, inputs);
+  const bool isPlain = purpose == Purpose::CheckWithoutDropout;
+  const Operation& operation = isPlain ? *case_.withoutDropout : *case_.operation;
+  const Implementation& forward = isPlain ? row.withoutDropout : row.implementation;
+  if (!row.peer) {
+    return bindLibTorch(operation, forward, inputs);
+  }
+  return peers_.try_emplace({row.name, &operation}, *row.peer, operation, forward)
+      .first->second.bind(inputs, /*withMasks=*/purpose != Purpose::Timing);
 }
 
 Call CaseRun::timedCall(const Row& row) {
@@ -69,10 +83,13 @@ void CaseRun::forLiveRows(const std::function<void(const Row&)>& work) {
   }
 }
 
-void CaseRun::leaveOutIfSlow(double secondsPerCall) {
+// A slow variant or peer takes only its own row with it.
+void CaseRun::leaveOutIfSlow(const Row& slow, double secondsPerCall) {
   if (const auto reason = resources_.limits.reasonToLeaveOut(case_, secondsPerCall)) {
     for (const Row& row : case_.rows) {
-      resources_.ledger.skip(row.name, *reason);
+      if (slow.isOurs() || &row == &slow) {
+        resources_.ledger.skip(row.name, *reason);
+      }
     }
   }
 }
@@ -100,15 +117,14 @@ void CaseRun::probeCallTime() {
       }
       const double estimate = seconds * probes[i].parts;
       if (seconds > kTellingSeconds || i + 1 == probes.size() || kProbeMargin * estimate < limit) {
-        return leaveOutIfSlow(estimate);
+        return leaveOutIfSlow(row, estimate);
       }
     }
   });
 }
 
 CaseCheck CaseRun::checks() {
-  return {case_, resources_, inputs_, preparation_.verdicts,
-          [this](const Row& row, const Tensors& inputs) { return bind(row, inputs); }};
+  return {case_, resources_, inputs_, preparation_.verdicts, std::bind_front(&CaseRun::bind, this)};
 }
 
 void CaseRun::checkAfterTiming() {
@@ -125,15 +141,16 @@ void CaseRun::warmUp() {
   bool gated = resources_.device.isCuda() && !resources_.options.profile.once;
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
-    if (!resources_.options.verify || preparation_.complete) {
-      work();  // A first call compiles, loads and tunes. When the check runs, it makes that call.
+    // A first call compiles, loads and tunes. The check has made it, unless it ran another form.
+    if (!resources_.options.verify || preparation_.complete || !row.isOurs()) {
+      work();
     }
     const double start = clock.now();
     const int64_t peakBytes = resources_.device.peakBytes(work);
     const double seconds = clock.now() - start;
     warmCalls_[row.name] = {peakBytes, seconds};
     if (!preparation_.complete && seconds > resources_.limits.callSeconds(case_)) {
-      leaveOutIfSlow(resources_.device.time(work, {.coldCache = false}).seconds);
+      leaveOutIfSlow(row, resources_.device.time(work, {.coldCache = false}).seconds);
     }
     gated = gated && !preparation_.complete && resources_.device.canGate(work);
     while (clock.now() < start + resources_.options.warmupSeconds) {

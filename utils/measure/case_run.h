@@ -9,6 +9,7 @@
 #include "utils/measure/visit.h"
 #include "utils/operation/binding.h"
 #include "utils/operation/input_pool.h"
+#include "utils/operation/peer_variant.h"
 
 namespace nvfuser_bench {
 
@@ -50,12 +51,12 @@ class CaseRun {
     double seconds;
   };
 
-  Binding bind(const Row& row, const Tensors& inputs);
+  Binding bind(const Row& row, const Tensors& inputs, Purpose purpose = Purpose::Timing);
   Call timedCall(const Row& row);
   void forLiveRows(const std::function<void(const Row&)>& work);
   bool hasLiveRows() const;
 
-  void leaveOutIfSlow(double secondsPerCall);
+  void leaveOutIfSlow(const Row& slow, double secondsPerCall);
   void probeCallTime();
   CaseCheck checks();
   void warmUp();
@@ -67,6 +68,7 @@ class CaseRun {
   RunResources& resources_;
   CasePreparation& preparation_;
   FusedVariant fused_;
+  std::map<std::pair<std::string, const Operation*>, PeerVariant> peers_;
   Tensors inputs_;
   std::map<std::string, Binding> bindings_;
   std::map<std::string, WarmCall> warmCalls_;

@@ -42,13 +42,15 @@ SamplingRule CaseTimer::ruleFor(const std::string& name) const {
 }
 
 // With `leadsIn` an untimed call comes first, to bring back what the other turns have evicted.
-Sample CaseTimer::sample(const Call& call, bool leadsIn) const {
+Sample CaseTimer::sample(const Call& call, bool leadsIn, bool hasOwnThreads) const {
   Device& device = resources_.device;
-  return device.watch(preparation_.protocol, [&] {
+  Protocol protocol = preparation_.protocol;
+  protocol.awaitsIdleThreads = hasOwnThreads;
+  return device.watch(protocol, [&] {
     if (leadsIn) {
-      device.time(call, {.coldCache = false});
+      device.time(call, {.coldCache = false, .awaitsIdleThreads = hasOwnThreads});
     }
-    return device.time(call, preparation_.protocol);
+    return device.time(call, protocol);
   });
 }
 
@@ -61,7 +63,7 @@ Contestant CaseTimer::contestantFor(const ReadyRow& ready) const {
     if (!resources_.ledger.isDropped(row.name)) {
       resources_.errorHandler.run({row.name}, [&] {
         allowCudnn(row.allowsCudnn);
-        taken = sample(call, leadsIn);
+        taken = sample(call, leadsIn, row.peer && row.peer->hasOwnThreads);
       });
     }
     return taken;
@@ -128,7 +130,8 @@ std::vector<TimedRow> CaseTimer::timeRepetition() {
     result.floorSeconds =
         std::max(ratioWithinRounds(copies, series[i]).median * result.time.seconds,
                  *preparation_.arithmeticSeconds);
-    timed.push_back({row.name, row.kind == Row::Kind::Baseline, series[i], std::move(result)});
+    timed.push_back({row.name, row.kind == Row::Kind::Baseline, series[i], std::move(result),
+                     row.kind == Row::Kind::Peer});
   }
   return timed;
 }

@@ -27,7 +27,7 @@ class CaseTimer {
 
  private:
   SamplingRule ruleFor(const std::string& name) const;
-  Sample sample(const Call& call, bool leadsIn) const;
+  Sample sample(const Call& call, bool leadsIn, bool hasOwnThreads = false) const;
   Contestant contestantFor(const ReadyRow& ready) const;
   Contestant copyContestant() const;
   std::vector<Series> sampleInBlocks(const std::vector<Contestant>& contestants) const;

@@ -3,6 +3,7 @@
 #include <c10/util/Exception.h>
 
 #include "base/interrupt.h"
+#include "utils/registry/extensions.h"
 
 namespace nvfuser_bench {
 
@@ -21,7 +22,10 @@ void RowErrorHandler::run(const std::vector<std::string>& rows, const std::funct
   } catch (const c10::Error& error) {
     reason = error.what_without_backtrace();
   } catch (const std::exception& error) {
-    reason = error.what();
+    const auto& describe = Extensions::global().describeException;
+    reason = describe ? describe() : "";
+    reason = reason.empty() ? error.what() : reason;
+    outOfMemory = reason.starts_with("OutOfMemoryError");
   }
   const bool interrupted = caughtSignal() != 0 || deviceIsLost_;
   deviceIsLost_ = deviceIsLost_ || device_.isLost();

@@ -23,10 +23,10 @@ const char* reasonFor(Disturbance disturbance) {
   return "";
 }
 
-const TimedRow* fastestBaselineOf(const std::vector<TimedRow>& rows) {
+const TimedRow* fastestOf(const std::vector<TimedRow>& rows, bool withPeers) {
   const TimedRow* fastest = nullptr;
   for (const TimedRow& row : rows) {
-    if (row.isBaseline &&
+    if ((withPeers ? row.isRival() : row.isBaseline) &&
         (fastest == nullptr || row.measurement.time.seconds < fastest->measurement.time.seconds)) {
       fastest = &row;
     }
@@ -47,10 +47,10 @@ std::string reasonToDoubt(const TimedRow& row, const std::vector<TimedRow>& rows
   if (std::string own = disturbanceOf(row.samples, average); !own.empty()) {
     return own;
   }
-  // Any baseline counts, since a disturbed one might otherwise have been the fastest.
+  // Any rival counts, since a disturbed one might otherwise have been the fastest.
   for (const TimedRow& other : rows) {
     if (std::string reason = disturbanceOf(other.samples, average);
-        other.isBaseline && !reason.empty()) {
+        (row.isRival() ? other.isBaseline : other.isRival()) && !reason.empty()) {
       return reason;
     }
   }
@@ -81,10 +81,14 @@ std::string disturbanceOf(const Series& samples, Average average) {
 
 void recordTogether(std::vector<TimedRow> rows, Average average, Ledger& ledger) {
   std::erase_if(rows, [&](const TimedRow& row) { return ledger.isDropped(row.name); });
-  const TimedRow* baseline = fastestBaselineOf(rows);
+  const TimedRow* baseline = fastestOf(rows, /*withPeers=*/false);
+  const TimedRow* rival = fastestOf(rows, /*withPeers=*/true);
   for (TimedRow& row : rows) {
     if (baseline != nullptr) {
       row.measurement.speedup = speedupOf(row, *baseline, average);
+    }
+    if (rival != nullptr && !row.isRival()) {
+      row.measurement.lead = speedupOf(row, *rival, average);
     }
     row.measurement.disturbance = reasonToDoubt(row, rows, average);
     ledger.record(row.name, row.measurement);

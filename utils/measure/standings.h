@@ -16,14 +16,17 @@ struct TimedRow {
   bool isBaseline;
   Series samples;
   Measurement measurement;
+  bool isPeer = false;
+
+  bool isRival() const { return isBaseline || isPeer; }
 };
 
 // Returns what disturbed the samples, or nothing if that reached too few to move their average.
 std::string disturbanceOf(const Series& samples, Average average);
 
 // Records one repetition of those rows that the ledger has not dropped, each with its speed-up over
-// the fastest baseline among them. It marks the rows whose own samples or whose baselines' were
-// disturbed, and those with an impossible share of the roofline.
+// the fastest baseline among them, and its lead over the fastest rival. It marks the rows whose own
+// samples or whose rivals' were disturbed, and those with an impossible share of the roofline.
 void recordTogether(std::vector<TimedRow> rows, Average average, Ledger& ledger);
 
 }  // namespace nvfuser_bench

@@ -111,6 +111,22 @@ const std::vector<Flag>& operatorFlags() {
   return kFlags;
 }
 
+const std::vector<Flag>& extensionFlags() {
+  static const std::vector<Flag> kFlags{
+      {"plugin", "FILE",
+       "runs a Python file that adds variants, or loads a shared library of families; repeat it "
+       "for more",
+       [](Options& o, Text v) { appendUnique(o.plugins, v); }},
+      {"peers", "inductor,onnxruntime", "adds rows of those, traced from each baseline",
+       [](Options& o, Text v) {
+         for (const std::string& name : split(v, ',')) {
+           appendUnique(o.peers, parseChoice(name, {"inductor", "onnxruntime"}));
+         }
+       }},
+  };
+  return kFlags;
+}
+
 const std::vector<Flag>& commonFlags() {
   static const std::vector<Flag> kFlags{
       {"device", "auto|cpu|cuda[:N]", "auto is the GPU, or the CPU on a machine without one",

@@ -23,6 +23,8 @@ const std::vector<Flag>& operatorFlags();
 const std::vector<Flag>& modelFlags();
 // The profiling flags apply to operators and to models.
 const std::vector<Flag>& profileFlags();
+// The flags that need the Python module. A family's option of the same name hides one.
+const std::vector<Flag>& extensionFlags();
 
 // Turns an option that a family declares into a flag for runs of operators.
 Flag familyFlag(const FamilyOption& option);

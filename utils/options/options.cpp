@@ -34,7 +34,8 @@ const Flag& findFlag(const std::string& spelling, const std::vector<Flag>& forOp
   std::string name = spelling == "-h" ? "__help" : spelling;
   std::replace(name.begin(), name.end(), '-', '_');
   std::vector<std::string> known;
-  for (const auto* table : {&commonFlags(), &forOperators, &modelFlags(), &profileFlags()}) {
+  for (const auto* table :
+       {&commonFlags(), &forOperators, &modelFlags(), &profileFlags(), &extensionFlags()}) {
     for (const Flag& flag : *table) {
       if (name == "__" + flag.name) {
         return flag;
@@ -129,6 +130,9 @@ Options parseOptions(const std::vector<std::string>& arguments,
   if (options.overheads) {
     checkFlagsOfOverheads(given);
   }
+  if (options.overheads && !options.peers.empty()) {
+    refuse("--peers does not apply to --overheads");
+  }
   options.coldCache &= !hasModel && !options.overheads;
   if (!options.target.empty() && options.dumpDirectory.empty()) {
     refuse("--target needs --dump_kernels=DIR");
@@ -155,6 +159,20 @@ Options parseOptions(const std::vector<std::string>& arguments,
   return options;
 }
 
+std::vector<std::string> pluginsIn(const std::vector<std::string>& arguments) {
+  const std::string flag = "--plugin";
+  std::vector<std::string> plugins;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].starts_with(flag + '=')) {
+      plugins.push_back(arguments[i].substr(flag.size() + 1));
+    } else if (arguments[i] == flag && i + 1 < arguments.size() &&
+               !arguments[i + 1].starts_with("--")) {
+      plugins.push_back(arguments[++i]);
+    }
+  }
+  return plugins;
+}
+
 std::string helpText(const std::vector<FamilyOption>& familyOptions, int columns) {
   constexpr int kHelpColumn = 34;
   const std::vector<Flag> forOperators = allOperatorFlags(familyOptions);
@@ -167,6 +185,7 @@ std::string helpText(const std::vector<FamilyOption>& familyOptions, int columns
   for (const auto& [heading, table] : {std::pair("", &commonFlags()),
                                        {"For operators:\n", &forOperators},
                                        {"With --model:\n", &modelFlags()},
+                                       {"Your own kernels, and the peers:\n", &extensionFlags()},
                                        {"Profiling:\n", &profileFlags()}}) {
     text << '\n' << heading;
     for (const Flag& flag : *table) {

@@ -61,6 +61,9 @@ struct Options {
   bool autotune = false;
   bool overheads = false;
 
+  std::vector<std::string> plugins;
+  std::vector<std::string> peers;
+
   std::string filter;
   bool listOnly = false;
   bool listsFamilies = false;
@@ -101,6 +104,9 @@ struct Options {
 // Reads the command line, without the program's name, and Google Benchmark's BENCHMARK_* variables.
 Options parseOptions(const std::vector<std::string>& arguments,
                      const std::vector<FamilyOption>& familyOptions = {});
+
+// Returns the values of --plugin. They are needed first, since a plug-in's families can add flags.
+std::vector<std::string> pluginsIn(const std::vector<std::string>& arguments);
 
 std::string helpText(const std::vector<FamilyOption>& familyOptions, int columns = 100);
 

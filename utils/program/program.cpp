@@ -15,7 +15,9 @@
 #include "utils/program/libtorch_settings.h"
 #include "utils/program/provenance.h"
 #include "utils/program/standard_output.h"
+#include "utils/registry/extensions.h"
 #include "utils/registry/registry.h"
+#include "utils/report/leads.h"
 #include "utils/report/listing.h"
 #include "utils/report/progress.h"
 #include "utils/report/summary.h"
@@ -169,6 +171,7 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   } else {
     printTunings(ledger, out);
     workload.printSummary(ledger, out);
+    printLeads(selected, ledger, out);
     printUntimedRows(ledger, out);
   }
   out.flush();
@@ -185,6 +188,17 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   }
   const bool failed = !ledger.failures().empty() || !earlier.failures.empty();
   return failed || ledger.wasInterrupted() ? kRowFailed : kSuccess;
+}
+
+Options loadPluginsAndParse(const std::vector<std::string>& arguments) {
+  if (const auto& load = Extensions::global().loadPlugin) {
+    std::ranges::for_each(pluginsIn(arguments), load);
+  }
+  Options options = parseOptions(arguments, Registry::global().options());
+  if (!options.plugins.empty()) {
+    requireExtensions("--plugin");
+  }
+  return options;
 }
 
 int run(const std::string& programName, const Options& options) {
@@ -216,9 +230,9 @@ int run(const std::string& programName, const Options& options) {
 int runBenchmarks(int argc, char** argv) {
   try {
     StandardOutput output;
+    const Options options = loadPluginsAndParse({argv + 1, argv + argc});
     // The program's name goes into the JSON, which must be UTF-8.
-    const int status = run(validUtf8(argv[0]),
-                           parseOptions({argv + 1, argv + argc}, Registry::global().options()));
+    const int status = run(validUtf8(argv[0]), options);
     output.finish();
     return status;
   } catch (const std::bad_alloc&) {

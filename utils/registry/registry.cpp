@@ -2,6 +2,7 @@
 
 #include "base/algorithms.h"
 #include "base/errors.h"
+#include "base/spelling.h"
 #include "fusions/compiler/ir/data_type.h"
 
 namespace nvfuser_bench {
@@ -43,6 +44,16 @@ void Registry::addVariant(const std::string& name, UserVariant variant) {
   variants_.emplace_back(name, std::move(variant));
 }
 
+void Registry::addVariant(StemVariant variant) { stemVariants_.push_back(std::move(variant)); }
+
+void Registry::pair(const std::string& stem, const std::string& backwardStem) {
+  backwardStems_[stem] = backwardStem;
+}
+
+size_t Registry::size() const {
+  return declared_.size() + tables_.size() + variants_.size() + stemVariants_.size();
+}
+
 ShapeTable* Registry::addBuiltIn(const std::string& stem, const Family& family, bool hasBackward) {
   BuiltIn& added = builtIns_.emplace_back(BuiltIn{{{stem, family}}});
   if (hasBackward) {
@@ -62,6 +73,37 @@ void Registry::appendBuiltIns(std::vector<Definition>& definitions) const {
         addShapes(definitions.emplace_back(Definition{stem, dtype, family}), table);
       }
     }
+  }
+}
+
+void Registry::attach(const StemVariant& added, std::vector<Definition>& definitions) const {
+  const auto& [stem, variant, hasForward, hasBackward] = added;
+  const std::string backwardStem =
+      backwardStems_.contains(stem) ? backwardStems_.at(stem) : stem + "_BWD";
+  const auto stems = unionOf({}, mapped(definitions, std::mem_fn(&Definition::stem)));
+  if (!contains(stems, stem)) {
+    const std::vector<std::string> near = namesLike(stem, stems);
+    refuse(variant.origin, ": there is no stem '", stem, "'; ",
+           near.empty() ? "" : concat("did you mean ", near[0], "? "),
+           "--list_families lists the stems");
+  }
+  bool hasRows = false;
+  for (Definition& definition : definitions) {
+    const FamilyDescription& family = definition.family.description();
+    if ((definition.stem != stem && definition.stem != backwardStem) ||
+        !(family.isBackward ? hasBackward : hasForward)) {
+      continue;
+    }
+    if (variant.withoutDropout && !family.withoutDropout) {
+      refuse(variant.origin, ": ", stem,
+             " has no form without dropout, so its variants must return their masks");
+    }
+    definition.variants.push_back(variant);
+    hasRows |= !variant.availability || variant.availability(false, definition.dtype) ||
+               variant.availability(true, definition.dtype);
+  }
+  if (!hasRows) {
+    refuse(variant.origin, ": ", stem, " has none of the variant's types and directions");
   }
 }
 
@@ -108,6 +150,9 @@ std::vector<Definition> Registry::resolve() const {
   for (const auto& [name, variant] : variants_) {
     find(definitions, name).variants.push_back(variant);
   }
+  for (const StemVariant& added : stemVariants_) {
+    attach(added, definitions);
+  }
   return definitions;
 }
 
@@ -126,7 +171,7 @@ ShapeTable* detail::addTable(const std::string& name) {
 
 bool detail::addVariant(const std::string& name, const std::string& prefix,
                         Implementation implementation) {
-  Registry::global().addVariant(name, {prefix, std::move(implementation)});
+  Registry::global().addVariant(name, UserVariant{prefix, std::move(implementation)});
   return true;
 }
 
@@ -140,6 +185,7 @@ ShapeTable* detail::defineAll(const std::string& stem, const std::string& backwa
       define(names.back(), direction, dtype);
     }
   }
+  Registry::global().pair(stem, backwardStem);
   return Registry::global().addTable(names);
 }
 

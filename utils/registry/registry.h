@@ -9,6 +9,17 @@ namespace nvfuser_bench {
 struct UserVariant {
   std::string prefix;
   Implementation implementation;
+  Availability availability{};      // Null if it has rows everywhere.
+  Implementation withoutDropout{};  // The form to check, if it hides its dropout mask.
+  std::string origin{};             // The file and line that define it, if they are known.
+};
+
+// A variant for all the types and directions of a stem, as a Python plug-in adds it.
+struct StemVariant {
+  std::string stem;
+  UserVariant variant;
+  bool hasForward = true;
+  bool hasBackward = true;
 };
 
 // One family in one data type, with the shapes and variants that were registered for it.
@@ -33,9 +44,15 @@ class Registry {
   void define(const std::string& name, const Family& family, DataType dtype);
   ShapeTable* addTable(std::vector<std::string> names);
   void addVariant(const std::string& name, UserVariant variant);
+  void addVariant(StemVariant variant);
+  // Records that `backwardStem` is the backward pass of `stem`.
+  void pair(const std::string& stem, const std::string& backwardStem);
   // Defines `stem`, and with `hasBackward` also its _BWD stem, in fp32, fp16 and bf16. resolve()
   // leaves both out if define() is called for either of them.
   ShapeTable* addBuiltIn(const std::string& stem, const Family& family, bool hasBackward);
+
+  // Rises with each registration.
+  size_t size() const;
 
   std::vector<Definition> resolve() const;
   // The flags that the registered families add to the command line.
@@ -59,12 +76,15 @@ class Registry {
   };
 
   void appendBuiltIns(std::vector<Definition>& definitions) const;
+  void attach(const StemVariant& added, std::vector<Definition>& definitions) const;
   static void addShapes(Definition& definition, const ShapeTable& table);
 
   std::vector<Declared> declared_;
   std::list<NamedTable> tables_;
   std::list<BuiltIn> builtIns_;
   std::vector<std::pair<std::string, UserVariant>> variants_;
+  std::vector<StemVariant> stemVariants_;
+  std::map<std::string, std::string> backwardStems_;
 };
 
 }  // namespace nvfuser_bench

@@ -8,11 +8,12 @@ namespace nvfuser_bench {
 
 namespace {
 
-std::optional<Speedup> speedupOver(const std::vector<Measurement>& repetitions) {
+std::optional<Speedup> speedupOver(const std::vector<Measurement>& repetitions,
+                                   std::optional<Speedup> Measurement::*field) {
   std::vector<Speedup> speedups;
   for (const Measurement& each : repetitions) {
-    if (each.speedup) {
-      speedups.push_back(*each.speedup);
+    if (const std::optional<Speedup>& speedup = each.*field) {
+      speedups.push_back(*speedup);
     }
   }
   if (speedups.empty()) {
@@ -37,9 +38,12 @@ std::optional<Outcome> outcomeOf(const std::string& row, const Ledger& ledger) {
     return each.floorSeconds / each.time.seconds;
   };
   const auto disturbed = std::ranges::find_if(*repetitions, &Measurement::isDisturbed);
-  return Outcome{&repetitions->front(), medianSeconds(*repetitions),
-                 median(mapped(*repetitions, roofline)), speedupOver(*repetitions),
-                 disturbed == repetitions->end() ? "" : disturbed->disturbance};
+  return Outcome{&repetitions->front(),
+                 medianSeconds(*repetitions),
+                 median(mapped(*repetitions, roofline)),
+                 speedupOver(*repetitions, &Measurement::speedup),
+                 disturbed == repetitions->end() ? "" : disturbed->disturbance,
+                 speedupOver(*repetitions, &Measurement::lead)};
 }
 
 void Means::add(const Outcome& outcome) {

@@ -14,6 +14,7 @@ struct Outcome {
   // to hold the central 95% of their ratios.
   std::optional<Speedup> speedup;
   std::string disturbance;  // That of the first repetition that has one.
+  std::optional<Speedup> lead{};
 };
 
 // Returns nothing for a row without a time.

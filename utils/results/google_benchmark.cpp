@@ -193,6 +193,9 @@ void registerRow(const ListedRow& row, size_t number, const GoogleBenchmarkRun& 
       // The ledger may be ahead, since the rows of a case are measured together.
       const Measurement& result = measurements->at((*done)++);
       setCounters(state, result, run.onCuda);
+      if (!run.options.peers.empty()) {
+        state.counters["lead"] = result.lead.value_or(Speedup()).ratio;
+      }
       *samples = result.time.samples;
       seconds = result.time.seconds;
     }

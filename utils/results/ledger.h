@@ -34,6 +34,8 @@ struct Measurement {
   std::vector<compiler::Tuning> tunings{};
   // Empty where no baseline ran. The fastest baseline's own ratio is 1.
   std::optional<Speedup> speedup{};
+  // The same over the fastest of the baselines and the peers. Empty for those rows themselves.
+  std::optional<Speedup> lead{};
   // Why the time or the speed-up is doubtful, as in "other work took a core". Empty if neither is.
   std::string disturbance{};
 
@@ -73,9 +75,19 @@ class Ledger {
     profiles_[name] = std::move(profile);
   }
 
+  // A failure of this row will say where its code is.
+  void noteOrigin(const std::string& name, const std::string& origin) { origins_[name] = origin; }
+  // A failure of this row will only skip it. That is for peers, whose faults are not the user's.
+  void excuse(const std::string& name) { excused_.insert(name); }
+
   // These drop a row, with any repetitions that it has. They do nothing if the row has had all its
   // repetitions, or was dropped before.
-  void fail(const std::string& name, const std::string& reason) { drop(name, reason, failures_); }
+  void fail(const std::string& name, const std::string& reason) {
+    const auto origin = origins_.find(name);
+    const bool namesOrigin = origin != origins_.end() && !origin->second.empty();
+    drop(name, namesOrigin ? reason + " (the variant at " + origin->second + ')' : reason,
+         excused_.contains(name) ? skipped_ : failures_);
+  }
   void skip(const std::string& name, const std::string& reason) { drop(name, reason, skipped_); }
 
   bool isDropped(const std::string& name) const { return dropped_.contains(name); }
@@ -116,6 +128,8 @@ class Ledger {
   bool keepsSamples_;
   std::map<std::string, std::vector<Measurement>> measured_;
   std::map<std::string, Profile> profiles_;
+  std::map<std::string, std::string> origins_;
+  std::set<std::string> excused_;
   std::set<std::string> dropped_;
   std::vector<UntimedRow> failures_;
   std::vector<UntimedRow> skipped_;

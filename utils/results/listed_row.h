@@ -25,6 +25,10 @@ struct ListedRow {
   std::string variant{};  // A short name among the rows of its case, such as Fused, ATen or Eager.
   bool isBaseline = false;
   bool multipliesMatrices = false;  // Its rate is then given in flops, and otherwise in bytes.
+  bool isPeer = false;
+
+  // For example "LayerNorm_fp16", or "Mine_LayerNorm_fp16" for a user's variant.
+  std::string title() const { return variant == kFusedVariant ? family : variant + '_' + family; }
 };
 
 }  // namespace nvfuser_bench

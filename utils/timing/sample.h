@@ -16,6 +16,9 @@ struct Protocol {
   bool coldCache = true;
   // Whether a GPU's stream is held until the whole call is queued. See event_timer.h.
   bool gated = false;
+  // Whether the call has a thread pool of its own, and so must wait until LibTorch's stops
+  // spinning.
+  bool awaitsIdleThreads = false;
 };
 
 // The memory use of one call. A field is empty if the device's allocator does not report it.

@@ -95,7 +95,30 @@ class LaunchConfig {
   CUlaunchConfig config_{};
 };
 
+using ContextEventFunction = CUresult(CUcontext, CUevent);
+
+void callOnContext(ContextEventFunction* function, const char* name, CUevent event) {
+  CUcontext context = nullptr;
+  check(driver().cuCtxGetCurrent(&context), "cuCtxGetCurrent");
+  check(function(context, event), name);
+}
+
 }  // namespace
+
+bool hasContextEvents() {
+  static const bool kHasThem = driver().library.has("cuCtxRecordEvent");
+  return kHasThem;
+}
+
+void makeAllStreamsWait(CUevent event) {
+  static auto* const wait = driver().library.function<ContextEventFunction>("cuCtxWaitEvent");
+  callOnContext(wait, "cuCtxWaitEvent", event);
+}
+
+void recordAllStreams(CUevent event) {
+  static auto* const record = driver().library.function<ContextEventFunction>("cuCtxRecordEvent");
+  callOnContext(record, "cuCtxRecordEvent", event);
+}
 
 CudaFunction::CudaFunction(const std::string& cubin, const std::string& name, int device)
     : device_(device) {

@@ -8,6 +8,7 @@
 
 struct CUmod_st;
 struct CUfunc_st;
+struct CUevent_st;
 
 namespace nvfuser_bench::compiler {
 
@@ -34,5 +35,12 @@ class CudaFunction {
   CUmod_st* module_ = nullptr;
   CUfunc_st* function_ = nullptr;
 };
+
+// True from the driver of CUDA 12.5 on. The two functions below need that.
+bool hasContextEvents();
+// Makes all later work of the current context wait for `event`, on whichever stream it is queued.
+void makeAllStreamsWait(CUevent_st* event);
+// Captures in `event` all the work that the current context has queued so far.
+void recordAllStreams(CUevent_st* event);
 
 }  // namespace nvfuser_bench::compiler

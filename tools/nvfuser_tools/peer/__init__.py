@@ -1,1 +1,1 @@
-"""Times the cases of a result file through torch.compile."""
+"""Adds Inductor's rows to a finished run, by running its cases again with --peers=inductor."""

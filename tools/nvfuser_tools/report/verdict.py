@@ -10,7 +10,7 @@ from nvfuser_tools.report.encodings import grouped
 from nvfuser_tools.report.means import LARGE, is_large, trusted_speedups
 from nvfuser_tools.results.contexts import DEVICE_KEYS, differences
 from nvfuser_tools.results.document import INTERRUPTED
-from nvfuser_tools.results.names import AHEAD_OF_TIME, FUSED, PEER
+from nvfuser_tools.results.names import AHEAD_OF_TIME, FUSED, PEERS
 from nvfuser_tools.results.run import Row, Run
 
 
@@ -64,18 +64,23 @@ def describe_speed(run: Run) -> list[Statement]:
 
 def describe_peer(run: Run) -> list[Statement]:
     trusted = [row for row in run.rows.values() if not run.is_doubtful(row)]
-    peers = {row.identity.case: row.time_us for row in trusted if row.identity.variant == PEER}
+    peers = [row for row in trusted if row.identity.variant in PEERS]
+    best = {row.identity.case: row for row in sorted(peers, key=lambda row: -row.time_us)}
+    # The program's own figure was taken within rounds. Rows that `peer` added later have none.
     leads = [
-        min(peers[row.identity.case] / row.time_us, run.speedup(row) or math.inf)
+        row.counters.get("lead")
+        or min(best[row.identity.case].time_us / row.time_us, run.speedup(row) or math.inf)
         for row in trusted
-        if row.identity.variant in (FUSED, AHEAD_OF_TIME) and row.identity.case in peers
+        if row.identity.variant in (FUSED, AHEAD_OF_TIME) and row.identity.case in best
     ]
     if not leads:
         return []
+    names = sorted({PEERS[row.identity.variant] for row in peers})
+    rivals = f"{'faster' if len(names) == 1 else 'fastest'} of "
+    rivals += f"{', '.join(['the baseline', *names[:-1]])} and {names[-1]}"
     text = (
         f"This project's compiler runs at {geometric_mean(leads):.2f}\N{MULTIPLICATION SIGN} the "
-        f"faster of the baseline and Inductor, and is behind in {sum(x < 1 for x in leads):,} of "
-        f"{len(leads):,} cases."
+        f"{rivals}, and is behind in {sum(x < 1 for x in leads):,} of {len(leads):,} cases."
     )
     return [Statement(text)]
 

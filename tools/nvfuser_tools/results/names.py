@@ -8,7 +8,8 @@ FUSED = "NvFuserScheduler"
 BASELINE = "Baseline"
 EAGER = "Eager"  # This engine is a model's baseline.
 AHEAD_OF_TIME = "AOT_Autograd"
-PEER = "Inductor"
+INDUCTOR = "Inductor"
+PEERS = {INDUCTOR: "Inductor", "OnnxRuntime": "ONNX Runtime"}  # by the prefix of their rows
 OPERATOR = "/manual_time/operator_"
 
 
