@@ -95,7 +95,9 @@ class LayerNorm(torch.autograd.Function):
         rows, width = x.shape
         y = torch.empty_like(x)
         means, scales = x.new_empty((2, rows), dtype=torch.float32)
-        forward_kernel[(rows,)](x, weight, bias, y, means, scales, width, EPS, **launch_options(width))
+        forward_kernel[(rows,)](
+            x, weight, bias, y, means, scales, width, EPS, **launch_options(width)
+        )
         context.save_for_backward(x, weight, means, scales)
         return y
 
@@ -106,7 +108,16 @@ class LayerNorm(torch.autograd.Function):
         dx = torch.empty_like(x)
         sums = x.new_empty((min(rows, PARTS), 2, width), dtype=torch.float32)
         backward_kernel[(len(sums),)](
-            x, weight, means, scales, dy.contiguous(), dx, sums, rows, width, **launch_options(width)
+            x,
+            weight,
+            means,
+            scales,
+            dy.contiguous(),
+            dx,
+            sums,
+            rows,
+            width,
+            **launch_options(width),
         )
         weight_gradient, bias_gradient = sums.sum(0).to(weight.dtype)
         return dx, weight_gradient, bias_gradient

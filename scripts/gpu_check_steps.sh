@@ -6,9 +6,9 @@
 steps=(
   schedules:35 timer:15 kernels:75
   headline_resnet:75 headline_rows:35 headline_attention:25 headline_llm:50
-  bert:45 inductor:45 ncu:25 autotune:30
+  bert:40 inductor:40 triton:15 ncu:25 autotune:30
   sanitizer_memory:20 sanitizer_races:20 sanitizer_cluster_memory:10 sanitizer_cluster_races:10
-  engines:40 planted_faults:30
+  engines:35 planted_faults:30
 )
 
 # A case is a family, a type and a shape. It stands for the forward and the backward rows.
@@ -101,7 +101,7 @@ compile_selection() { on_every_core compile_shard >/dev/null || true; }
 
 # --foreground sends one signal only, after which the program still prints its finished rows.
 benchmark() {
-  limited --foreground "$build/nvfuser_bench" --device=cuda --benchmark_out="$logs/$step.json" \
+  limited --foreground "${program[@]:-$build/nvfuser_bench}" --device=cuda --benchmark_out="$logs/$step.json" \
     "$@" "${extra_flags[@]}"
 }
 
@@ -109,6 +109,18 @@ benchmark() {
 benchmark_selection() {
   compile_selection
   benchmark "${selection[@]}" --benchmark_min_time=50x "$@"
+}
+
+benchmark_through_module() {
+  local interpreter=$python
+  [[ ! -f $build/python/interpreter ]] || interpreter=$(<"$build/python/interpreter")
+  if ! compgen -G "$build/python/nvfuser_bench/_harness.$("$interpreter" -c \
+    'import sysconfig; print(sysconfig.get_config_var("SOABI"))').so" >/dev/null; then
+    echo "the Python module was not built for $interpreter"
+    return "$not_possible"
+  fi
+  local program=(env PYTHONPATH="$build/python" "$interpreter" -B -m nvfuser_bench)
+  benchmark_selection "$@"
 }
 
 # find_cuda_tool NAME: sets `tool`.
@@ -158,13 +170,14 @@ step_headline_llm() {
 step_bert() { benchmark --model=bert_model_adam_opt --amp --aot_autograd --benchmark_operators; }
 
 step_inductor() {
-  local tools=("$root/scripts/tools")
-  # That script installs packages, and `peer` needs only torch and NumPy.
-  [[ $build != "$packed" ]] ||
-    tools=(env PYTHONPATH="$root/tools${PYTHONPATH:+:$PYTHONPATH}" "$python" -B -m nvfuser_tools)
   select_cases "ResNet_BatchNorm fp16 256x256x56" "LayerNorm bf16 8192x4096"
-  benchmark_selection &&
-    limited "${tools[@]}" peer "$logs/$step.json" -o "$logs/${step}_with_peers.json"
+  benchmark_through_module --peers=inductor
+}
+
+step_triton() {
+  select_cases "LayerNorm bf16 8192x4096"
+  benchmark_through_module --plugin="$root/examples/triton_layer_norm.py" \
+    --plugin="$root/examples/libraries.py"
 }
 
 step_ncu() {

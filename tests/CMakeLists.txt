@@ -149,8 +149,13 @@ nvfuser_executable(planted_faults cli/faulty_setups.cpp cli/older_family.cpp
   cli/planted_backward_faults.cpp cli/planted_faults.cpp cli/planted_shortcuts.cpp
   ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 target_link_libraries(planted_faults PRIVATE nvfuser_families nvfuser_main)
+add_library(plugin_families MODULE cli/awkward_baselines.cpp
+  ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
+nvfuser_configure(plugin_families)
+target_link_libraries(plugin_families PRIVATE nvfuser_plugin)
 foreach(module console cuda environment faulty_setups listing folders gpu_check kernels long_runs
-    models package planted_faults profiling random_cases refusals results setup transformers)
+    models package peers planted_faults plugins profiling random_cases refusals results setup streams
+    transformers)
   nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
     NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})

@@ -17,7 +17,7 @@ jobs:
     steps:
       - run: >-
           apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates
-          g++ cmake ninja-build python3-venv libbenchmark-dev libgtest-dev libgmock-dev
+          g++ cmake ninja-build python3-venv python3-dev libbenchmark-dev libgtest-dev libgmock-dev
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: scripts/nightly

@@ -49,6 +49,7 @@ class GpuCheck(ProgramTest):
         cls.addClassCleanup(folder.cleanup)
         cls.copy = Path(folder.name)
         shutil.copytree(ROOT / "scripts", cls.copy / "scripts")
+        (cls.copy / "examples").symlink_to(ROOT / "examples")
         write_script(cls.copy / "scripts" / "build", "")
         (cls.copy / "build").symlink_to(BUILD)
         subprocess.run([cls.copy / "scripts" / "gpu_check", "--pack"], check=True)
@@ -126,6 +127,12 @@ class GpuCheck(ProgramTest):
         self.assertIn("CrossEntropy", stems)
         for stem in stems:
             self.assertRegex(self.log("headline_llm.log"), rf"NvFuserScheduler_{stem}_(fp|bf)16/")
+
+    @unittest.skipUnless((BUILD / "python" / "interpreter").exists(), "needs the Python module")
+    def test_the_packed_module_gives_triton_and_inductor_their_rows(self):
+        self.check("triton", "inductor", "--", "--benchmark_list_tests")
+        self.assertIn("Triton_LayerNorm_BWD_bf16/8192/4096/", self.log("triton.log"))
+        self.assertIn("Inductor_ResNet_BatchNorm_fp16/256/256/56/", self.log("inductor.log"))
 
     def test_the_report_ends_with_tables_failures_and_verdicts(self):
         self.replace_program("kernel_tests", 'echo "shard $GTEST_SHARD_INDEX is wrong"; exit 3')

@@ -2,6 +2,7 @@
 
 import subprocess
 
+from module import HAS_MODULE, MODULE
 from program import BASELINE, BUILD, FUSED, ONE_CASE, ProgramTest, names
 
 
@@ -32,3 +33,8 @@ class Package(ProgramTest):
         self.run_program(*flags, "--device=cpu", program=build / "my_bench")
         prefixes = [name.split("_")[0] for name in names(self.results()["benchmarks"])]
         self.assertEqual(prefixes, ["NvFuserScheduler", "Baseline", "ByHand"])
+
+        if HAS_MODULE:
+            plugin = f"--plugin={build / 'libmy_plugin.so'}"
+            subprocess.run([*MODULE, plugin, *self.command(*flags)[1:]], check=True)
+            self.assertEqual(len(self.results()["benchmarks"]), 2)

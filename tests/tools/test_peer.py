@@ -1,19 +1,13 @@
-"""peer's choice of cases and its refusals, and one real case through Inductor."""
-
-import json
-import os
-import subprocess
-import sys
-import sysconfig
-import unittest
-from importlib.util import find_spec
-from pathlib import Path
+"""peer's choice of cases, its flags and its refusals. Cli.peers takes a real case through it."""
 
 from files import ToolTest, baseline, fused, row
 
+from nvfuser_tools.peer.flags import flags_for
+from nvfuser_tools.results.run import read_run
+
 FAMILY = "BiasGelu_fp32"
 CACHES = [{"level": 2, "size": 1 << 20, "num_sharing": 1}]
-CAN_COMPILE = find_spec("torch") and Path(sysconfig.get_path("include"), "Python.h").exists()
+TWO_PEERS = [("Inductor", 3), ("OnnxRuntime", 2.5)]
 
 
 class Peer(ToolTest):
@@ -26,13 +20,6 @@ class Peer(ToolTest):
         work = {"bytes": 1024, "bytes_per_second": 512e6, "roofline": 0.5}
         own = [row(fused("4/32", FAMILY), 2, **work), row(baseline("4/32", FAMILY), 1e9, **work)]
         return self.file([*own, *rows], context)
-
-    def peer(self, path, status, **variables):
-        command = [Path(sys.executable).with_name("nvfuser_tools"), "peer", path, "-o", self.out]
-        env = os.environ | variables
-        done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stderr
 
     def test_refusals_come_before_any_work(self):
         run = self.run_file()
@@ -53,20 +40,24 @@ class Peer(ToolTest):
         page = (self.folder / "report.html").read_text()
         self.assertRegex(page, "1.50. the faster of the baseline and Inductor")
 
-    @unittest.skipUnless(CAN_COMPILE, "needs torch and Python's headers")
-    def test_scalar_code_is_refused(self):
-        message = self.peer(self.run_file(), 2, TORCHINDUCTOR_VEC_ISA_OK="0")
-        self.assertIn("no vector instruction set", message)
-        self.assertFalse(self.out.exists())
+    def test_the_report_takes_the_best_of_all_peers(self):
+        peers = [(f"{name}_{FAMILY}/4/32/manual_time", us) for name, us in TWO_PEERS]
+        self.tool("report", self.run_file(*(row(*each) for each in peers)), "-o", self.out)
+        self.assertRegex(
+            self.out.read_text(), "1.25. the fastest of the baseline, Inductor and ONNX Runtime"
+        )
 
-    @unittest.skipUnless(CAN_COMPILE, "needs torch and Python's headers")
-    def test_a_case_gets_a_checked_row_and_a_far_control_a_warning(self):
-        # Skips Inductor's probes of the compiler, which take longer than all the rest.
-        message = self.peer(self.run_file(row(fused(), 1)), 0, TORCHINDUCTOR_VEC_ISA_OK="1")
-        self.assertIn("eager from Python takes 0.00 times as long", message)
-        document = json.loads(self.out.read_text())
-        *kept, added = document["benchmarks"]
-        self.assertEqual((len(kept), added["name"]), (3, f"Inductor_{FAMILY}/4/32/manual_time"))
-        self.assertAlmostEqual(added["roofline"] * added["real_time"], 1)
-        self.assertLess(added["max_error"], 1e-6)
-        self.assertEqual(document["skipped"][0]["name"], "Inductor_Norm_fp32/8/manual_time")
+    def test_a_rows_name_gives_the_flags_that_made_it(self):
+        for family, expected in {
+            "MHA_Self_Mask_NoBias_BWD_bf16": ["--mask", "--no_bias"],
+            "EncDecLayer_NoBias_Gelu_fp32": ["--no_attn_bias", "--activation=gelu"],
+            "DecoderLayer_NoDropout_fp32": ["--no_attn_dropout", "--cache=cold"],
+            "Model_bert_model_Accum2_amp_unscaled": [
+                *("--model=bert_model", "--grad_accum_steps=2"),
+                *("--input_dtype=fp16", "--grad_scaler=false"),
+            ],
+            "Model_simple_model_bf16_scaled": ["--model_dtype=bf16", "--grad_scaler=true"],
+        }.items():
+            run = read_run(self.run_file(row(fused("2/8", family), 1)))
+            flags = flags_for(run.rows[fused("2/8", family)], run)
+            self.assertLessEqual({*expected, "--shapes=2x8", "--threads=1"}, set(flags))

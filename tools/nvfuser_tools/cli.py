@@ -102,7 +102,9 @@ def make_parser() -> argparse.ArgumentParser:
     add_option(
         peer, "--filter", "selects the new rows by name", type=pattern, default="", metavar="REGEX"
     )
-    add_option(peer, "--plugin", "a library with the run's families", action="append", metavar="FILE")
+    add_option(
+        peer, "--plugin", "a library with the run's families", action="append", metavar="FILE"
+    )
 
     trace = add_command("trace", "trace.command", "prints the time per range and kernel of a trace")
     trace.add_argument("file", metavar="FILE", type=Path, help="from nsys, Kineto or --trace_out")
@@ -121,8 +123,9 @@ def make_parser() -> argparse.ArgumentParser:
     profile.add_argument(
         "--iterations", "--iteration", help="steps or calls (20)", type=positive, metavar="N"
     )
-    add_option(profile, "--program", "another nvfuser_bench", type=Path, metavar="PATH")
 
+    for command in (peer, profile):
+        add_option(command, "--program", "another nvfuser_bench", type=Path, metavar="PATH")
     for command in (trace, profile):
         add_option(command, "--nsys-path", "holds nsys, if PATH does not", type=Path, metavar="DIR")
     for command in (report, merge, export, peer):

@@ -11,7 +11,17 @@ struct Leads {
   std::string title;
   std::vector<Speedup> cases{};
 
+  // A disturbed case counts for nothing, but its family still gets a line.
+  void add(const Outcome& outcome) {
+    if (outcome.disturbance.empty()) {
+      cases.push_back(outcome.lead.value());
+    }
+  }
+
   Line line(const std::vector<ListedRow>& rows) const {
+    if (cases.empty()) {
+      return {title, "0", "-", "-", "-", "-"};
+    }
     const auto ratios = mapped(cases, std::mem_fn(&Speedup::ratio));
     const Speedup least = std::ranges::min(cases, {}, &Speedup::ratio);
     const ListedRow& rival = *std::ranges::find(rows, least.baseline, &ListedRow::name);
@@ -36,14 +46,13 @@ std::vector<Line> tableOfLeads(const std::vector<ListedRow>& rows, const Ledger&
   Leads allFused{"All fused rows"};
   for (const ListedRow& row : rows) {
     const std::optional<Outcome> outcome = outcomeOf(row.name, ledger);
-    if (!outcome || !outcome->lead || !outcome->disturbance.empty()) {
+    if (!outcome || !outcome->lead) {
       continue;
     }
     const auto found = std::ranges::find(families, row.title(), &Leads::title);
-    (found == families.end() ? families.emplace_back(Leads{row.title()}) : *found)
-        .cases.push_back(*outcome->lead);
+    (found == families.end() ? families.emplace_back(Leads{row.title()}) : *found).add(*outcome);
     if (row.variant == kFusedVariant) {
-      allFused.cases.push_back(*outcome->lead);
+      allFused.add(*outcome);
     }
   }
   if (families.empty()) {

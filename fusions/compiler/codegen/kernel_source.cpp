@@ -222,6 +222,16 @@ class KernelWriter {
     return isCast || kernel_.tensors[tensor].partialSums ? graph_[value].operands[0] : value;
   }
 
+  // True if a CPU kernel stores looked-up rows as they are. Converting them to float and back would
+  // take longer than moving them.
+  bool copiesLookup(int tensor) const {
+    const KernelTensor& target = kernel_.tensors[tensor];
+    const auto source = kernel_.loads.find(storedValue(tensor));
+    return !cuda_ && target.perElement && !target.partialSums && source != kernel_.loads.end() &&
+           kernel_.tensors[source->second].lookup &&
+           graph_[source->first].dtype == program_.buffers[target.buffer].dtype;
+  }
+
   // Writes the block's nodes and stores. `handedOn` are the values that the caller uses afterwards.
   // A node that nothing uses, such as a skipped cast, is left out.
   void writeBlock(const Block& block, std::vector<NodeId> handedOn) {
@@ -229,7 +239,9 @@ class KernelWriter {
       handedOn = unionOf(handedOn, graph_[id].operands);
     }
     for (const int tensor : block.stores) {
-      handedOn.push_back(storedValue(tensor));
+      if (!copiesLookup(tensor)) {
+        handedOn.push_back(storedValue(tensor));
+      }
     }
     for (const NodeId id : block.nodes) {
       if (contains(handedOn, id) || kernel_.kept.contains(id)) {
@@ -240,7 +252,11 @@ class KernelWriter {
       }
     }
     for (const int tensor : block.stores) {
-      out_.line(tensorName(tensor), ".store(at, ", name(storedValue(tensor)), ");");
+      const NodeId value = storedValue(tensor);
+      out_.line(tensorName(tensor), ".store(at, ",
+                copiesLookup(tensor) ? tensorName(kernel_.loads.at(value)) + ".loadPacket(at)"
+                                     : name(value),
+                ");");
     }
   }
 

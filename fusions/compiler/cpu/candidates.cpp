@@ -280,6 +280,15 @@ class CpuRules {
     return width_.copiesFarBands || !tiles.isColumns() || !isFarAway(tiles) || isCrowded;
   }
 
+  // True for a plain sum or a plain look-up. With no arithmetic in the way, the processor's own
+  // loads run far enough ahead, and a near prefetch only takes their place in its queue.
+  bool onlyMovesData() const {
+    const std::vector<NodeId>& nodes = kernel_.stages[0].perElement.nodes;
+    return kernel_.heldBytes() == 0 && nodes.size() == 1 &&
+           allOf(kernel_.stages[0].accumulators,
+                 [](const Accumulator& each) { return each.kind == Op::Sum; });
+  }
+
   // Adds the choices that follow from the shape of a tile.
   CpuTiles completed(CpuTiles tiles, int64_t workers) const {
     tiles.workers = workers;
@@ -296,6 +305,7 @@ class CpuRules {
                           (tiles.runsStartOnLines() || hasLongStretches);
     tiles.prefetchBytes = kPrefetchBytes;
     tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? width_.bandLeadBytes : 0)
+                              : onlyMovesData() ? 0
                               : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes
                                                                       : 0;
     if (tiles.finishesAtOnce(kernel_)) {

@@ -83,7 +83,10 @@ def run(arguments: Namespace) -> int:
     if not arguments.output.resolve().parent.is_dir() or arguments.output.is_dir():
         raise Refusal(f"cannot write {arguments.output}: it is a folder, or its folder is missing")
 
-    program = [find_program(None), *(f"--plugin={path}" for path in arguments.plugin or [])]
+    program = [
+        find_program(arguments.program),
+        *(f"--plugin={path}" for path in arguments.plugin or []),
+    ]
     if not document["samples"]:
         del document["samples"]
     failed = False
@@ -92,7 +95,9 @@ def run(arguments: Namespace) -> int:
         if isinstance(again, Run):
             version = document["context"]["peer_torch_version"] = again.context["libtorch_version"]
             if version != results.context["libtorch_version"]:
-                warn(f"this is torch {version}, and the run had {results.context['libtorch_version']}")
+                warn(
+                    f"this is torch {version}, and the run had {results.context['libtorch_version']}"
+                )
         section, entry = entry_for(row, results, again)
         for key in ("failures", "skipped"):  # Drop what an earlier command recorded for this row.
             document[key] = [each for each in document[key] if each["name"] != name_of(row)]

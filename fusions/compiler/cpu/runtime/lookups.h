@@ -55,15 +55,15 @@ class Positions : public Offsets<Tile, kTensor, kAccess> {
 
 // `lanes` elements, each at an index of its own.
 template <class T>
-Value lookUpEach(const auto& table, Size offset, Size stride, Size indexOffset, Size indexStride,
-                 int lanes) {
+Packet<T> lookUpEach(const auto& table, Size offset, Size stride, Size indexOffset,
+                     Size indexStride, int lanes) {
   T elements[kLanes] = {};
   for (int lane = 0; lane < lanes; ++lane) {
     if (const Size index = table.indexAt(indexOffset + lane * indexStride); table.has(index)) {
       elements[lane] = *table.address(index, offset + lane * stride);
     }
   }
-  return Packet<T>::load(elements).decode();
+  return Packet<T>::load(elements);
 }
 
 template <class Tile, int kTensor, class T, class Integer, int kCount, Access kAccess,
@@ -122,19 +122,24 @@ class Lookup : public Operand {
 
   template <class At>
   Value load(At at) const {
+    return loadPacket(at).decode();
+  }
+
+  template <class At>
+  Packet<T> loadPacket(At at) const {
     if constexpr (!kReadsRows) {
       return lookUpEach<T>(table_, elements_.of(at), elements_.stride(), indices_.of(at),
                            indices_.stride(), at.lanes);
     }
     const T* row = rows_[At::kStage][kMostRuns > 1 ? at.run : 0];
     if (__builtin_expect(row == nullptr, false)) {
-      return splat(0);
+      return Packet<T>::encode(splat(0));
     }
     const T* from = row + at.column;
     if constexpr (Plan::kNearLeadBytes > 0) {
       Packet<T>::prefetchNear(from, Plan::kNearLeadBytes);
     }
-    return (At::kPartial ? Packet<T>::loadFirst(from, at.lanes) : Packet<T>::load(from)).decode();
+    return At::kPartial ? Packet<T>::loadFirst(from, at.lanes) : Packet<T>::load(from);
   }
 
  private:
@@ -187,7 +192,8 @@ class SliceLookup {
       return tile_.origin.offsetIn(tensor) + at.first * strideOf(tensor);
     };
     const Value x = lookUpEach<T>(table_, startIn(table_.elements()), strideOf(table_.elements()),
-                                  startIn(table_.indices()), strideOf(table_.indices()), at.lanes);
+                                  startIn(table_.indices()), strideOf(table_.indices()), at.lanes)
+                        .decode();
     return Tile::kSliceInEachLane ? x : splat(x.low[0]);
   }
 

@@ -195,7 +195,11 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
 
   template <class At>
   void store(At at, Value x) {
-    const auto packet = Packet<T>::encode(x);
+    store(at, Packet<T>::encode(x));
+  }
+
+  template <class At>
+  void store(At at, const Packet<T>& packet) {
     T* to = this->address(at);
     if constexpr (kAccess != Access::Contiguous) {
       packet.scatter(to, this->stride(), at.lanes);
