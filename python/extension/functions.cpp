@@ -10,6 +10,9 @@ namespace nvfuser_bench::python {
 namespace {
 
 Tensors tensorsOf(const py::object& returned) {
+  if (THPVariable_CheckExact(returned.ptr())) {
+    return {THPVariable_Unpack(returned.ptr())};
+  }
   const bool isSeveral = py::isinstance<py::tuple>(returned) || py::isinstance<py::list>(returned);
   Tensors tensors;
   for (const py::handle each : isSeveral ? py::tuple(returned) : py::make_tuple(returned)) {
@@ -46,7 +49,17 @@ std::shared_ptr<py::object> shared(py::object object) {
 Implementation fromPython(py::object function) {
   return [held = shared(std::move(function))](const Tensors& inputs) {
     const py::gil_scoped_acquire gil;
-    return tensorsOf((*held)(*py::cast(inputs)));
+    // After a flush every line of code misses the caches, so this avoids pybind11's unpacking.
+    const py::tuple arguments(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      arguments[i] = inputs[i];
+    }
+    const auto returned =
+        py::reinterpret_steal<py::object>(PyObject_Call(held->ptr(), arguments.ptr(), nullptr));
+    if (!returned) {
+      throw py::error_already_set();
+    }
+    return tensorsOf(returned);
   };
 }
 

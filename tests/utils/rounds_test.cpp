@@ -45,9 +45,20 @@ class InRounds : public testing::Test {
   SamplingRule three = SamplingRule::exactly(3);
 };
 
-TEST_F(InRounds, TheOrderRotates) {
-  sampleInRounds({taking('a', three, 1), taking('b', three, 1), taking('c', three, 1)}, clock);
-  EXPECT_EQ(turns, "abcbcacab");
+TEST_F(InRounds, EachFollowsEachAboutEquallyOften) {
+  const SamplingRule rule = SamplingRule::exactly(60);
+  sampleInRounds({taking('a', rule, 1), taking('b', rule, 1), taking('c', rule, 1)}, clock);
+  std::map<std::string, int> pairs;
+  for (size_t i = 0; i + 1 < turns.size(); ++i) {
+    ++pairs[turns.substr(i, 2)];
+    if (i % 3 == 0) {
+      EXPECT_THAT(turns.substr(i, 3), testing::UnorderedElementsAre('a', 'b', 'c'));
+    }
+  }
+  for (const char* pair : {"ab", "ac", "ba", "bc", "ca", "cb"}) {
+    EXPECT_NEAR(pairs[pair], pairs["ab"], 2) << pair;
+  }
+  EXPECT_GE(pairs["ab"], 20);
 }
 
 TEST_F(InRounds, AStableRowStaysWhileAnotherIsNoisy) {

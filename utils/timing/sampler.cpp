@@ -1,5 +1,7 @@
 #include "utils/timing/sampler.h"
 
+#include <map>
+
 #include "base/algorithms.h"
 #include "base/interrupt.h"
 
@@ -17,11 +19,14 @@ class Rounds {
 
   std::vector<Series> run() {
     for (size_t round = 0; anyOf(entries_, std::mem_fn(&Entry::isIn)); ++round) {
-      // The order rotates, so that no contestant always has the same place in a round.
+      std::vector<size_t> waiting;
       for (size_t turn = 0; turn < entries_.size(); ++turn) {
-        if (Entry& entry = entries_[(round + turn) % entries_.size()]; entry.isIn) {
-          takeTurn(entry);
+        if (const size_t index = (round + turn) % entries_.size(); entries_[index].isIn) {
+          waiting.push_back(index);
         }
+      }
+      while (!waiting.empty()) {
+        takeTurn(entries_[takeNext(waiting)]);
       }
       retireFinished(static_cast<int64_t>(round) + 1);
     }
@@ -38,6 +43,19 @@ class Rounds {
 
     const SamplingRule& rule() const { return contestant->rule; }
   };
+
+  // Takes the contestant that has least often followed the last one. A flush does not empty every
+  // cache, so a sample's time depends a little on what ran before it, and a fixed cycle would
+  // favour the same row each time.
+  size_t takeNext(std::vector<size_t>& waiting) {
+    const auto next = std::ranges::min_element(waiting, {}, [&](size_t each) {
+      return successions_[{last_, each}];
+    });
+    ++successions_[{last_, *next}];
+    last_ = *next;
+    waiting.erase(next);
+    return last_;
+  }
 
   void takeTurn(Entry& entry) {
     while (true) {
@@ -96,6 +114,8 @@ class Rounds {
   }
 
   std::vector<Entry> entries_;
+  std::map<std::pair<size_t, size_t>, int64_t> successions_;
+  size_t last_ = SIZE_MAX;
   Clock& clock_;
   double retakeSecondsLeft_ = kRetakeSeconds;
   int64_t nextLook_ = 0;
