@@ -210,7 +210,7 @@ class TwoRows : public testing::Test {
 
 TEST_F(TwoRows, TakeTurnsWithTheCopyAndEachGetsItsCudnnSwitch) {
   run({"--benchmark_min_time=2x"});
-  EXPECT_THAT(device.samples, ElementsAre("a", "c", "", "c", "", "a"));
+  EXPECT_THAT(device.samples, ElementsAre("a", "c", "", "c", "a", ""));
 }
 
 TEST_F(TwoRows, AWarmSampleFollowsACallOfItsOwnRow) {
