@@ -1,4 +1,5 @@
-// The inputs are the logits, or the activations and the weights that make them. The labels are last.
+// The inputs are the logits, or the activations and the weights that make them. The labels are
+// last.
 #pragma once
 
 #include "baselines/tensors.h"

@@ -6,7 +6,9 @@
 
 namespace nvfuser_bench {
 
-Tensors baselines::embedding(const Tensors& inputs) { return {at::embedding(inputs[0], inputs[1])}; }
+Tensors baselines::embedding(const Tensors& inputs) {
+  return {at::embedding(inputs[0], inputs[1])};
+}
 
 Tensors baselines::moeCombine(const Tensors& inputs) {
   return {at::embedding(inputs[0], inputs[1]).mul(inputs[2].unsqueeze(2)).sum(1)};

@@ -1,4 +1,5 @@
-// The inputs are a table and the indices of its rows. moeCombine then takes a weight for each index.
+// The inputs are a table and the indices of its rows. moeCombine then takes a weight for each
+// index.
 #pragma once
 
 #include "baselines/tensors.h"

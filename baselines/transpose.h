@@ -1,4 +1,5 @@
-// The inputs are two batches of matrices. These are primitive operators, and so their own reference.
+// The inputs are two batches of matrices. These are primitive operators, and so their own
+// reference.
 #pragma once
 
 #include "baselines/tensors.h"

@@ -7,9 +7,8 @@ between releases. A call that no longer fits fails only its own rows, and names 
 from functools import partial
 from importlib.util import find_spec
 
-from torch import Tensor
-
 import nvfuser_bench as nb
+from torch import Tensor
 
 on_gpu = partial(nb.variant, devices="cuda")
 

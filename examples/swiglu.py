@@ -1,8 +1,7 @@
 """The least plug-in: ./nvfuser_bench --plugin=examples/swiglu.py --benchmark_filter=SwiGLU"""
 
-import torch
-
 import nvfuser_bench as nb
+import torch
 
 
 @nb.variant("SwiGLU", prefix="Mine")

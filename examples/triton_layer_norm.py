@@ -9,12 +9,11 @@ slow to time, so add --shapes=8x100 --benchmark_dry_run.
 import os
 from typing import Any
 
+import nvfuser_bench as nb
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor
-
-import nvfuser_bench as nb
 
 EPS = 1e-5
 # The backward pass shares the rows among this many programs. Each keeps its own sums for the

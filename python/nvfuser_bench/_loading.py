@@ -3,7 +3,8 @@
 from nvfuser_bench._built_for import TORCH_VERSION
 from nvfuser_bench._errors import Refusal
 
-ADVICE = f"pip install torch=={TORCH_VERSION}, or build nvfuser_bench again for your torch"
+RELEASE = TORCH_VERSION.split("+")[0]
+ADVICE = f"pip install torch=={RELEASE}, or build nvfuser_bench again for your torch"
 
 
 def load_harness() -> None:

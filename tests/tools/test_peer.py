@@ -1,7 +1,6 @@
 """peer's choice of cases, its flags and its refusals. Cli.peers takes a real case through it."""
 
 from files import ToolTest, baseline, fused, row
-
 from nvfuser_tools.peer.flags import flags_for
 from nvfuser_tools.results.run import read_run
 

@@ -63,7 +63,8 @@ TEST(NeededCost, TakesTooManyIdsToDrawAsDistinct) {
 TEST(NeededCost, CountsKeysUpToTheirLengthsUnlessAResultSeesTheRest) {
   const compiler::Cost quarter = neededCost(paddedAverage(), withLengths(250, 251));
   EXPECT_EQ(quarter.bytesRead, 2 * 2 * 250 * 4 + 8);
-  EXPECT_NEAR(quarter.flops / neededCost(paddedAverage(), withLengths(1000, 1001)).flops, 0.25, 0.1);
+  EXPECT_NEAR(quarter.flops / neededCost(paddedAverage(), withLengths(1000, 1001)).flops, 0.25,
+              0.1);
   EXPECT_EQ(neededCost(paddedAverage(true), withLengths(250, 251)).bytesRead, 2 * 2 * 1000 * 4 + 8);
 }
 

@@ -70,8 +70,8 @@ class Planner {
     const Layout& output = forward.buffers[inputs.size()];
     // Under autocast, one block can get a 16-bit input in one layer and a float32 input in another,
     // so the latter gets its own name.
-    const std::string name = concat(
-        block.name, source == scalarType(job_.precision.input) ? "" : "_Wide");
+    const std::string name =
+        concat(block.name, source == scalarType(job_.precision.input) ? "" : "_Wide");
     add(name, job_.shape(), forward);
     add(name + "_BWD", job_.shape(), planBackward(derivative, forward, {output}, target_));
     return at::empty_strided(output.sizes, output.strides,

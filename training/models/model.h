@@ -30,9 +30,7 @@ struct Parameter {
 
   double elements() const;
   bool takesGradient() const { return kind != Kind::Statistic; }
-  DataType typeIn(DataType model) const {
-    return kind == Kind::Weight ? model : DataType::Float;
-  }
+  DataType typeIn(DataType model) const { return kind == Kind::Weight ? model : DataType::Float; }
 };
 
 struct Layer {

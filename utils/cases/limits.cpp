@@ -22,7 +22,8 @@ constexpr double kMaxCallSeconds = 2;
 constexpr int64_t kReferenceTensors = 8;
 
 // Estimates the memory of a forward pass's matrix products and look-ups, and of the values computed
-// from them, in float32. Attention scores count only with dropout, since ATen does not store them otherwise.
+// from them, in float32. Attention scores count only with dropout, since ATen does not store them
+// otherwise.
 int64_t activationBytes(const compiler::Graph& graph, const compiler::Extents& extents) {
   constexpr int64_t kBytesPerElement = 16;
   const auto attentions = compiler::findAttention(graph);

@@ -34,7 +34,8 @@ Axes uncutAxes(const Operation& operation) {
       uncut = unionOf(uncut, node.attributeAxes());
     }
   }
-  return unionOf(operation.mean ? without(uncut, {operation.mean->axis}) : uncut, lookupAxes(graph));
+  return unionOf(operation.mean ? without(uncut, {operation.mean->axis}) : uncut,
+                 lookupAxes(graph));
 }
 
 std::string outermostFactorOf(const Graph& graph, const std::string& axis) {

@@ -4,7 +4,7 @@ import logging
 import warnings
 
 import onnxruntime
-import onnxscript  # noqa: F401 - The exporter needs it, and a missing one is to be refused at once.
+import onnxscript
 import torch
 from torch import Tensor
 

@@ -94,10 +94,8 @@ def run(arguments: Namespace) -> int:
         again = run_case([*program, *flags_for(row, results)])
         if isinstance(again, Run):
             version = document["context"]["peer_torch_version"] = again.context["libtorch_version"]
-            if version != results.context["libtorch_version"]:
-                warn(
-                    f"this is torch {version}, and the run had {results.context['libtorch_version']}"
-                )
+            if version != (earlier := results.context["libtorch_version"]):
+                warn(f"this is torch {version}, and the run had {earlier}")
         section, entry = entry_for(row, results, again)
         for key in ("failures", "skipped"):  # Drop what an earlier command recorded for this row.
             document[key] = [each for each in document[key] if each["name"] != name_of(row)]
