@@ -53,7 +53,11 @@ class GpuCandidates {
     // These blocks load their next tile as they work, so one on each multiprocessor will do.
     Mapping staged = *held;
     staged.inputPath = held->holdsInShared() ? held->inputPath : InputPath::ThroughShared;
-    const bool stages = gpu_.copiesToShared() &&
+    // The copy's addresses would spill where the sums already found no registers, and a mask's
+    // generator needs some too.
+    const bool isShortOfRegisters =
+        !held->sumsInRegisters && anyOf(kernel_.tensors, std::mem_fn(&KernelTensor::random));
+    const bool stages = gpu_.copiesToShared() && !isShortOfRegisters &&
                         blocksThatFitShared(kernel_, staged, gpu_) >= kLargestBlock / held->threads;
     const Mapping best = rules_.completed(stages ? staged : *held);
     offer(best);
