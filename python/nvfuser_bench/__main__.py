@@ -14,6 +14,7 @@ REFUSED = 2
 def main() -> int:
     # Python's own handler would wait for the harness to return. That sets its own before any row.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so that `| head` ends it quietly
     try:
         load_harness()
     except Refusal as error:
