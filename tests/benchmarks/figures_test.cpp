@@ -72,6 +72,21 @@ TEST_P(Figures, LightKernelsLeaveRoomForThreeBlocks) {
             7);
 }
 
+TEST_P(Figures, TheOperatorsOfLanguageModelsMoveWholePacketsOnce) {
+  const auto check = [](const Schedule& /*schedule*/, const KernelFigures& figures) {
+    EXPECT_LE(figures.code->integerDivisions, 6);
+    EXPECT_EQ(figures.code->narrowestBulkAccess, 16);
+    EXPECT_LE(figures.issueShare, 0.7);
+    EXPECT_LE(figures.trafficRatio, 1);
+    EXPECT_GE(figures.launches[0].residentBlocks, 2);
+  };
+  EXPECT_EQ(forRows("((SwiGLU|GeGLU)(_BWD)?_bf16/8192/14336|AddRMSNorm_bf16/8192/4096|"
+                    "RoPE(_BWD)?_bf16/2/8192|CrossEntropy_BWD_bf16/8192/32064|"
+                    "Embedding_bf16/32768/32064|Transpose_bf16/1/8192)/",
+                    check),
+            10);
+}
+
 TEST_P(Figures, AttentionsLoopsAreShort) {
   const auto expectAtMost = [&](const std::string& row, const std::vector<int>& limits) {
     const auto check = [&](const Schedule& /*schedule*/, const KernelFigures& figures) {

@@ -113,8 +113,14 @@ Mapping GpuRules::bestRows() const {
 
 std::optional<Mapping> GpuRules::bestColumns() const {
   std::optional<Mapping> map = streamingColumns(kUsualBandBytes);
-  if (!map || map->fitsOneChunk()) {
+  if (!map) {
     return map;
+  }
+  if (map->fitsOneChunk()) {
+    // With few runs, such as a token's experts, half of the threads would have none.
+    const bool leavesThreadsIdle = 2 * map->length() <= map->stride();
+    const auto wider = leavesThreadsIdle ? streamingColumns(2 * kUsualBandBytes) : std::nullopt;
+    return wider && wider->fitsOneChunk() ? wider : map;
   }
   if (kernel_.heldBytes() > 0) {
     if (auto held = holding(*map, kEnoughResidentBlocks, kPortableCluster);

@@ -76,13 +76,15 @@ class TransposedTensor : public Operand {
   void forPacketsInMemory(auto visit) const {
     constexpr int kPerColumn = Plan::kSide / kLanes;
     const auto& tensor = tile_.arguments.tensor[kTensor];
-    T* origin = static_cast<T*>(tensor.data) + tile_.slicePlace.offsetIn(tensor);
+    const Size origin = tile_.slicePlace.offsetIn(tensor);
 #pragma unroll
     for (int first = 0; first < Plan::kSide * kPerColumn; first += Plan::kThreads) {
       const int row = (first + threadIndex()) % kPerColumn * kLanes;
       const int column = (first + threadIndex()) / kPerColumn;
       if (tile_.has(row, column)) {
-        visit(origin + (column * tensor.stride[Tile::kInner] + row), row, column);
+        Size offset = origin + column * tensor.stride[Tile::kInner] + row;
+        forget(offset);  // Otherwise the compiler cuts a 16-byte store into four.
+        visit(static_cast<T*>(tensor.data) + offset, row, column);
       }
     }
   }
