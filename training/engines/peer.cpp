@@ -7,8 +7,7 @@ namespace nvfuser_bench::training {
 
 namespace {
 
-// A larger model is compiled block by block, so that its layers share their code. Compiling 24
-// layers as one graph takes many minutes.
+// A larger model is compiled block by block, so that its layers share one compilation.
 constexpr size_t kMostParametersCompiledWhole = 64;
 
 class ThroughPeer final : public Engine {

@@ -70,8 +70,7 @@ std::shared_ptr<const Operation> buildOperation(const Definition& definition, co
   if (graph.results().empty()) {
     refuse("the fusion has no output");
   }
-  if (!family.reference &&
-      anyOf(graph.masks, [](const auto& mask) { return mask.keepRate.has_value(); })) {
+  if (!family.reference && graph.hasDropout()) {
     refuse("it has dropout, so its family needs a reference that takes the mask");
   }
   if (family.mean && !contains(graph.sizedAxes(), family.mean->axis)) {

@@ -43,10 +43,8 @@ PeerVariant::PeerVariant(const Peer& peer, const Operation& operation,
       timed_(compiledOnFirstCall(peer, baseline, operation.fusion.outputs.size())),
       withMasks_(timed_) {
   const compiler::Graph& fusion = operation.fusion;
-  const bool hasDropout =
-      anyOf(fusion.masks, [](const compiler::Mask& mask) { return mask.keepRate.has_value(); });
-  if (!peer.trains && (hasDropout || !fusion.updates.empty())) {
-    refuse("it has ", hasDropout ? "dropout" : "updates",
+  if (!peer.trains && (fusion.hasDropout() || !fusion.updates.empty())) {
+    refuse("it has ", fusion.hasDropout() ? "dropout" : "updates",
            ", which an export for inference would leave out");
   }
   if (!fusion.masks.empty()) {

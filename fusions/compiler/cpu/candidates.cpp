@@ -27,7 +27,6 @@ namespace {
 // Each step is summed apart and then added to the total, so its length bounds the rounding error.
 constexpr int64_t kMaxRowStep = 2048;
 constexpr int64_t kMinRunsPerStep = 2;
-constexpr int64_t kMaxRunsPerStep = runtime::kMostRunsPerStep;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
 // A band of up to this many runs is narrowed until it is one step, and so keeps no running totals.
 constexpr int64_t kFewRuns = 16;
@@ -228,9 +227,9 @@ class CpuRules {
             ? slices
             : std::min(slices, roundUp(ceilDiv(slices, ceilDiv(slices, widest)), granule));
     const int64_t fitting = stepBytes / (tiles.stretch() * elementBytes_);
-    tiles.stepLength = std::min(
-        nest.outer.back().extent,
-        std::clamp(runs <= fitting ? runs : fitting / 2 * 2, kMinRunsPerStep, kMaxRunsPerStep));
+    tiles.stepLength = std::min(nest.outer.back().extent,
+                                std::clamp<int64_t>(runs <= fitting ? runs : fitting / 2 * 2,
+                                                    kMinRunsPerStep, runtime::kMostRunsPerStep));
     return tiles;
   }
 

@@ -28,6 +28,10 @@ Axes Node::attributeAxes() const {
       attributes);
 }
 
+bool Graph::hasDropout() const {
+  return anyOf(masks, [](const Mask& mask) { return mask.keepRate.has_value(); });
+}
+
 std::vector<NodeId> Graph::results() const {
   auto values = mapped(outputs, [](const Output& output) { return output.value; });
   for (const Update& update : updates) {

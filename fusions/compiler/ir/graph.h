@@ -113,6 +113,7 @@ struct Graph {
 
   // The values of the outputs, then of the updates.
   std::vector<NodeId> results() const;
+  bool hasDropout() const;
 
   // The axes whose sizes follow from the inputs.
   Axes sizedAxes() const;

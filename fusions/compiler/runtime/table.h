@@ -4,6 +4,11 @@
 
 namespace nvfuser_bench::runtime {
 
+// True if all lanes share an index, and take neighbouring elements of its row.
+constexpr bool readsRows(Access ofTable, Access ofIndices) {
+  return ofIndices == Access::Repeated && ofTable == Access::Contiguous;
+}
+
 // The table of a gather, which is tensor kTensor. The next tensor has its indices, and the counts
 // from kCount on are the size and the stride of the axis that they go along.
 template <class Plan, int kTensor, class T, class Integer, int kCount>

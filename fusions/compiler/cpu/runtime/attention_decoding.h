@@ -22,15 +22,13 @@ class AttentionDecoding : public OnlineSoftmax<Generated> {
   using typename Base::Partial;
 
  public:
-  AttentionDecoding(const Arguments<OneSweep<Generated>>& kernelArguments, Size worker,
-                    Size workers)
-      : Base(kernelArguments, worker, workers), worker_(worker), workers_(workers) {}
+  using Base::Base;
 
   // Workers take the tasks in turn, so that all get a part of the long sequences.
   template <class Kernel>
   void run(Kernel& kernel) {
     const Tiling& tiling = this->arguments.tiling;
-    for (Size task = worker_; task < tiling.tiles; task += workers_) {
+    this->forTurns(tiling.tiles, 1, [&](Size task) {
       this->selectBatch(task / tiling.splits);
       if (tiling.stage == 0) {
         sumSplit(kernel, task % tiling.splits);
@@ -44,7 +42,7 @@ class AttentionDecoding : public OnlineSoftmax<Generated> {
           this->save(row, partials_[task * rows() + row]);
         }
       }
-    }
+    });
   }
 
  private:
@@ -108,8 +106,6 @@ class AttentionDecoding : public OnlineSoftmax<Generated> {
     }
   }
 
-  Size worker_;
-  Size workers_;
   // Its place depends on the number of workers, so both launches must have the same.
   Partial* partials_ = this->template allocateShared<Partial>(
       this->arguments.tiling.partials > 1

@@ -70,9 +70,7 @@ template <class Tile, int kTensor, class T, class Integer, int kCount, Access kA
           Access kIndexAccess>
 class Lookup : public Operand {
   using Plan = typename Tile::Plan;
-  // All lanes share an index, and take neighbouring elements of its row.
-  static constexpr bool kReadsRows =
-      kIndexAccess == Access::Repeated && kAccess == Access::Contiguous;
+  static constexpr bool kReadsRows = readsRows(kAccess, kIndexAccess);
 
  public:
   explicit Lookup(Tile& tile) : table_{tile.arguments}, elements_(tile), indices_(tile) {
