@@ -21,7 +21,8 @@ if(NOT Python_FOUND OR NOT python_torch OR NOT EXISTS ${TORCH_LIBRARY_DIR}/libto
   return()
 endif()
 
-Python_add_library(nvfuser_python MODULE WITH_SOABI extension/functions.cpp extension/module.cpp)
+Python_add_library(nvfuser_python MODULE WITH_SOABI
+  extension/captured.cpp extension/functions.cpp extension/module.cpp)
 nvfuser_configure(nvfuser_python)
 nvfuser_unite_folders(nvfuser_python)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/nvfuser_bench)
@@ -37,6 +38,11 @@ foreach(source IN LISTS sources)
   configure_file(nvfuser_bench/${source} ${package}/${source} COPYONLY)
 endforeach()
 file(CONFIGURE OUTPUT ${package}/_built_for.py CONTENT "TORCH_VERSION = \"@python_torch@\"\n" @ONLY)
+# torch.compile finds a back end by its entry point, which the wheel has from pyproject.toml.
+set(metadata ${package}-${PROJECT_VERSION}.dist-info)
+file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: nvfuser_bench\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt
+  "[torch_dynamo_backends]\nnvfuser_bench = nvfuser_bench._backend:backend\n")
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/interpreter ${Python_EXECUTABLE})
 
 if(SKBUILD)

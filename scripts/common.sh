@@ -59,11 +59,14 @@ install_tools() {
   )
 }
 
-# install_for_module FLAG...: NumPy, and ONNX Runtime if a flag names it.
+# install_for_module ARGUMENT...: NumPy, and ONNX Runtime or transformers if an argument needs it.
 install_for_module() (
   lock "$venv"
   install_once numpy numpy
   if [[ $* =~ --peers[=\ ][a-z,]*onnxruntime ]]; then
     install_once onnxruntime onnx onnxruntime onnxscript
+  fi
+  if [[ " $*" =~ [=\ \"]hf: ]]; then
+    install_once transformers 'transformers>=5,<6'
   fi
 )

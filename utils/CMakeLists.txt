@@ -1,4 +1,31 @@
 nvfuser_library(nvfuser_harness
+  capture/families/definitions.cpp
+  capture/families/region_family.cpp
+  capture/families/region_inputs.cpp
+  capture/file/allowed_operators.cpp
+  capture/file/captured_model.cpp
+  capture/file/dataflow.cpp
+  capture/file/reader.cpp
+  capture/file/values_in_json.cpp
+  capture/lowering/arrangement.cpp
+  capture/lowering/dimensions.cpp
+  capture/lowering/elementwise_rules.cpp
+  capture/lowering/index_rules.cpp
+  capture/lowering/lowering.cpp
+  capture/lowering/pooling_rules.cpp
+  capture/lowering/product_rules.cpp
+  capture/lowering/reduction_rules.cpp
+  capture/lowering/site.cpp
+  capture/lowering/table.cpp
+  capture/lowering/terms.cpp
+  capture/lowering/view_rules.cpp
+  capture/regions/compiled_model.cpp
+  capture/regions/grouping.cpp
+  capture/regions/names.cpp
+  capture/regions/regions.cpp
+  capture/replay/replay.cpp
+  capture/replay/valid_values.cpp
+  capture/replay/witnesses.cpp
   cases/case.cpp
   cases/filter.cpp
   cases/limits.cpp
@@ -21,6 +48,7 @@ nvfuser_library(nvfuser_harness
   console/console.cpp
   console/reasons.cpp
   console/screen.cpp
+  console/step_answer.cpp
   console/units.cpp
   console/verdict.cpp
   devices/arena.cpp
@@ -72,6 +100,7 @@ nvfuser_library(nvfuser_harness
   report/listing.cpp
   report/outcome.cpp
   report/progress.cpp
+  report/step_estimate.cpp
   report/summary.cpp
   report/table.cpp
   results/earlier_run.cpp

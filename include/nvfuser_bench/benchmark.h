@@ -24,6 +24,8 @@ using Tensors = std::vector<at::Tensor>;
 // one tensor for each dropout and ReLU of the fusion, positive where that let an element through.
 using Implementation = std::function<Tensors(const Tensors&)>;
 
+struct RecordedInput;
+
 // The sizes and random values of one input. Its type comes from the setup function.
 struct Input {
   enum class Distribution { Normal, Uniform, Integers, Zipf, Permutation };
@@ -38,6 +40,7 @@ struct Input {
   int64_t end = 0;
   double replacedShare = 0;
   int64_t replacement = 0;
+  std::shared_ptr<const RecordedInput> recorded{};  // set by the harness, for a captured model
 
   // Whole numbers, which an int32 or int64 input needs. The first draws them evenly from
   // [low, end). The second draws from [0, end) as text draws its words: i in proportion to
@@ -118,6 +121,8 @@ class Family {
   const FamilyDescription& description() const { return *description_; }
 
  private:
+  friend struct FamilyDescription;
+
   Family with(const std::function<void(FamilyDescription&)>& change) const;
 
   std::shared_ptr<const FamilyDescription> description_;

@@ -2,6 +2,7 @@
 #include "base/algorithms.h"
 #include "base/errors.h"
 #include "fusions/compiler/ir/data_type.h"
+#include "python/extension/captured.h"
 #include "python/extension/functions.h"
 #include "utils/registry/extensions.h"
 #include "utils/registry/registry.h"
@@ -84,6 +85,8 @@ int run(Words arguments, const py::function& loadPlugin, const py::function& mak
 }  // namespace nvfuser_bench::python
 
 PYBIND11_MODULE(_harness, module) {
+  module.def("add_family", nvfuser_bench::python::addFamily);
+  module.def("compile_model", nvfuser_bench::python::compileModel);
   module.def("add_variant", nvfuser_bench::python::addVariant);
   module.def("registrations", [] { return nvfuser_bench::Registry::global().size(); });
   module.def("run", nvfuser_bench::python::run);

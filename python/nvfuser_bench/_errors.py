@@ -1,6 +1,7 @@
 """Turns exceptions into the one-paragraph reasons that the harness prints."""
 
 import site
+import sys
 import sysconfig
 import traceback
 from pathlib import Path
@@ -21,6 +22,12 @@ class Refusal(Exception):
 
 def place(file: str, line: int | None) -> str:
     return f"{Path(file).name}:{line}"
+
+
+def place_of_caller() -> str:
+    """Returns the line that called the function that calls this."""
+    caller = sys._getframe(2)
+    return place(caller.f_code.co_filename, caller.f_lineno).encode(errors="backslashreplace").decode()
 
 
 def describe(error: BaseException) -> str:

@@ -1,12 +1,11 @@
 """The decorator that adds a Python function to a family."""
 
 import re
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from nvfuser_bench._errors import Refusal, place
+from nvfuser_bench._errors import Refusal, place_of_caller
 from nvfuser_bench._loading import load_harness
 
 Function = Callable[..., Any]
@@ -71,9 +70,7 @@ def variant(
         chosen("devices", devices, DEVICES),
         chosen("directions", directions, DIRECTIONS),
     )
-    caller = sys._getframe(1)
-    origin = place(caller.f_code.co_filename, caller.f_lineno)
-    origin = origin.encode(errors="backslashreplace").decode()
+    origin = place_of_caller()
 
     def register(function: Decorated) -> Decorated:
         load_harness()

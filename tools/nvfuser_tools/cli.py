@@ -59,6 +59,16 @@ def add_switch(parser: argparse.ArgumentParser, name: str, summary: str) -> None
     add_option(parser, name, summary, action="store_true")
 
 
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    add_option(parser, "--mode", "with gradients, or without (train)", choices=["train", "infer"])
+    add_option(parser, "--batch", "of an hf: model (2)", type=positive, metavar="N")
+    add_option(parser, "--seq", "its tokens, or frames of audio (128)", type=positive, metavar="N")
+    add_option(parser, "--layers", "the depth of each of its stacks", type=positive, metavar="N")
+    add_option(parser, "--dtype", "of its weights (fp32)", choices=["fp32", "fp16", "bf16"])
+    add_switch(parser, "--amp", "runs it under bf16 autocast")
+    add_switch(parser, "--trust-remote-code", "lets it run the code that its repository holds")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="nvfuser_tools",
@@ -106,6 +116,10 @@ def make_parser() -> argparse.ArgumentParser:
         peer, "--plugin", "a library with the run's families", action="append", metavar="FILE"
     )
 
+    capture = add_command("capture", "capture", "records a model for nvfuser_bench --workload")
+    capture.add_argument("source", metavar="MODEL", help="hf:NAME, FILE.py:FUNCTION or FILE.pt2")
+    add_option(capture, "--name", "starts the names of its rows (the model's own)")
+
     trace = add_command("trace", "trace.command", "prints the time per range and kernel of a trace")
     trace.add_argument("file", metavar="FILE", type=Path, help="from nsys, Kineto or --trace_out")
     trace.add_argument("second_file", metavar="FILE2", type=Path, nargs="?", help="to compare with")
@@ -124,11 +138,13 @@ def make_parser() -> argparse.ArgumentParser:
         "--iterations", "--iteration", help="steps or calls (20)", type=positive, metavar="N"
     )
 
+    for command in (capture, profile):
+        add_model_options(command)
     for command in (peer, profile):
         add_option(command, "--program", "another nvfuser_bench", type=Path, metavar="PATH")
     for command in (trace, profile):
         add_option(command, "--nsys-path", "holds nsys, if PATH does not", type=Path, metavar="DIR")
-    for command in (report, merge, export, peer):
+    for command in (report, merge, export, peer, capture):
         command.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
     return parser
 

@@ -34,6 +34,7 @@ struct Case {
   std::shared_ptr<const Operation> withoutDropout{};
   // Why the family's own functions failed. Such a case cannot run, and may have no operation.
   std::string fault{};
+  std::shared_ptr<const Definition> ownDefinition{};  // Of a family that is recorded for each case.
 
   // For example ResNet_BatchNorm_fp16/256/64/112.
   std::string name() const;

@@ -63,10 +63,16 @@ int64_t Limits::bytesNeeded(const Case& selected) const {
   return std::max(cost.bytesRead, inputBytes(operation, extents)) +
          std::ssize(selected.rows) * perRow + cost.bytes() +
          (operation.derivative ? 2 : 1) * activationBytes(operation.fusion, extents) +
-         (options_.verify ? kReferenceTensors * chunk * int64_t{sizeof(double)} : 0);
+         (options_.verify && operation.isFused()
+              ? kReferenceTensors * chunk * int64_t{sizeof(double)}
+              : 0);
 }
 
 std::optional<std::string> Limits::reasonToLeaveOut(const Case& selected) const {
+  if (!selected.operation->isFused() &&
+      !selected.operation->recorded->unfused->whyUntimed.empty()) {
+    return selected.operation->recorded->unfused->whyUntimed;
+  }
   int64_t bytes = 0;
   try {
     bytes = selected.cost().bytes();

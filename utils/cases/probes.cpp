@@ -83,6 +83,9 @@ std::vector<Probe> smallerShapesOf(const Case& selected) {
 }  // namespace
 
 std::vector<Probe> probesOf(const Case& selected, int threads) {
+  if (selected.operation->recorded) {
+    return {};  // Its calls hold its sizes.
+  }
   return selected.operation->productDepth() > 0 ? smallerShapesOf(selected)
                                                 : sliceOf(selected, threads);
 }

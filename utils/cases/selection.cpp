@@ -24,6 +24,9 @@ std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool o
   };
   std::vector<Row> rows{{name("NvFuserScheduler"), Row::Kind::Fused},
                         {name("Baseline"), Row::Kind::Baseline, "ATen", family.baseline}};
+  if (family.recorded && family.recorded->unfused) {
+    return {rows[1]};
+  }
   for (const LibraryBaseline& other : family.libraryBaselines) {
     if (!other.availability || other.availability(onCuda, definition.dtype)) {
       rows[1].allowsCudnn &= other.library != "cuDNN";
@@ -49,13 +52,19 @@ std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool o
                       .peer = peer});
     }
   }
+  const auto adapted = [](const FamilyDescription& form, const Implementation& function) {
+    return form.recorded && function ? form.recorded->adaptVariant(function) : function;
+  };
   for (const UserVariant& variant : definition.variants) {
     if (!variant.availability || variant.availability(onCuda, definition.dtype)) {
       rows.push_back({.name = name(variant.prefix),
                       .kind = Row::Kind::User,
                       .label = variant.prefix,
-                      .implementation = variant.implementation,
-                      .withoutDropout = variant.withoutDropout,
+                      .implementation = adapted(family, variant.implementation),
+                      .withoutDropout = family.withoutDropout
+                                            ? adapted(family.withoutDropout->description(),
+                                                      variant.withoutDropout)
+                                            : nullptr,
                       .origin = variant.origin});
     }
   }
@@ -64,6 +73,11 @@ std::vector<Row> rowsOf(const Definition& definition, const Shape& shape, bool o
 
 std::shared_ptr<const Operation> buildOperation(const Definition& definition, const Family& form) {
   const FamilyDescription& family = form.description();
+  const bool isBackward = definition.family.description().isBackward;
+  if (family.recorded && family.recorded->unfused) {
+    return std::make_shared<Operation>(family.recorded->unfused->forms, isBackward,
+                                       family.recorded);
+  }
   Fusion fusion;
   family.setup(fusion, definition.dtype);
   const compiler::Graph& graph = compiler::GraphAccess::graph(fusion);
@@ -76,8 +90,7 @@ std::shared_ptr<const Operation> buildOperation(const Definition& definition, co
   if (family.mean && !contains(graph.sizedAxes(), family.mean->axis)) {
     refuse("meanAlong() names the axis '", family.mean->axis, "', which the fusion lacks");
   }
-  const auto operation =
-      std::make_shared<Operation>(graph, definition.family.description().isBackward);
+  const auto operation = std::make_shared<Operation>(graph, isBackward, family.recorded);
   operation->mean = family.mean;
   return operation;
 }
@@ -94,6 +107,26 @@ Case setUp(const Definition& definition) {
     shared.fault = concat("the setup function of ", definition.name(), " failed: ", error.what());
   }
   return shared;
+}
+
+// Records a family's function at one shape. A fault of the function fails only that case's rows.
+Case recordedCase(const Definition& declared, const Shape& shape) {
+  const FamilyDescription& own = declared.family.description();
+  const auto definition = std::make_shared<Definition>(declared);
+  try {
+    const Family family = own.recordAt(shape, declared.dtype).axes(own.axes);
+    definition->family = own.isBackward ? family.backward() : family;
+  } catch (const std::exception& error) {
+    return {.definition = &declared,
+            .operation = nullptr,
+            .shape = {},
+            .namedByUser = false,
+            .rows = {},
+            .fault = error.what()};
+  }
+  Case recorded = setUp(*definition);
+  recorded.ownDefinition = definition;
+  return recorded;
 }
 
 std::string faultOfInputs(const Case& selected) {
@@ -164,24 +197,30 @@ std::vector<Case> selectCases(const std::vector<Definition>& definitions, const 
     }
     std::optional<Case> shared;
     for (const Shape& shape : chooseShapes(definition.shapes, axesOf(definition), options)) {
-      std::vector<Row> rows = rowsOf(definition, shape, onCuda, peers);
-      std::erase_if(rows, [&](const Row& row) { return !accepts(row.name); });
-      for (Row& row : rows) {
+      const auto rowsFor = [&](const Definition& each) {
+        std::vector<Row> rows = rowsOf(each, shape, onCuda, peers);
+        std::erase_if(rows, [&](const Row& row) { return !accepts(row.name); });
+        return rows;
+      };
+      if (rowsFor(definition).empty()) {
+        continue;
+      }
+      if (definition.family.description().recordAt) {
+        shared = recordedCase(definition, shape);
+      } else if (!shared) {
+        shared = setUp(definition);
+      }
+      Case& selected = cases.emplace_back(*shared);
+      selected.shape = shape;
+      // A model's regions are the user's own shapes, and leaving one out would spoil its total.
+      selected.namedByUser = contains(options.shapes, shape) || !options.workloads.empty();
+      selected.rows = rowsFor(*selected.definition);
+      for (Row& row : selected.rows) {
         row.index = std::ssize(names);
         if (!names.insert(row.name).second) {
           refuse(row.name, " is registered twice");
         }
       }
-      if (rows.empty()) {
-        continue;
-      }
-      if (!shared) {
-        shared = setUp(definition);
-      }
-      Case& selected = cases.emplace_back(*shared);
-      selected.shape = shape;
-      selected.namedByUser = contains(options.shapes, shape);
-      selected.rows = rows;
       selected.fault = shared->fault.empty() ? faultOfInputs(selected) : shared->fault;
     }
   }

@@ -25,7 +25,7 @@ Axes lookupAxes(const Graph& graph) {
 // Returns the axes that some operator needs whole.
 Axes uncutAxes(const Operation& operation) {
   const Graph& graph = operation.fusion;
-  Axes uncut;
+  Axes uncut = operation.recorded ? operation.recorded->wholeAxes : Axes();
   for (const Node& node : graph.nodes) {
     if (const auto* factors = std::get_if<Factors>(&node.attributes)) {
       const bool isFixed = graph.sizes.fixed.contains(factors->parts[0]);

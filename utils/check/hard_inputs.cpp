@@ -74,8 +74,14 @@ class HardshipPlanner {
   }
 
  private:
-  static void add(std::vector<Hardship>& found, const Hardship& hardship) {
-    if (!anyOf(found, [&](const Hardship& other) { return other.input == hardship.input; })) {
+  bool hasRecordedValues(int index) const {
+    return index < std::ssize(inputs_) && inputs_[index].recorded &&
+           inputs_[index].recorded->values;
+  }
+
+  void add(std::vector<Hardship>& found, const Hardship& hardship) const {
+    if (!hasRecordedValues(hardship.input) &&
+        !anyOf(found, [&](const Hardship& other) { return other.input == hardship.input; })) {
       found.push_back(hardship);
     }
   }

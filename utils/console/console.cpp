@@ -83,8 +83,10 @@ void Console::printFinishedCases() {
 void Console::printClosing(const std::vector<ListedRow>& selected, const std::string& notes,
                            bool onCuda) const {
   const bool timesOperators = options_.training.models.empty() && !options_.overheads;
-  if (timesOperators) {
+  if (timesOperators && options_.workloads.empty()) {  // Each region has a single case.
     printFamilyMeans(selected, ledger_, screen_);
+  }
+  if (timesOperators) {
     printLosses(selected, ledger_, screen_);
   }
   printLeads(selected, ledger_, screen_);

@@ -23,11 +23,11 @@ constexpr double kProbeMargin = 4;
 }  // namespace
 
 CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation& preparation)
-    : case_(selected),
-      resources_(resources),
-      preparation_(preparation),
-      fused_(*selected.operation, resources.device.backend()) {
+    : case_(selected), resources_(resources), preparation_(preparation) {
   RECORD_USER_SCOPE("harness::prepare");
+  if (case_.operation->isFused()) {
+    fused_.emplace(*case_.operation, resources.device.backend());
+  }
   for (const Row& row : case_.rows) {
     resources_.ledger.noteOrigin(row.name, row.origin);
     if (row.peer) {
@@ -41,7 +41,7 @@ CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation&
   if (hasLiveRows()) {
     inputs_ = resources_.inputPool.make(*case_.operation, case_.inputs());
   }
-  if (hasLiveRows() && !preparation_.complete) {
+  if (hasLiveRows() && !preparation_.complete && fused_) {
     checks().beforeTiming();
   }
   warmUp();
@@ -50,7 +50,7 @@ CaseRun::CaseRun(const Case& selected, RunResources& resources, CasePreparation&
 
 Binding CaseRun::bind(const Row& row, const Tensors& inputs, Purpose purpose) {
   if (row.kind == Row::Kind::Fused) {
-    return fused_.bind(inputs);
+    return fused_->bind(inputs);
   }
   allowCudnn(row.allowsCudnn);
   const bool isPlain = purpose == Purpose::CheckWithoutDropout;
@@ -130,7 +130,7 @@ CaseCheck CaseRun::checks() {
 void CaseRun::checkAfterTiming() {
   RECORD_USER_SCOPE("harness::prepare");
   bindings_.clear();
-  if (hasLiveRows() && resources_.options.verify) {
+  if (hasLiveRows() && resources_.options.verify && fused_) {
     checks().afterTiming();
   }
 }
@@ -142,7 +142,7 @@ void CaseRun::warmUp() {
   forLiveRows([&](const Row& row) {
     const Call work = timedCall(row);
     // A first call compiles, loads and tunes. The check has made it, unless it ran another form.
-    if (!resources_.options.verify || preparation_.complete || !row.isOurs()) {
+    if (!resources_.options.verify || preparation_.complete || !row.isOurs() || !fused_) {
       work();
     }
     const double start = clock.now();
@@ -183,13 +183,13 @@ std::vector<std::vector<TimedRow>> CaseRun::timeRepetitions(int count) {
 // Fills in all that does not come from the samples or the check.
 void CaseRun::describe(const Row& row, Measurement& result) const {
   const compiler::Cost cost = case_.cost();
-  result.label = row.kind == Row::Kind::Fused ? fused_.label() : row.label;
+  result.label = row.kind == Row::Kind::Fused ? fused_->label() : row.label;
   result.bytes = cost.bytes();
   result.flops = cost.flops;
   result.peakBytes = warmCalls_.at(row.name).peakBytes;
   result.gated = preparation_.protocol.gated;
-  if (row.kind == Row::Kind::Fused && fused_.tuning()) {
-    result.tunings = {*fused_.tuning()};
+  if (row.kind == Row::Kind::Fused && fused_->tuning()) {
+    result.tunings = {*fused_->tuning()};
   }
   // Every row gets this counter, since CSV needs the same columns in all.
   if (resources_.options.autotune) {

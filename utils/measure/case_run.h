@@ -67,7 +67,7 @@ class CaseRun {
   const Case& case_;
   RunResources& resources_;
   CasePreparation& preparation_;
-  FusedVariant fused_;
+  std::optional<FusedVariant> fused_;
   std::map<std::pair<std::string, const Operation*>, PeerVariant> peers_;
   Tensors inputs_;
   std::map<std::string, Binding> bindings_;

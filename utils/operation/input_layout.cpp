@@ -40,6 +40,9 @@ compiler::Extents extentsOf(const compiler::Graph& graph, const std::vector<Inpu
 }
 
 compiler::Layout layoutOf(const Input& input) {
+  if (input.recorded) {
+    return {input.sizes, input.recorded->strides};
+  }
   std::vector<int> order(input.sizes.size());
   std::iota(order.begin(), order.end(), 0);
   if (input.isChannelsLast && order.size() > 2) {
@@ -49,6 +52,10 @@ compiler::Layout layoutOf(const Input& input) {
 }
 
 std::vector<Input> withGradients(const Operation& operation, std::vector<Input> inputs) {
+  if (!operation.isFused() && operation.derivative) {
+    std::ranges::copy(operation.recorded->unfused->gradients, std::back_inserter(inputs));
+    return inputs;
+  }
   const compiler::Extents extents = extentsOf(operation.fusion, inputs);
   const std::vector<TensorForm> forms = operation.inputs();
   while (inputs.size() < forms.size()) {

@@ -1,9 +1,9 @@
 #include "utils/operation/input_pool.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/EmptyTensor.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
-#include <c10/util/accumulate.h>
 
 #include "base/algorithms.h"
 #include "base/errors.h"
@@ -38,12 +38,29 @@ at::Tensor repeatInto(const at::Tensor& tensor, const at::Tensor& values) {
   return tensor;
 }
 
+// The elements from a tensor's first to its last, with any gaps between them.
+int64_t spanOf(c10::IntArrayRef sizes, c10::IntArrayRef strides) {
+  return static_cast<int64_t>(at::detail::computeStorageNbytes(sizes, strides, /*itemsize=*/1));
+}
+
 at::Tensor allocate(const Input& input, const at::TensorOptions& options) {
-  const int64_t count = c10::multiply_integers(input.sizes);
+  const Shape strides = layoutOf(input).strides;
+  const int64_t count = spanOf(input.sizes, strides);
   // The storage is padded to whole 8-byte words, which the check sums to detect writes to an input.
   const at::Tensor all = at::empty({roundUp(count, 8)}, options);
   all.slice(0, count).zero_();
-  return all.as_strided(input.sizes, layoutOf(input).strides);
+  return all.as_strided(input.sizes, strides);
+}
+
+// ATen copies into no tensor that repeats its elements.
+void fillWithRecorded(at::Tensor tensor, at::Tensor values) {
+  for (int64_t dimension = 0; dimension < tensor.dim(); ++dimension) {
+    if (tensor.stride(dimension) == 0) {
+      tensor = tensor.slice(dimension, 0, 1);
+      values = values.slice(dimension, 0, 1);
+    }
+  }
+  tensor.copy_(values);
 }
 
 void fillWithIntegers(const at::Tensor& tensor, const Input& input, int64_t position, int draw) {
@@ -116,7 +133,8 @@ Tensors InputPool::make(const Operation& operation, const std::vector<Input>& in
   const std::vector<TensorForm> forms = operation.inputs();
   Tensors tensors;
   for (const Input& input : withGradients(operation, inputs)) {
-    const c10::ScalarType type = compiler::scalarType(forms[tensors.size()].dtype);
+    const c10::ScalarType type =
+        input.recorded ? input.recorded->type : compiler::scalarType(forms[tensors.size()].dtype);
     tensors.push_back(allocate(input, normal_.options().dtype(type)));
   }
   refill(tensors, operation, inputs, /*draw=*/0);
@@ -127,15 +145,19 @@ void InputPool::refill(const Tensors& tensors, const Operation& operation,
                        const std::vector<Input>& inputs, int draw) const {
   const std::vector<Input> all = withGradients(operation, inputs);
   for (int64_t i = 0; i < std::ssize(all); ++i) {
-    if (drawsIntegers(all[i])) {
+    if (all[i].recorded && all[i].recorded->values) {
+      fillWithRecorded(tensors[i], all[i].recorded->values());
+    } else if (drawsIntegers(all[i])) {
       fillWithIntegers(tensors[i], all[i], i, draw);
     } else if (const TensorForm form = operation.inputs()[i]; compiler::isInteger(form.dtype)) {
       refuse("input '", form.name, "' is ", compiler::info(form.dtype).name,
              ", so it needs Input::integers, zipf or permutation in place of normal or uniform");
     } else {
-      changeInPlace(tensors[i], [&](const at::Tensor& tensor) {
-        fill(tensor, all[i], i, i >= std::ssize(inputs), draw);
-      });
+      const int64_t span = spanOf(tensors[i].sizes(), tensors[i].strides());
+      changeInPlace(all[i].recorded ? tensors[i].as_strided({span}, {1}) : tensors[i],
+                    [&](const at::Tensor& tensor) {
+                      fill(tensor, all[i], i, i >= std::ssize(inputs), draw);
+                    });
     }
   }
 }

@@ -177,7 +177,8 @@ class CostCounter {
 }  // namespace
 
 compiler::Cost neededCost(const Operation& operation, const std::vector<Input>& inputs) {
-  return CostCounter(operation, inputs).count();
+  return operation.isFused() ? CostCounter(operation, inputs).count()
+                             : operation.recorded->unfused->cost;
 }
 
 }  // namespace nvfuser_bench

@@ -1,7 +1,7 @@
 #include "utils/operation/operation.h"
 
 #include "base/algorithms.h"
-#include "base/text.h"
+#include "base/errors.h"
 #include "fusions/compiler/ir/band.h"
 #include "fusions/compiler/passes/missed_attention.h"
 #include "fusions/compiler/passes/simplify.h"
@@ -18,13 +18,31 @@ TensorForm formOf(const Graph& graph, NodeId id, const std::string& name) {
   return {name, graph[id].dtype, graph[id].axes};
 }
 
+compiler::Derivative derivativeOf(const Graph& graph, const RecordedRegion& region) {
+  if (region.unfused) {
+    Graph gradients = graph;
+    gradients.outputs = mapped(region.differentiated, [&](int index) {
+      return compiler::Output{"grad_" + graph[graph.inputs[index]].name, graph.inputs[index]};
+    });
+    return {graph, gradients, {}, region.unfused->seeded, region.differentiated};
+  }
+  std::optional<compiler::Derivative> derivative = differentiate(graph, region.differentiated);
+  if (!derivative) {
+    refuse("no result has a gradient");
+  }
+  return std::move(*derivative);
+}
+
 }  // namespace
 
-Operation::Operation(Graph graph, bool isBackward) : fusion(std::move(graph)) {
+Operation::Operation(Graph graph, bool isBackward, std::shared_ptr<const RecordedRegion> region)
+    : fusion(std::move(graph)), recorded(std::move(region)) {
   if (isBackward) {
-    derivative = differentiate(fusion);
+    derivative = recorded ? derivativeOf(fusion, *recorded) : differentiate(fusion);
   }
-  simplified_ = simplify(timedGraph());
+  if (isFused()) {
+    simplified_ = simplify(timedGraph());
+  }
 }
 
 std::vector<TensorForm> Operation::inputs() const {
@@ -58,6 +76,9 @@ std::vector<TensorForm> Operation::masks() const {
 }
 
 int Operation::productDepth() const {
+  if (!isFused()) {
+    return recorded->unfused->cost.flops > 0 ? 1 : 0;
+  }
   const auto depthOf = [](const Graph& graph) {
     const std::vector<int> depths = graph.productDepths();
     return depths.empty() ? 0 : std::ranges::max(depths);
@@ -66,6 +87,9 @@ int Operation::productDepth() const {
 }
 
 compiler::Cost Operation::cost(const compiler::Extents& extents) const {
+  if (!isFused()) {
+    return recorded->unfused->cost;
+  }
   std::vector<NodeId> saved;
   for (size_t i = 0; derivative && i < derivative->origins.size(); ++i) {
     if (derivative->origins[i].kind == Kind::Saved) {

@@ -4,6 +4,7 @@
 #include "fusions/compiler/ir/cost.h"
 #include "fusions/compiler/passes/differentiate.h"
 #include "utils/registry/family_description.h"
+#include "utils/registry/recorded.h"
 
 namespace nvfuser_bench {
 
@@ -15,7 +16,11 @@ struct TensorForm {
 
 // What the rows of a case compute: a fusion, or its backward pass.
 struct Operation {
-  explicit Operation(compiler::Graph graph, bool isBackward = false);
+  explicit Operation(compiler::Graph graph, bool isBackward = false,
+                     std::shared_ptr<const RecordedRegion> region = nullptr);
+
+  // False for a region of a captured model that has only a baseline.
+  bool isFused() const { return !recorded || !recorded->unfused; }
 
   const compiler::Graph& timedGraph() const { return derivative ? derivative->backward : fusion; }
 
@@ -48,6 +53,7 @@ struct Operation {
   compiler::Graph fusion;
   std::optional<compiler::Derivative> derivative;
   std::optional<MeanOfTerms> mean;
+  std::shared_ptr<const RecordedRegion> recorded;
 
  private:
   compiler::Graph simplified_;  // The timed graph, after the simplify pass.

@@ -113,6 +113,9 @@ const std::vector<Flag>& operatorFlags() {
 
 const std::vector<Flag>& extensionFlags() {
   static const std::vector<Flag> kFlags{
+      {"workload", "FILE.json",
+       "runs the regions of a captured model in place of the families; repeat it for more",
+       [](Options& o, Text v) { appendUnique(o.workloads, v); }},
       {"plugin", "FILE",
        "runs a Python file that adds variants, or loads a shared library of families; repeat it "
        "for more",

@@ -133,6 +133,11 @@ Options parseOptions(const std::vector<std::string>& arguments,
   if (options.overheads && !options.peers.empty()) {
     refuse("--peers does not apply to --overheads");
   }
+  for (const char* name : {"model", "overheads", "shapes", "axis"}) {
+    if (!options.workloads.empty() && contains(given, name)) {
+      refuse("--", name, " does not apply to --workload, whose model and sizes are its file's");
+    }
+  }
   options.coldCache &= !hasModel && !options.overheads;
   if (!options.target.empty() && options.dumpDirectory.empty()) {
     refuse("--target needs --dump_kernels=DIR");
@@ -182,11 +187,12 @@ std::string helpText(const std::vector<FamilyOption>& familyOptions, int columns
                "Times fused operators beside ATen and cuDNN. Flags take --name=value or --name "
                "value.",
                0, columns);
-  for (const auto& [heading, table] : {std::pair("", &commonFlags()),
-                                       {"For operators:\n", &forOperators},
-                                       {"With --model:\n", &modelFlags()},
-                                       {"Your own kernels, and the peers:\n", &extensionFlags()},
-                                       {"Profiling:\n", &profileFlags()}}) {
+  for (const auto& [heading, table] :
+       {std::pair("", &commonFlags()),
+        {"For operators:\n", &forOperators},
+        {"With --model:\n", &modelFlags()},
+        {"Your own models and kernels, and the peers:\n", &extensionFlags()},
+        {"Profiling:\n", &profileFlags()}}) {
     text << '\n' << heading;
     for (const Flag& flag : *table) {
       const std::string usage =

@@ -61,6 +61,7 @@ struct Options {
   bool autotune = false;
   bool overheads = false;
 
+  std::vector<std::string> workloads;
   std::vector<std::string> plugins;
   std::vector<std::string> peers;
 

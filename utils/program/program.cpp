@@ -10,6 +10,7 @@
 #include "base/terminal.h"
 #include "fusions/compiler/cuda/nvrtc.h"
 #include "utils/console/console.h"
+#include "utils/console/step_answer.h"
 #include "utils/devices/empty_kernel.h"
 #include "utils/devices/gpu_choice.h"
 #include "utils/program/libtorch_settings.h"
@@ -30,6 +31,8 @@ namespace nvfuser_bench {
 namespace {
 
 enum ExitStatus { kSuccess = 0, kRowFailed = 1, kRefused = 2, kSignalBase = 128 };
+
+constexpr int kPipedColumns = 120;
 
 [[noreturn]] void refuseEmptyRun(const Ledger& ledger) {
   const UntimedRow& first = ledger.skipped().front();
@@ -157,9 +160,9 @@ int measureAll(const std::string& programName, Workload& workload, const Options
   const Context reported = unionOf(
       context, timeEmptyKernel(*device, {options.coldCache, /*gated=*/!options.profile.once}));
   catchInterrupts();
-  const std::string results =
-      runWithGoogleBenchmark(rows, {programName, options, reported, gpu.has_value(), ledger,
-                                    earlier, measure, checkpoint, /*printsRows=*/!console});
+  const std::string results = runWithGoogleBenchmark(
+      rows, {programName, options, reported, gpu.has_value(), ledger, earlier, measure, checkpoint,
+             /*printsRows=*/!console, workload.regions()});
 
   std::ostream& out = options.format == "console" ? std::cout : std::cerr;
   profiler.printProfiles(out);
@@ -174,6 +177,9 @@ int measureAll(const std::string& programName, Workload& workload, const Options
     printLeads(selected, ledger, out);
     printUntimedRows(ledger, out);
   }
+  printStepAnswers(
+      workload.regions(), ledger, earlier,
+      screenForPeople(options).value_or(Screen(out, kPipedColumns, /*hasColour=*/false)));
   out.flush();
   const bool ranNothing = !ledger.hasAnyTime() && ledger.failures().empty();
   if (ranNothing && !mayTimeNothing && caughtSignal() == 0) {

@@ -60,6 +60,10 @@ Family Family::with(const std::function<void(FamilyDescription&)>& change) const
   return copy;
 }
 
+Family FamilyDescription::toFamily() const {
+  return Family(nullptr, nullptr).with([&](FamilyDescription& family) { family = *this; });
+}
+
 Family Family::axes(std::vector<std::string> names) const {
   return with([&](FamilyDescription& family) { family.axes = std::move(names); });
 }

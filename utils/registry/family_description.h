@@ -19,6 +19,8 @@ struct MeanOfTerms {
   std::function<int64_t(const Tensors&)> countTerms;
 };
 
+struct RecordedRegion;
+
 struct FamilyDescription {
   std::function<void(Fusion&, DataType)> setup;
   std::function<std::vector<Input>(const Shape&)> inputs;
@@ -31,6 +33,11 @@ struct FamilyDescription {
   std::vector<FamilyOption> options{};
   std::map<std::string, bool> conditions{};  // For each flag, whether it must be given.
   std::optional<MeanOfTerms> mean{};
+  std::shared_ptr<const RecordedRegion> recorded{};
+  // Set for a family that is recorded anew for each case, and until then has only its axes.
+  std::function<Family(const Shape&, DataType)> recordAt{};
+
+  Family toFamily() const;
 };
 
 }  // namespace nvfuser_bench

@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "base/spelling.h"
 #include "fusions/compiler/ir/data_type.h"
+#include "utils/registry/recorded.h"
 
 namespace nvfuser_bench {
 
@@ -94,7 +95,10 @@ void Registry::attach(const StemVariant& added, std::vector<Definition>& definit
         !(family.isBackward ? hasBackward : hasForward)) {
       continue;
     }
-    if (variant.withoutDropout && !family.withoutDropout) {
+    if (family.recorded && family.recorded->unfused) {
+      refuse(variant.origin, ": ", stem, " is not fused, so a variant of it cannot be checked");
+    }
+    if (variant.withoutDropout && !family.withoutDropout && !family.recordAt) {
       refuse(variant.origin, ": ", stem,
              " has no form without dropout, so its variants must return their masks");
     }
@@ -124,7 +128,12 @@ void Registry::addShapes(Definition& definition, const ShapeTable& table) {
   }
 }
 
-std::vector<Definition> Registry::resolve() const {
+std::vector<Definition> Registry::resolveRegions(const std::vector<Definition>& regions) const {
+  const std::vector<Definition> all = resolveWith(regions);
+  return {all.end() - std::ssize(regions), all.end()};
+}
+
+std::vector<Definition> Registry::resolveWith(const std::vector<Definition>& regions) const {
   std::vector<Definition> definitions;
   for (const Declared& declared : declared_) {
     const std::string& name = declared.name;
@@ -135,7 +144,7 @@ std::vector<Definition> Registry::resolve() const {
     if (anyOf(definitions, [&](const Definition& other) { return other.name() == name; })) {
       refuse(name, " is defined twice");
     }
-    if (!declared.family.description().baseline) {
+    if (!declared.family.description().baseline && !declared.family.description().recordAt) {
       refuse("the family of ", name, " has no baseline");
     }
     definitions.push_back(
@@ -147,6 +156,7 @@ std::vector<Definition> Registry::resolve() const {
       addShapes(find(definitions, name), named.table);
     }
   }
+  definitions.insert(definitions.end(), regions.begin(), regions.end());
   for (const auto& [name, variant] : variants_) {
     find(definitions, name).variants.push_back(variant);
   }

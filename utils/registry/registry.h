@@ -54,7 +54,9 @@ class Registry {
   // Rises with each registration.
   size_t size() const;
 
-  std::vector<Definition> resolve() const;
+  std::vector<Definition> resolve() const { return resolveWith({}); }
+  // Returns only the regions of captured models, with the variants that were added for them.
+  std::vector<Definition> resolveRegions(const std::vector<Definition>& regions) const;
   // The flags that the registered families add to the command line.
   std::vector<FamilyOption> options() const;
 
@@ -75,6 +77,7 @@ class Registry {
     ShapeTable table{};
   };
 
+  std::vector<Definition> resolveWith(const std::vector<Definition>& regions) const;
   void appendBuiltIns(std::vector<Definition>& definitions) const;
   void attach(const StemVariant& added, std::vector<Definition>& definitions) const;
   static void addShapes(Definition& definition, const ShapeTable& table);

@@ -45,6 +45,19 @@ void checkContext(const Json& file, Context context) {
   }
 }
 
+void addFigures(const Json& row, EarlierRun& run) {
+  static const std::map<std::string, double> kUnits{
+      {"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}};
+  const auto unit = kUnits.find(textAt(row, "time_unit"));
+  const auto hasNumber = [&](const char* key) { return row.value(key, Json()).is_number(); };
+  if (contains(std::array{"", "median"}, textAt(row, "aggregate_name")) && unit != kUnits.end() &&
+      hasNumber("real_time") && hasNumber("roofline")) {
+    EarlierRun::Figures& figures = run.figures[textAt(row, "run_name")];
+    figures.seconds.push_back(row["real_time"].get<double>() * unit->second);
+    figures.rooflines.push_back(row["roofline"]);
+  }
+}
+
 EarlierRun earlierRunOf(Json file, const Context& context) {
   checkContext(file, context);
   file.emplace("samples", Json::array());  // Only --statistics writes this section.
@@ -54,6 +67,7 @@ EarlierRun earlierRunOf(Json file, const Context& context) {
   for (const Json& row : entriesAt(file, "benchmarks")) {
     run.benchmarks.push_back({rowOf(textAt(row, "run_name")), jsonLines(row, kEntryMargin)});
     run.timed.insert(run.benchmarks.back().row);
+    addFigures(row, run);
   }
   for (const Json& row : entriesAt(file, "failures")) {
     run.failures.push_back({rowOf(textAt(row, "name")), jsonLine(row)});

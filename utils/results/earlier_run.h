@@ -26,6 +26,13 @@ struct EarlierRun {
   std::map<std::string, std::string> skipped;  // By row name.
   std::map<std::string, std::string> axes;
 
+  // A kept row's time and roofline in each repetition, or else their medians.
+  struct Figures {
+    std::vector<double> seconds;
+    std::vector<double> rooflines;
+  };
+  std::map<std::string, Figures> figures;
+
   std::set<std::string> timed;
   std::set<std::string> failed;
 

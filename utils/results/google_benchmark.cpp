@@ -87,7 +87,7 @@ std::unique_ptr<BenchmarkReporter> makeReporter(const std::string& format,
                                                 const std::vector<ListedRow>& rows,
                                                 const GoogleBenchmarkRun& run) {
   if (format == "json") {
-    return std::make_unique<JsonReporter>(rows, run.ledger, run.earlier);
+    return std::make_unique<JsonReporter>(rows, run.ledger, run.earlier, run.regions);
   }
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

@@ -7,6 +7,7 @@
 #include "utils/results/earlier_run.h"
 #include "utils/results/ledger.h"
 #include "utils/results/listed_row.h"
+#include "utils/results/region_entry.h"
 
 namespace nvfuser_bench {
 
@@ -22,6 +23,7 @@ struct GoogleBenchmarkRun {
   // Called after each row, with a function that gives the text for --benchmark_out so far.
   std::function<void(const std::function<std::string()>&)> checkpoint;
   bool printsRows = true;  // False where the console for people takes their place.
+  std::vector<RegionEntry> regions{};
 };
 
 // Has Google Benchmark order, repeat and print the rows. Returns the text for --benchmark_out.

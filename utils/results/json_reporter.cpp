@@ -24,6 +24,17 @@ std::string jsonSamples(const std::string& name, size_t repetition,
                    {"times_us", mapped(times, microseconds)}});
 }
 
+std::string jsonRegion(const RegionEntry& entry) {
+  return jsonLine({{"row", entry.row},
+                   {"modules", entry.modules},
+                   {"calls", entry.calls},
+                   {"kind", entry.kind},
+                   {"reason", entry.reason},
+                   {"workload", entry.workload},
+                   {"region", entry.region},
+                   {"gain", entry.gain}});
+}
+
 // Joins entries that are already JSON into a member of the file. Google Benchmark streams the start
 // of the file, so the whole is never one Json value.
 std::string section(const char* key, const char* brackets, const std::vector<std::string>& lines) {
@@ -73,7 +84,9 @@ std::string JsonReporter::ending() const {
   const auto member = [](const auto& each) { return jsonLine(each.first) + ": " + each.second; };
   return concat("\n  ]", section("failures", "[]", failures), section("skipped", "[]", skipped),
                 section("axes", "{}", mapped(axes, member)),
-                samples_.empty() ? "" : section("samples", "[]", samples_), "\n}\n");
+                samples_.empty() ? "" : section("samples", "[]", samples_),
+                regions_.empty() ? "" : section("regions", "[]", mapped(regions_, jsonRegion)),
+                "\n}\n");
 }
 
 }  // namespace nvfuser_bench

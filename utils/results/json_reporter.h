@@ -5,15 +5,17 @@
 #include "utils/results/earlier_run.h"
 #include "utils/results/ledger.h"
 #include "utils/results/listed_row.h"
+#include "utils/results/region_entry.h"
 
 namespace nvfuser_bench {
 
-// Writes Google Benchmark's JSON, and then the sections `failures`, `skipped`, `axes` and, with
-// --statistics, `samples`.
+// Writes Google Benchmark's JSON, and then the sections `failures`, `skipped` and `axes`. With
+// --statistics it adds `samples`, and with --workload `regions`.
 class JsonReporter final : public benchmark::JSONReporter {
  public:
-  JsonReporter(const std::vector<ListedRow>& rows, const Ledger& ledger, const EarlierRun& earlier)
-      : rows_(rows), ledger_(ledger), earlier_(earlier) {}
+  JsonReporter(const std::vector<ListedRow>& rows, const Ledger& ledger, const EarlierRun& earlier,
+               std::vector<RegionEntry> regions = {})
+      : rows_(rows), ledger_(ledger), earlier_(earlier), regions_(std::move(regions)) {}
 
   bool ReportContext(const Context& context) override;
   void ReportRuns(const std::vector<Run>& runs) override;
@@ -27,6 +29,7 @@ class JsonReporter final : public benchmark::JSONReporter {
   const std::vector<ListedRow>& rows_;
   const Ledger& ledger_;
   const EarlierRun& earlier_;
+  std::vector<RegionEntry> regions_;
   std::set<std::string> reported_;
   std::vector<std::string> samples_ =
       mapped(earlier_.samples, std::mem_fn(&EarlierRun::Entry::json));

@@ -1,5 +1,10 @@
-// The default workload: it checks and times the registered families, case by case.
+// The default workload: it checks and times families, case by case. They are the registered ones,
+// or the regions of captured models.
+#include <iostream>
+
 #include "base/errors.h"
+#include "base/terminal.h"
+#include "utils/capture/families/definitions.h"
 #include "utils/cases/selection.h"
 #include "utils/cases/shards.h"
 #include "utils/measure/case_runner.h"
@@ -17,13 +22,21 @@ class OperatorWorkload final : public Workload {
         onCuda_(onCuda),
         shard_(takeShard(selectCases(definitions_, options, onCuda), options, onCuda)) {
     numberRows();
+    for (const std::string& note : captured_.notes) {
+      std::cerr << "nvfuser_bench: the capture of " << printable(note) << '\n';
+    }
   }
 
   std::vector<ListedRow> rows() const override {
     return mapped(places_, [](const Place& place) { return place.selected->listed(*place.row); });
   }
 
-  Context context() const override { return shard_.context; }
+  Context context() const override {
+    return captured_.entries.empty() ? shard_.context
+                                     : unionOf(shard_.context, {{"workloads", captured_.digests}});
+  }
+
+  std::vector<RegionEntry> regions() const override { return captured_.entries; }
 
   void dropFinished(const EarlierRun& earlier) override {
     for (Case& selected : shard_.cases) {
@@ -97,7 +110,10 @@ class OperatorWorkload final : public Workload {
 
   const Options& options_;
   bool onCuda_;
-  std::vector<Definition> definitions_ = Registry::global().resolve();
+  capture::CapturedFamilies captured_ = capture::defineWorkloads(options_.workloads, onCuda_);
+  std::vector<Definition> definitions_ =
+      options_.workloads.empty() ? Registry::global().resolve()
+                                 : Registry::global().resolveRegions(captured_.definitions);
   Shard shard_;
   std::vector<Place> places_;
   std::optional<Limits> limits_;

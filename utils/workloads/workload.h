@@ -7,6 +7,7 @@
 #include "utils/report/kernel_dump.h"
 #include "utils/results/earlier_run.h"
 #include "utils/results/ledger.h"
+#include "utils/results/region_entry.h"
 
 namespace nvfuser_bench {
 
@@ -17,6 +18,8 @@ class Workload {
   // Returns the rows that are still to run. The methods below identify a row by its index here.
   virtual std::vector<ListedRow> rows() const = 0;
   virtual Context context() const { return {}; }
+  // Lists every region of the captured models, whether its rows are selected or not.
+  virtual std::vector<RegionEntry> regions() const { return {}; }
 
   virtual void dropFinished(const EarlierRun& earlier) = 0;
   // Drops the rows that cannot run, and records the reasons in the ledger.

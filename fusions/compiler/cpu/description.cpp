@@ -15,7 +15,8 @@ CpuDescription describeThisCpu(int threads) {
   const auto has = [&](const char* flag) { return features.find(flag) != std::string::npos; };
   cpu.multipliesBFloat16 = has("bf16");
   cpu.multipliesHalf = has("avx512_fp16") || has("amx_fp16");
-  cpu.multipliesBFloat16Pairs = has("avx512_bf16") && has("sse4a");
+  cpu.isFromAmd = has("sse4a");
+  cpu.multipliesBFloat16Pairs = has("avx512_bf16") && cpu.isFromAmd;
   for (int index = 0;; ++index) {
     const std::filesystem::path cache = concat("/sys/devices/system/cpu/cpu0/cache/index", index);
     if (!std::filesystem::exists(cache / "size")) {

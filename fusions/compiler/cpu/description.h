@@ -18,6 +18,7 @@ struct CpuDescription {
   bool multipliesBFloat16Pairs = false;
   // The vector width that the kernels are compiled for: 64 with AVX-512, and 32 with AVX2.
   int vectorBytes = 64;
+  bool isFromAmd = false;
 
   bool vectorFillsLine() const { return vectorBytes == 64; }
   // Held data may take half of the cache. The other half is for the data that streams through.

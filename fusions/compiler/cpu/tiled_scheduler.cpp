@@ -115,6 +115,17 @@ bool libraryHasBetterInstructions(DataType dtype, const CpuDescription& cpu) {
 
 }  // namespace
 
+// LibTorch's fp32 products come from MKL, which uses AVX-512 on Intel's processors alone. With the
+// same instructions it is a little faster than our kernel.
+bool outrunsLibrary(DataType dtype, int64_t rows, double flops, const CpuDescription& cpu) {
+  constexpr int64_t kLeastRows = 32;
+  constexpr double kLeastFlops = 1 << 24;
+  const bool hasBetterInstructions = dtype == DataType::Float
+                                         ? cpu.vectorFillsLine() && cpu.isFromAmd
+                                         : !libraryHasBetterInstructions(dtype, cpu);
+  return hasBetterInstructions && rows >= kLeastRows && flops >= kLeastFlops;
+}
+
 std::string describe(const CpuMatrixChoice& choice) {
   return concat("tiles workers=", choice.workers, " rows=", choice.rows,
                 choice.columns > 0 ? concat(" columns=", choice.columns) : "",

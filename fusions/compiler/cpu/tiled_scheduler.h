@@ -23,4 +23,7 @@ Candidates<CpuMatrixChoice> candidates(const TiledKernel& kernel, const CpuDescr
 // Turns `choice`, which must be one of the candidates, into launches.
 Schedule apply(const CpuMatrixChoice& choice, const TiledKernel& kernel, const CpuDescription& cpu);
 
+// Whether our kernel is faster than LibTorch's for a product with nothing fused into it.
+bool outrunsLibrary(DataType dtype, int64_t rows, double flops, const CpuDescription& cpu);
+
 }  // namespace nvfuser_bench::compiler

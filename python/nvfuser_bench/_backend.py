@@ -1,0 +1,143 @@
+"""The back end of torch.compile(model, backend="nvfuser_bench").
+
+It records each of Dynamo's graphs as `capture` records a model, and runs the same regions.
+"""
+
+import itertools
+import logging
+import operator
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.fx import GraphModule, Node
+from torch.fx.passes.split_module import split_module
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+
+from nvfuser_bench._capture.document import as_text, document
+from nvfuser_bench._capture.graphs import NamingInterpreter
+from nvfuser_bench._capture.recorder import Recorder, tensors_in
+from nvfuser_bench._errors import Refusal, describe
+from nvfuser_bench._loading import load_harness
+
+Runner = Callable[..., Any]
+
+MOST_KEPT_SHAPES = 256
+log = logging.getLogger("nvfuser_bench")
+
+
+def is_wrapped_number(value: object) -> bool:
+    """Dynamo passes a Python float that has changed between calls as such a tensor."""
+    return type(value) is Tensor and value.dtype == torch.float64 and not value.dim() and value.is_cpu
+
+
+def record(graph: GraphModule, inputs: Sequence[object]) -> tuple[Recorder, object]:
+    recorder = Recorder()
+    for tensor in tensors_in([inputs, *graph.parameters(), *graph.buffers()]):
+        recorder.declare(tensor, "input", is_known=is_wrapped_number(tensor))
+    had_gradients = torch.is_grad_enabled()
+    with torch.set_grad_enabled(had_gradients), torch.random.fork_rng([]), recorder.recording():
+        returned = NamingInterpreter(graph, recorder).run(*inputs)
+        if torch.is_grad_enabled() != had_gradients:
+            recorder.note("it turns gradients on or off for the code after it")
+    if len(recorder.devices) > 1 or any(d.type not in ("cpu", "cuda") for d in recorder.devices):
+        recorder.note("its tensors are not all on the CPU or on one GPU")
+    pairs = itertools.combinations(recorder.input_tensors, 2) if recorder.writes_inputs else []
+    if any(torch._C._is_alias_of(*pair) for pair in pairs):
+        recorder.note("it writes to its inputs, and two of those share their memory")
+    if recorder.notes:
+        raise Refusal("; ".join(recorder.notes))
+    return recorder, returned
+
+
+def compile_for(graph: GraphModule, example: Sequence[object]) -> Runner:
+    from nvfuser_bench._harness import compile_model
+
+    recorder, returned = record(graph, example)
+    if not recorder.calls:
+        return graph
+    leaves, structure = tree_flatten(returned)
+    outputs = [recorder.name_of(each) for each in leaves if isinstance(each, Tensor)]
+    device = next(iter(recorder.devices), "cpu")
+    run, unsupported = compile_model(as_text(document(recorder, "graph", outputs)), str(device))
+    for reason in unsupported:
+        log.info("left to ATen: %s", reason)
+    # Each input is one of the arguments, or else a constant of the graph.
+    places = {id(each): place for place, each in enumerate(tree_leaves(example))}
+    sources = [places.get(id(each), each) for each in recorder.input_tensors]
+    is_flat = len(places) == len(example) and all(id(each) in places for each in example)
+    leaves = [Tensor if isinstance(each, Tensor) else each for each in leaves]
+
+    def runner(*inputs: object) -> Any:
+        given = inputs if is_flat else tree_leaves(inputs)
+        results = iter(run([given[each] if type(each) is int else each for each in sources]))
+        return tree_unflatten([next(results) if e is Tensor else e for e in leaves], structure)
+
+    return runner
+
+
+def form_of(value: object) -> object:
+    if not isinstance(value, Tensor):
+        return value
+    number = value.item() if is_wrapped_number(value) else None
+    return value.shape, value.stride(), value.dtype, value.device, value.requires_grad, number
+
+
+class CompiledGraph(torch.nn.Module):
+    """Compiles a graph at its first call, and with `varies` again for each new form of inputs."""
+
+    def __init__(self, graph: GraphModule, varies: bool) -> None:
+        super().__init__()
+        self._graph = graph
+        self._varies = varies
+        self._runners: dict[object, Runner] = {}
+
+    def forward(self, *inputs: object) -> Any:
+        key = tuple(map(form_of, tree_leaves(inputs))) if self._varies else None
+        if key not in self._runners:
+            if len(self._runners) == MOST_KEPT_SHAPES:
+                del self._runners[next(iter(self._runners))]
+            try:
+                self._runners[key] = compile_for(self._graph, inputs)
+            except Exception as error:
+                warn(f"a graph runs in eager mode: {describe(error)}")
+                self._runners[key] = self._graph
+        return self._runners[key](*inputs)
+
+
+def warn(text: str) -> None:
+    warnings.warn(f"nvfuser_bench: {text}", stacklevel=2)
+
+
+def is_opaque(node: Node) -> bool:
+    """True for a custom operator, an autograd.Function, a checkpoint and the like."""
+    if node.target is operator.getitem and isinstance(source := node.args[0], Node):
+        return is_opaque(source) and not isinstance(source.meta.get("example_value"), Tensor)
+    if isinstance(node.target, torch._ops.OpOverload | torch._ops.OpOverloadPacket):
+        return not str(node.target).startswith("aten.")
+    return isinstance(node.target, torch._ops.HigherOrderOperator)
+
+
+def around_opaque_nodes(graph: GraphModule) -> Runner:
+    """Compiles each stretch between such nodes, which run as they are."""
+    stretches = {}
+    for number, (opaque, nodes) in enumerate(itertools.groupby(graph.graph.nodes, is_opaque)):
+        stretches |= dict.fromkeys(nodes, 2 * number + opaque)
+    whole = split_module(graph, graph, stretches.__getitem__, keep_original_order=True)
+    for number in set(stretches.values()):
+        if number % 2 == 0 and hasattr(whole, name := f"submod_{number}"):
+            setattr(whole, name, CompiledGraph(getattr(whole, name), varies=True))
+    runner: Runner = whole.forward
+    return runner
+
+
+def backend(graph: GraphModule, example: Sequence[object]) -> Runner:
+    load_harness()
+    if opaque := {str(n.target) for n in graph.graph.nodes if is_opaque(n) and n.target is not operator.getitem}:
+        warn(f"these run in eager mode, and the rest is compiled: {', '.join(sorted(opaque))}")
+        return around_opaque_nodes(graph)
+    # Dynamo's guards already fix the inputs' forms, unless it has made some of them symbolic.
+    varies = any(not isinstance(each, Tensor) or is_wrapped_number(each) for each in example)
+    return CompiledGraph(graph, varies).forward

@@ -1,0 +1,17 @@
+// Describes a captured tensor to the harness, which makes its values.
+#pragma once
+
+#include "utils/capture/file/captured_model.h"
+#include "utils/capture/lowering/arrangement.h"
+
+namespace nvfuser_bench::capture {
+
+// Input number `index` of a subgraph, as the fusion takes it, or without `arrangement` as ATen
+// does.
+Input inputOf(const SharedModel& model, const Subgraph& part, size_t index,
+              const std::optional<Arrangement>& arrangement);
+
+// The gradient that arrives at a tensor. It has the tensor's own order in memory.
+Input gradientAt(const CapturedTensor& tensor);
+
+}  // namespace nvfuser_bench::capture
