@@ -80,6 +80,7 @@ add_library(kernel_test_objects OBJECT
   kernels/autograd_test.cpp
   kernels/batch_norm_test.cpp
   kernels/candidates_test.cpp
+  kernels/captured_test.cpp
   kernels/dropout_test.cpp
   kernels/emulator_test.cpp
   kernels/functions_test.cpp
@@ -153,12 +154,16 @@ add_library(plugin_families MODULE cli/awkward_baselines.cpp
   ${PROJECT_SOURCE_DIR}/examples/group_norm_silu.cpp)
 nvfuser_configure(plugin_families)
 target_link_libraries(plugin_families PRIVATE nvfuser_plugin)
-foreach(module console cuda environment faulty_setups listing folders gpu_check kernels long_runs
-    models package peers planted_faults plugins profiling random_cases refusals results setup streams
-    transformers)
-  nvfuser_test(Cli.${module} ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
-    NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
-    ${Python3_EXECUTABLE} -B -m unittest --verbose test_${module})
+set(cli_python ${CMAKE_COMMAND} -E env NVFUSER_BENCH_BUILD=${PROJECT_BINARY_DIR}
+  NVFUSER_BENCH_HAS_NVRTC=$<TARGET_EXISTS:Cuda::nvrtc> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
+  ${Python3_EXECUTABLE} -B)
+foreach(module console cuda environment families faulty_setups listing folders gpu_check kernels
+    long_runs models package peers planted_faults plugins profiling random_cases refusals results setup
+    streams transformers)
+  nvfuser_test(Cli.${module} ${cli_python} -m unittest --verbose test_${module})
+endforeach()
+foreach(module backend capture workload_files workloads)
+  nvfuser_test(Cli.${module} ${cli_python} -m in_module test_${module})
 endforeach()
 
 nvfuser_test(Tools ${CMAKE_CURRENT_SOURCE_DIR}/tools/run)

@@ -123,7 +123,7 @@ def is_opaque(node: Node) -> bool:
 def around_opaque_nodes(graph: GraphModule) -> Runner:
     """Compiles each stretch between such nodes, which run as they are."""
     stretches = {}
-    for number, (opaque, nodes) in enumerate(itertools.groupby(graph.graph.nodes, is_opaque)):
+    for number, (opaque, nodes) in enumerate(itertools.groupby(list(graph.graph.nodes), is_opaque)):
         stretches |= dict.fromkeys(nodes, 2 * number + opaque)
     whole = split_module(graph, graph, stretches.__getitem__, keep_original_order=True)
     for number in set(stretches.values()):

@@ -219,8 +219,8 @@ class Environments(ProgramTest):
         done = self.run_program(EXAMPLE, program=self.folder / "nvfuser_bench", status=2, env=path)
         self.assertIn("python3-dev", done.stderr)
 
-    def test_the_module_has_one_public_name(self):
+    def test_the_module_has_only_its_public_names(self):
         code = "import nvfuser_bench as nb; print([x for x in dir(nb) if x[0] != '_'])"
         self.assertEqual(
-            subprocess.check_output([*MODULE[:2], PYTHON, "-c", code]), b"['variant']\n"
+            subprocess.check_output([*MODULE[:2], PYTHON, "-c", code]), b"['capture', 'family', 'integers', 'normal', 'uniform', 'variant']\n"
         )

@@ -129,10 +129,11 @@ def make_parser() -> argparse.ArgumentParser:
     profile = add_command("profile", "profile.command", "traces each engine, and compares them")
     profile.epilog = (
         "Other flags go to nvfuser_bench. To profile a program of your own, end with "
-        "-- COMMAND, in which {compiler} stands for each engine's name."
+        "-- COMMAND, in which {compiler} stands for each engine's name. The engines of an hf: "
+        "model are eager, inductor and nvfuser_bench."
     )
     add_option(profile, "--compiler", "repeat it for each (eager, aot_autograd)", action="append")
-    add_option(profile, "--model", "whose steps are profiled", metavar="NAME")
+    add_option(profile, "--model", "whose steps are profiled: ours, or hf:NAME", metavar="NAME")
     add_option(profile, "--benchmark-filter", "selects operator rows instead", metavar="REGEX")
     profile.add_argument(
         "--iterations", "--iteration", help="steps or calls (20)", type=positive, metavar="N"

@@ -120,6 +120,9 @@ class Recorder(TorchDispatchMode):
         if is_composite and op.overloadpacket.__name__ not in KEPT_WHOLE:
             return self._call_parts(op, args, kwargs)
         given = dict(zip((each.name for each in op._schema.arguments), args, strict=False)) | kwargs
+        # ATen returns the operand here, where a fake tensor would be copied.
+        if op is torch.ops.aten.dropout.default and not (given["train"] and given["p"]):
+            return args[0]
         try:
             arguments = {key: encoding.argument(each, self.name_of) for key, each in given.items()}
             if op.namespace != "aten":

@@ -74,6 +74,8 @@ def run(arguments: Namespace) -> int:
     results = parse_run(document, str(arguments.run))
     if missing := [key for key in NEEDED_CONTEXT if key not in results.context]:
         raise Refusal(f"{arguments.run} is no run of nvfuser_bench: its context lacks {missing[0]}")
+    if results.regions:
+        raise Refusal(f"{arguments.run} holds a model's regions; run them with --peers=inductor")
     if not (cases := cases_to_time(results, arguments.filter)):
         raise Refusal(
             f"{arguments.run} has no selected case with a time and without an Inductor row"

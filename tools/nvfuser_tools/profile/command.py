@@ -6,9 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from nvfuser_tools.capture import MODEL_FLAGS, refuse_flags
 from nvfuser_tools.errors import Refusal
 from nvfuser_tools.messages import say
 from nvfuser_tools.nsys import AFTER_WARM_UP, HOW_TO_GET, find_nsys
+from nvfuser_tools.profile import hub_models
 from nvfuser_tools.profile.recording import new_stems, record_with_nsys, record_with_trace_out
 from nvfuser_tools.profile.rows import (
     Commands,
@@ -53,6 +55,15 @@ def plan_our_rows(arguments: Namespace, engines: list[str]) -> tuple[Commands, R
     return commands, record_with_trace_out
 
 
+def plan_hub_model(arguments: Namespace, engines: list[str]) -> tuple[Commands, Recorder]:
+    nsys, on_gpu = find_nsys(arguments.nsys_path), uses_gpu(arguments.passed_flags)
+    commands = {name: hub_models.steps_command(arguments, [name], on_gpu) for name in engines}
+    if nsys and on_gpu:
+        return commands, partial(record_with_nsys, nsys, AFTER_WARM_UP)
+    say(f"{'no GPU is in use' if nsys else 'nsys is missing'}, so the traces come from Kineto")
+    return commands, record_with_trace_out
+
+
 def plan_users_program(arguments: Namespace, engines: list[str]) -> tuple[Commands, Recorder]:
     words = arguments.program_flags
     if stray := ["--program"] if arguments.program else arguments.passed_flags:
@@ -69,8 +80,18 @@ def run(arguments: Namespace) -> int:
     users_command = arguments.program_flags or None
     if [arguments.model, arguments.benchmark_filter, users_command].count(None) != 2:
         raise Refusal("give exactly one of --model, --benchmark_filter and -- COMMAND")
-    engines = list(dict.fromkeys(arguments.compiler or DEFAULT_ENGINES))
-    commands, record = (plan_users_program if users_command else plan_our_rows)(arguments, engines)
+    is_from_hub = (arguments.model or "").startswith("hf:")
+    if not is_from_hub:
+        refuse_flags(arguments, MODEL_FLAGS)
+    default_engines = hub_models.ENGINES if is_from_hub else DEFAULT_ENGINES
+    engines = list(dict.fromkeys(arguments.compiler or default_engines))
+    plan = plan_hub_model if is_from_hub else plan_users_program if users_command else plan_our_rows
+    commands, record = plan(arguments, engines)
+    step_times = []
+    if is_from_hub:
+        say(f"timing {', '.join(engines)}")
+        on_gpu = uses_gpu(arguments.passed_flags)
+        step_times.append(hub_models.step_times_as_text(arguments, engines, on_gpu))
     # Our own traces mark their iterations, and may hold more than were asked for.
     iterations = arguments.iterations if users_command else None
     summaries = []
@@ -80,5 +101,5 @@ def run(arguments: Namespace) -> int:
         summaries.append(summarise(read_trace(trace), trace, iterations))
     first, *others = summaries
     differences = (difference_as_text(first, other, difference(first, other)) for other in others)
-    print(*map(summary_as_text, summaries), *differences, sep="\n\n")
+    print(*map(summary_as_text, summaries), *differences, *step_times, sep="\n\n")
     return 0

@@ -5,6 +5,7 @@ import re
 import jinja2
 import vl_convert
 
+from nvfuser_tools.report import steps
 from nvfuser_tools.report.plots import Section
 from nvfuser_tools.report.verdict import verdict
 from nvfuser_tools.results.names import identify
@@ -83,6 +84,8 @@ def render_page(runs: list[Run], sections: list[Section]) -> str:
             for key, title in facts.items()
             if run.context.get(key, "none") != "none"
         },
+        steps=steps.steps_of(run),
+        step_columns=steps.COLUMNS,
         sections=sections,
         columns=COLUMNS,
         data={

@@ -8,6 +8,7 @@ from nvfuser_tools.compare.comparison import Rules, compare_runs
 from nvfuser_tools.compare.rendering import headline, summary
 from nvfuser_tools.report.encodings import grouped
 from nvfuser_tools.report.means import LARGE, is_large, trusted_speedups
+from nvfuser_tools.report.steps import steps_of
 from nvfuser_tools.results.contexts import DEVICE_KEYS, differences
 from nvfuser_tools.results.document import INTERRUPTED
 from nvfuser_tools.results.names import AHEAD_OF_TIME, FUSED, PEERS
@@ -95,7 +96,8 @@ def describe_change(previous: Run, run: Run) -> Statement:
 
 def verdict(runs: list[Run]) -> list[Statement]:
     run = runs[-1]
-    statements = describe_speed(run) + describe_peer(run)
+    statements = [Statement(step.summary()) for step in steps_of(run)]
+    statements += describe_speed(run) + describe_peer(run)
     if doubtful := sum(map(run.is_doubtful, run.rows.values())):
         text = (
             f"Disturbed by other work on the machine, and left out of the means: {rows(doubtful)}."

@@ -7,7 +7,7 @@ from nvfuser_tools.results.document import Json
 # Times cannot be compared between runs that differ in these keys.
 DEVICE_KEYS = ("device", "device_name", "cache")
 SETTING_KEYS = (
-    *("threads", "tf32", "verify", "autotune", "profiled", "seed", "kernel_compiler"),
+    *("threads", "tf32", "verify", "autotune", "profiled", "seed", "kernel_compiler", "workloads"),
     *("libtorch_version", "cuda_version", "cudnn_version", "driver_version"),
 )
 

@@ -95,4 +95,7 @@ def join_documents(documents: list[Json]) -> Json:
     joined: Json = {"context": dict(documents[0]["context"])}
     joined |= {key: [entry for each in documents for entry in each[key]] for key in LISTS}
     joined["axes"] = {name: axes for each in documents for name, axes in each["axes"].items()}
+    # Each shard of a run lists all the regions.
+    if regions := {str(e.get("row")): e for each in documents for e in each.get("regions", [])}:
+        joined["regions"] = list(regions.values())
     return joined

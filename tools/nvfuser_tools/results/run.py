@@ -9,6 +9,7 @@ from statistics import median
 from nvfuser_tools.errors import Refusal
 from nvfuser_tools.results.document import Json, load_document, row_name
 from nvfuser_tools.results.names import Identity, identify, split_operator
+from nvfuser_tools.results.regions import Region, parse_region
 
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 LONGEST_US = 1e15
@@ -77,6 +78,7 @@ class Run:
     rows: dict[str, Row] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # these two hold each row's reason
     skipped: dict[str, str] = field(default_factory=dict)
+    regions: list[Region] = field(default_factory=list)
 
     @cached_property
     def fastest_baselines(self) -> dict[str, Row]:
@@ -154,6 +156,8 @@ def parse_run(document: Json, source: str) -> Run:
         for entry in document["samples"]:
             if (name := entry["name"]) in run.rows:
                 run.rows[name].samples_us += map(float, entry["times_us"])
+        name = "regions"
+        run.regions = list(map(parse_region, document.get("regions", [])))
     except KeyError as error:
         raise Refusal(f"{source}: {name!r} has no {error}") from error
     except (TypeError, ValueError, OverflowError) as error:

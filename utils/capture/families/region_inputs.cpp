@@ -43,7 +43,8 @@ Input inputOf(const SharedModel& model, const Subgraph& part, size_t index,
     };
   }
   const Shape& sizes = arrangement ? arrangement->sizes() : tensor.sizes;
-  Input input = mustBePositive(*model, part, id) ? uniform(sizes, 0.5, 1.5) : normal(sizes);
+  Input input = mustBePositive(*model, part, id) ? uniform(sizes, 0.5, 1.5)
+                                                 : normal(sizes, 0, spreadOf(*model, part, id));
   input.recorded = std::make_shared<RecordedInput>(std::move(recorded));
   return input;
 }

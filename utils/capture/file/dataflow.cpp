@@ -42,11 +42,14 @@ std::map<TensorId, Memory> writtenMemories(const CapturedModel& model) {
 
 // False if each write might as well have made a new tensor, as in `x = f(y); x += z`.
 bool canWritesBeSeen(const CapturedModel& model, const Memory& memory) {
-  const bool isInput = model.tensors[memory.tensors[0]].producer == kNone;
+  const CallId origin = model.tensors[memory.tensors[0]].producer;
+  const bool isInput = origin == kNone;
+  // A write under no_grad() leaves the tensor its earlier gradient, unlike a new tensor.
   const auto writesItsResult = [&](CallId id) {
     const Call& call = model.calls[id];
     return call.written.size() == 1 && call.written[0] == call.operands[0] &&
-           call.results.size() == 1 && !call.isWithoutGradient;
+           call.results.size() == 1 &&
+           (!call.isWithoutGradient || model.calls[origin].isWithoutGradient);
   };
   if (isInput && memory.calls.size() == 1 && model.calls[memory.calls[0]].written.empty()) {
     return model.tensors[memory.tensors[0]].isOutput;  // It holds one batch norm's statistics.

@@ -19,7 +19,6 @@ constexpr int64_t kLargestWindow = 8;
 struct Window {
   const RegionTerms& region;
   bool takesMaximum;
-  DataType dtype;
   Dim from;
   Dim to;
   int64_t size;
@@ -29,50 +28,49 @@ struct Window {
 
   std::string source() const { return region.axesOf({from})[0]; }
   std::string target() const { return region.axesOf({to})[0]; }
-  ops::NewAxis sized(const char* role, int64_t length) const {
-    return length == region.sizeOf(to) && role == std::string("run")
-               ? ops::NewAxis(target())
-               : ops::NewAxis(concat(source(), role, length), length);
+  std::string sized(const char* role, int64_t length) const {
+    return region.sizedAxis({concat(source(), role, length), length});
   }
 
-  // Joins `x` between that many elements of padding, along `axis`, which becomes `whole`.
+  // Copies `x` to lie between that many elements of padding, along `axis`, which becomes `whole`.
+  // The copy is in fp32, so that the parts of its gradient add up before they are rounded.
   Value padded(const Value& x, const std::string& axis, int64_t before, int64_t after,
-               const ops::NewAxis& whole) const {
-    Values pieces{withType(x, dtype)};
-    Axes pieceAxes{axis};
-    for (const auto& [width, isBefore] : {std::pair(before, true), {after, false}}) {
+               const std::string& whole) const {
+    Values pieces;
+    Axes pieceAxes;
+    const auto addPadding = [&](const char* role, int64_t width) {
       if (width > 0) {
         Axes axes = x.axes();
-        axes[indexOf(axes, axis)] = region.sizedAxis(sized(isBefore ? "before" : "after", width));
-        const Value fill = broadcast(region.constant(takesMaximum ? -INFINITY : 0), axes);
-        pieces.insert(isBefore ? pieces.begin() : pieces.end(), cast(fill, dtype));
-        pieceAxes.insert(isBefore ? pieceAxes.begin() : pieceAxes.end(),
-                         axes[indexOf(x.axes(), axis)]);
+        axes[indexOf(axes, axis)] = pieceAxes.emplace_back(sized(role, width));
+        pieces.push_back(broadcast(region.constant(takesMaximum ? -INFINITY : 0), axes));
       }
-    }
-    return ops::concatenate(pieces, pieceAxes, whole.name);
+    };
+    addPadding("before", before);
+    pieces.push_back(withType(x, DataType::Float));
+    pieceAxes.push_back(axis);
+    addPadding("after", after);
+    return ops::concatenate(pieces, pieceAxes, whole);
   }
 
   // The elements of a phase from `shift` on, one for each result.
-  Value shifted(const Value& phase, const ops::NewAxis& run, int64_t length, int64_t shift) const {
-    const int64_t start = std::max<int64_t>(shift, 0);
-    const int64_t end = std::min(shift + region.sizeOf(to), length);
-    require(start < end, "a window lies wholly in the padding");
-    const ops::NewAxis taken = sized("run", end - start);
-    Value inside = phase;
-    if (end - start < length) {
-      std::vector<ops::NewAxis> pieces{taken};
-      if (start > 0) {
-        pieces.insert(pieces.begin(), sized("before", start));
-      }
-      if (end < length) {
-        pieces.push_back(sized("after", length - end));
-      }
-      inside = ops::slices(phase, run.name, pieces)[start > 0 ? 1 : 0];
+  Value shifted(const Value& phase, const std::string& run, int64_t length, int64_t shift) const {
+    if (shift == 0 && run == target()) {
+      return phase;
     }
-    return taken.name == target() ? inside
-                                  : padded(inside, taken.name, start - shift,
-                                           shift + region.sizeOf(to) - end, target());
+    const int64_t before = std::max<int64_t>(-shift, 0);
+    const int64_t skipped = shift + before;
+    const int64_t total = std::max(before + length, skipped + region.sizeOf(to));
+    const int64_t rest = total - skipped - region.sizeOf(to);
+    std::vector<ops::NewAxis> pieces{target()};
+    if (skipped > 0) {
+      pieces.insert(pieces.begin(), sized("before", skipped));
+    }
+    if (rest > 0) {
+      pieces.emplace_back(sized("after", rest));
+    }
+    const std::string whole = sized("padded", total);
+    return ops::slices(padded(phase, run, before, total - before - length, whole), whole,
+                       pieces)[skipped > 0 ? 1 : 0];
   }
 
   // As in ATen, the first of equal maxima gets the whole gradient, and a NaN wins.
@@ -84,13 +82,12 @@ struct Window {
   Value operator()(const Value& x) const {
     const int64_t length = ceilDiv(region.sizeOf(from), stride);
     const int64_t missing = length * stride - region.sizeOf(from);
-    const ops::NewAxis whole = missing > 0 ? sized("whole", length * stride) : source();
-    const ops::NewAxis run = sized("run", length);
-    const ops::NewAxis phase = sized("phase", stride);
+    const std::string whole = missing > 0 ? sized("whole", length * stride) : source();
+    const std::string run = length == region.sizeOf(to) ? target() : sized("run", length);
+    const std::string phase = sized("phase", stride);
+    const Value filled = missing > 0 ? padded(x, source(), 0, missing, whole) : x;
     const Values phases =
-        unbind(ops::splitAxis(missing > 0 ? padded(x, source(), 0, missing, whole) : x, whole.name,
-                              {run, phase}),
-               phase.name, static_cast<int>(stride));
+        unbind(ops::splitAxis(filled, whole, {run, phase}), phase, static_cast<int>(stride));
     std::optional<Value> result;
     for (int64_t place = 0; place < size; ++place) {
       const int64_t offset = place * dilation - padding;
@@ -98,7 +95,7 @@ struct Window {
       const Value tap = shifted(phases[index], run, length, (offset - index) / stride);
       result = result ? combined(*result, tap) : tap;
     }
-    return takesMaximum ? withType(*result, dtype) : *result;
+    return withType(*result, DataType::Float);
   }
 };
 
@@ -127,7 +124,6 @@ rules::Results rules::pool(const Site& site) {
     const int64_t size = sideOf(site, "kernel_size", side, 1);
     const Window window{region,
                         takesMaximum,
-                        takesMaximum ? site.resultType() : DataType::Float,
                         x.dims[position],
                         region.add(site.result().sizes[position]),
                         size,

@@ -148,6 +148,22 @@ rules::Results rules::vectorNorm(const Site& site) {
   })};
 }
 
+// Returns the weight, and then the norms, which ATen gives only to its own backward pass.
+rules::Results rules::weightNorm(const Site& site) {
+  const Term direction = site.tensor("v");
+  const Term length = site.tensor("g");
+  require(length.rank() == direction.rank(), "its lengths have another rank");
+  Dims over = direction.dims;
+  over.erase(over.begin() + site.position("dim", direction.rank()));
+  site.region.unify(length.dims, without(direction.dims, over));
+  const Term norms =
+      along(site.region, direction, over, length.dims,
+            [](const Value& x, const Axes& axes) { return sqrt(sum(square(x), axes)); });
+  const Term factor =
+      site.region.elementwise({length, norms}, [](const Values& v) { return v[0] / v[1]; });
+  return {times(site, direction, factor), norms};
+}
+
 rules::Results rules::softmax(const Site& site) {
   const Term x = site.first();
   return {normalising(

@@ -36,6 +36,7 @@ using Reduction = Value (*)(const Value&, const Axes&);
 Results reduce(const Site& site, Reduction reduction);
 Results variance(const Site& site);
 Results vectorNorm(const Site& site);
+Results weightNorm(const Site& site);
 Results softmax(const Site& site);
 Results layerNorm(const Site& site);
 Results rmsNorm(const Site& site);

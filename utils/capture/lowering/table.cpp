@@ -152,6 +152,7 @@ std::map<std::string, Rule> makeTable() {
       {"rms_norm",            {Reduction, rules::rmsNorm}},
       {"group_norm",          {Reduction, rules::groupNorm}},
       {"batch_norm",          {Reduction, rules::batchNorm}},
+      {"_weight_norm_interface", {Reduction, rules::weightNorm}},
       {"cross_entropy_loss",  {Reduction, rules::crossEntropy}},
       {"adaptive_avg_pool2d", {Reduction, rules::adaptiveAveragePool}},
       {"max_pool2d",          {Window, rules::pool}},

@@ -109,6 +109,22 @@ at::Tensor validValuesOf(const SharedModel& model, TensorId tensor, CallId user)
   return values;
 }
 
+double spreadOf(const CapturedModel& model, const Subgraph& part, TensorId tensor) {
+  std::vector<TensorId> forms{tensor};
+  for (const CallId id : part.calls) {
+    const Call& call = model.calls[id];
+    if (call.name == "scaled_dot_product_attention" && intersects(call["query"].tensors, forms)) {
+      const Shape& sizes = model.tensors[call["query"].tensors[0]].sizes;
+      const double scale = call["scale"].value.toOptional<double>().value_or(0);
+      return sizes.empty() ? 1 : 1 / std::max(1.0, scale * std::sqrt(sizes.back()));
+    }
+    if (intersects(call.operands, forms) && passesSign(model, call)) {
+      forms = unionOf(forms, call.results);
+    }
+  }
+  return 1;
+}
+
 bool mustBePositive(const CapturedModel& model, const Subgraph& part, TensorId tensor) {
   std::vector<TensorId> mayBeNegative{tensor};
   for (const CallId id : part.calls) {

@@ -16,4 +16,8 @@ at::Tensor validValuesOf(const SharedModel& model, TensorId tensor, CallId user)
 // True if the calls of `part` take a root or a logarithm of the tensor, or divide by it.
 bool mustBePositive(const CapturedModel& model, const Subgraph& part, TensorId tensor);
 
+// The spread of normal values for the tensor. It is 1, unless attention takes it as queries that
+// the model has already scaled: their scores must then still have a spread of 1.
+double spreadOf(const CapturedModel& model, const Subgraph& part, TensorId tensor);
+
 }  // namespace nvfuser_bench::capture

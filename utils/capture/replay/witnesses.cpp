@@ -36,11 +36,11 @@ at::Tensor attentionOf(Stack& stack, const Call& call, const at::Tensor& kept) {
   }
   // A row without any key gives zeros.
   const at::Tensor powers = scores.sub(scores.detach().amax(-1, true).clamp_min(-DBL_MAX)).exp();
-  at::Tensor weights = powers.div(powers.sum(-1, true).clamp_min(0.5));
-  if (kept.defined()) {
-    weights = weights.mul(kept).div(1 - dropoutOf(call));
-  }
-  return weights.matmul(repeated(argument("value").toTensor()));
+  // Dividing last makes the gradient depend on the result, as that of every tiled kernel does. The
+  // check's rounding noise then reaches the gradient in the same way.
+  const at::Tensor weights = kept.defined() ? powers.mul(kept) : powers;
+  return weights.matmul(repeated(argument("value").toTensor()))
+      .div(powers.sum(-1, true).clamp_min(0.5).mul(kept.defined() ? 1 - dropoutOf(call) : 1));
 }
 
 // Keeps a call from rounding to the captured type.
