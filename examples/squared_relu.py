@@ -1,8 +1,7 @@
 """A family from a PyTorch function: ./nvfuser_bench --plugin=examples/squared_relu.py"""
 
-import torch
-
 import nvfuser_bench as nb
+import torch
 
 
 @nb.family(

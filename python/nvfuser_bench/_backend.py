@@ -30,7 +30,9 @@ log = logging.getLogger("nvfuser_bench")
 
 def is_wrapped_number(value: object) -> bool:
     """Dynamo passes a Python float that has changed between calls as such a tensor."""
-    return type(value) is Tensor and value.dtype == torch.float64 and not value.dim() and value.is_cpu
+    return (
+        type(value) is Tensor and value.dtype == torch.float64 and not value.dim() and value.is_cpu
+    )
 
 
 def record(graph: GraphModule, inputs: Sequence[object]) -> tuple[Recorder, object]:
@@ -64,15 +66,22 @@ def compile_for(graph: GraphModule, example: Sequence[object]) -> Runner:
     run, unsupported = compile_model(as_text(document(recorder, "graph", outputs)), str(device))
     for reason in unsupported:
         log.info("left to ATen: %s", reason)
-    # Each input is one of the arguments, or else a constant of the graph.
+    # Each input is one of the arguments, a part of the graph's state, or else a constant such as
+    # torch.tensor([0.0]). That is copied for each call, since the graph may write to it.
     places = {id(each): place for place, each in enumerate(tree_leaves(example))}
+    state = set(map(id, [*graph.parameters(), *graph.buffers()]))
     sources = [places.get(id(each), each) for each in recorder.input_tensors]
     is_flat = len(places) == len(example) and all(id(each) in places for each in example)
     leaves = [Tensor if isinstance(each, Tensor) else each for each in leaves]
 
+    def fetch(source: int | Tensor, given: Sequence[Any]) -> Tensor:
+        if isinstance(source, int):
+            return given[source]
+        return source if id(source) in state else source.clone()
+
     def runner(*inputs: object) -> Any:
         given = inputs if is_flat else tree_leaves(inputs)
-        results = iter(run([given[each] if type(each) is int else each for each in sources]))
+        results = iter(run([fetch(each, given) for each in sources]))
         return tree_unflatten([next(results) if e is Tensor else e for e in leaves], structure)
 
     return runner
@@ -135,7 +144,11 @@ def around_opaque_nodes(graph: GraphModule) -> Runner:
 
 def backend(graph: GraphModule, example: Sequence[object]) -> Runner:
     load_harness()
-    if opaque := {str(n.target) for n in graph.graph.nodes if is_opaque(n) and n.target is not operator.getitem}:
+    if opaque := {
+        str(n.target)
+        for n in graph.graph.nodes
+        if is_opaque(n) and n.target is not operator.getitem
+    }:
         warn(f"these run in eager mode, and the rest is compiled: {', '.join(sorted(opaque))}")
         return around_opaque_nodes(graph)
     # Dynamo's guards already fix the inputs' forms, unless it has made some of them symbolic.

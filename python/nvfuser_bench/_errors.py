@@ -27,7 +27,9 @@ def place(file: str, line: int | None) -> str:
 def place_of_caller() -> str:
     """Returns the line that called the function that calls this."""
     caller = sys._getframe(2)
-    return place(caller.f_code.co_filename, caller.f_lineno).encode(errors="backslashreplace").decode()
+    return (
+        place(caller.f_code.co_filename, caller.f_lineno).encode(errors="backslashreplace").decode()
+    )
 
 
 def describe(error: BaseException) -> str:

@@ -92,7 +92,9 @@ def family(
     def register(function: Decorated) -> Decorated:
         stem = name or getattr(function, "__name__", "")
         if not re.fullmatch(r"[A-Za-z]\w*", stem, re.ASCII) or "BWD" in stem.split("_"):
-            raise Refusal(f"the name {stem!r} must be a letter, then letters, digits or _, and no BWD")
+            raise Refusal(
+                f"the name {stem!r} must be a letter, then letters, digits or _, and no BWD"
+            )
         load_harness()
         from nvfuser_bench._harness import add_family
 

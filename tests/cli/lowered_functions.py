@@ -1,9 +1,8 @@
 """A plug-in whose families use every rule that lowers an ATen operator, a few in each."""
 
+import nvfuser_bench as nb
 import torch
 from torch.nn import functional
-
-import nvfuser_bench as nb
 
 
 def family(*inputs):
@@ -52,7 +51,9 @@ def Reductions(x):
 
 @family((4, 6, 10), (6, 10), (10,))
 def RowNorms(x, plane, row):
-    normalised = functional.layer_norm(x, (6, 10), plane) + functional.layer_norm(x, (10,), row, row)
+    normalised = functional.layer_norm(x, (6, 10), plane) + functional.layer_norm(
+        x, (10,), row, row
+    )
     return normalised, functional.rms_norm(x, (10,), row)
 
 

@@ -1,6 +1,7 @@
 """torch.compile(model, backend="nvfuser_bench") against eager mode."""
 
 import copy
+import os
 import tempfile
 import unittest
 import warnings
@@ -8,10 +9,10 @@ from pathlib import Path
 
 import tiny_models
 import torch
+from nvfuser_bench._capture.command import from_hub
+from random_programs import random_program
 from torch import nn
 from torch.testing import assert_close
-
-from nvfuser_bench._capture.command import from_hub
 
 
 def compiled(function, **options):
@@ -22,6 +23,10 @@ def kernels_of(work):
     with torch.profiler.profile() as profile:
         work()
     return [event.name for event in profile.events() if event.name.startswith("fused_")]
+
+
+def weighted_sum(tensor):
+    return (tensor * torch.arange(tensor.numel()).cos().view(tensor.shape)).sum()
 
 
 def tiny(kind, mode):
@@ -66,7 +71,7 @@ class Backend(unittest.TestCase):
             own = copy.deepcopy(inputs)
             result = each(*own)
             if result.requires_grad:
-                (result * torch.arange(result.numel()).view(result.shape)).sum().backward()
+                weighted_sum(result).backward()
             outcomes.append((result, own, [x.grad for x in own], result.requires_grad))
         assert_close(outcomes[1], outcomes[0], rtol=1e-4, atol=1e-4)
         self.assertEqual(outcomes[1][0].stride(), outcomes[0][0].stride())
@@ -124,6 +129,10 @@ class Backend(unittest.TestCase):
 
         self.assert_matches(function, torch.randn(4, 6, requires_grad=True), torch.randn(6))
 
+    def test_a_constant_is_new_in_each_call(self):
+        function = compiled(lambda x: torch.tensor([1.0, 2.0]).add_(x))
+        self.assertEqual([function(torch.ones(2)).tolist() for _ in range(2)], [[2, 3]] * 2)
+
     def test_no_grad_and_detach_stop_gradients(self):
         def function(x):
             with torch.no_grad():
@@ -159,6 +168,23 @@ class Backend(unittest.TestCase):
         with self.assertWarnsRegex(UserWarning, "rest is compiled: autograd_function.*tests.halve"):
             self.assert_matches(function, x)
         self.assertEqual(len(kernels_of(lambda: compiled(function)(x))), 3)
+
+    def test_random_programs_give_eagers_results_and_gradients(self):
+        first = int(os.environ.get("NVFUSER_BENCH_FIRST_GRAPH", 0))
+        for seed in range(first, first + int(os.environ.get("NVFUSER_BENCH_GRAPHS", 4))):
+            source, inputs = random_program(seed)
+            names = {"torch": torch}
+            exec(source, names)
+            outcomes = []
+            with self.subTest(seed=seed, source=source):
+                for function in (names["f"], compiled(names["f"], fullgraph=True)):
+                    own = [each.clone().requires_grad_() for each in inputs]
+                    results = function(*own)
+                    sum(map(weighted_sum, results)).backward()
+                    gradients = [torch.zeros_like(x) if x.grad is None else x.grad for x in own]
+                    outcomes.append((results, gradients))
+                assert_close(outcomes[1], outcomes[0], rtol=1e-3, atol=1e-3)
+            torch.compiler.reset()
 
     def test_an_index_out_of_range_raises(self):
         table = nn.Embedding(5, 8)

@@ -6,14 +6,13 @@ import subprocess
 import textwrap
 from unittest import mock
 
+import nvfuser_bench as nb
 import tiny_models
 import torch
 from module import ROOT
+from nvfuser_bench._errors import Refusal
 from program import ProgramTest
 from torch import nn
-
-import nvfuser_bench as nb
-from nvfuser_bench._errors import Refusal
 
 MODEL = """
 import torch
@@ -164,7 +163,9 @@ class Capture(ProgramTest):
         self.run_program(f"--workload={self.folder / 'model.json'}", "--benchmark_dry_run")
 
     def test_data_dependent_shapes_are_captured_whole_with_weights_and_in_part_without(self):
-        with self.assertWarnsRegex(UserWarning, "aten::index.Tensor in the model depends on values"):
+        with self.assertWarnsRegex(
+            UserWarning, "aten::index.Tensor in the model depends on values"
+        ):
             self.assertEqual(operators(self.captured(Picky(), torch.randn(16, 8)))[-1], "linear")
         with torch.device("meta"):
             model, x = Picky(), torch.randn(16, 8)

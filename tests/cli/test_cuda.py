@@ -28,6 +28,24 @@ class Operators(StandInTest):
         self.assertRegex(context["kernel_compiler"], "NVRTC .* sm_90")
         self.assertIn("Geometric mean, all fused rows", printed)
 
+    def test_a_workload_runs_its_fusions_and_leaves_its_products_to_the_library(self):
+        def call(op, name, sizes, **args):
+            result = {"name": name, "dtype": "fp32", "sizes": sizes}
+            return {"module": name, "op": f"aten::{op}", "args": args, "results": [result]}
+
+        calls = [
+            call("ones", "bias", [512], size=[512], device="cpu"),
+            call("linear", "product", [512, 512], input="x", weight="x", bias="bias"),
+            call("softmax.int", "softmax", [512, 512], self="product", dim=1),
+        ]
+        x = {"name": "x", "dtype": "fp32", "sizes": [512, 512], "grad": True}
+        workload = {"nvfuser_bench_workload": 1, "name": "m", "inputs": [x], "calls": calls}
+        (self.folder / "m.json").write_text(json.dumps(workload | {"outputs": ["softmax"]}))
+        self.run_unchecked(f"--workload={self.folder / 'm.json'}", "--benchmark_min_time=1x")
+        kinds = [entry["kind"] for entry in self.results()["regions"]]
+        self.assertEqual(kinds, ["unsupported", "library", "library", "fused", "fused"])
+        self.assertEqual(len(self.results()["benchmarks"]), 7)
+
     def test_rows_are_marked_if_another_process_is_on_the_gpu(self):
         (self.folder / "libnvidia-ml.so.1").symlink_to(BUILD / "tests" / "libfake_nvml.so")
         for env, mark in (({}, 0), ({"LD_LIBRARY_PATH": str(self.folder)}, 1)):

@@ -57,7 +57,9 @@ def wrong(x):
     return x.softmax(-1)
 """)
         self.run_program(plugin, "--benchmark_filter=_Heads_", DRY, status=1)
-        self.assertEqual(set(self.reasons("failures")), {"Wrong_Heads_fp32", "Wrong_Heads_BWD_fp32"})
+        self.assertEqual(
+            set(self.reasons("failures")), {"Wrong_Heads_fp32", "Wrong_Heads_BWD_fp32"}
+        )
         self.assertIn("Right_Heads_BWD_fp32", self.rows())
 
     def test_a_function_that_is_no_fusion_fails_with_its_line_and_the_cause(self):

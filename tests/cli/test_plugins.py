@@ -222,5 +222,6 @@ class Environments(ProgramTest):
     def test_the_module_has_only_its_public_names(self):
         code = "import nvfuser_bench as nb; print([x for x in dir(nb) if x[0] != '_'])"
         self.assertEqual(
-            subprocess.check_output([*MODULE[:2], PYTHON, "-c", code]), b"['capture', 'family', 'integers', 'normal', 'uniform', 'variant']\n"
+            subprocess.check_output([*MODULE[:2], PYTHON, "-c", code]),
+            b"['capture', 'family', 'integers', 'normal', 'uniform', 'variant']\n",
         )

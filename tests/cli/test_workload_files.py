@@ -7,9 +7,8 @@ import subprocess
 
 import tiny_models
 from module import ROOT
-from program import ProgramTest
-
 from nvfuser_bench import _harness
+from program import ProgramTest
 
 DRY = "--benchmark_dry_run"
 ODD_VALUES = [None, True, 0, 1, -1, 2, 3, -7, 65, 2**31, 2**63, -(2**63), 0.5, "", "bf16", "int64"]
@@ -83,7 +82,11 @@ class Files(ProgramTest):
             self.assertRegex(done.stderr, f"--workload=.*file.json: .*{cause}")
         with (self.folder / "file.json").open("wb") as file:
             file.truncate(65 << 20)
-        for path, cause in (("file.json", "larger than 64 MiB"), (".", "no file"), ("no", "no file")):
+        for path, cause in (
+            ("file.json", "larger than 64 MiB"),
+            (".", "no file"),
+            ("no", "no file"),
+        ):
             done = self.run_program(f"--workload={self.folder / path}", status=2)
             self.assertIn(cause, done.stderr)
 
@@ -106,13 +109,17 @@ class Files(ProgramTest):
             self.run_program(self.flag(content), DRY)
             digests.append(self.results()["context"]["workloads"])
         self.assertEqual(digests[0], digests[1])
-        self.assertEqual(self.results()["regions"][0]["row"], "Baseline_small_block_fp32/4/8/manual_time")
+        self.assertEqual(
+            self.results()["regions"][0]["row"], "Baseline_small_block_fp32/4/8/manual_time"
+        )
 
     def test_an_unsupported_operator_costs_only_its_own_region(self):
         calls = [call("sin", "a", self="x"), call("cumsum", "b", self="a", dim=1)]
         self.run_program(self.flag(workload(*calls, call("cos", "y", self="b"))), DRY)
         regions = self.results()["regions"]
-        self.assertEqual([entry["kind"] for entry in regions[::2]], ["fused", "unsupported", "fused"])
+        self.assertEqual(
+            [entry["kind"] for entry in regions[::2]], ["fused", "unsupported", "fused"]
+        )
         self.assertEqual(regions[3]["reason"], "aten::cumsum: no rule lowers it")
         self.assertEqual(len(self.results()["benchmarks"]), 10)
 

@@ -10,6 +10,7 @@ from module import ROOT, ModuleTest
 from program import BUILD, ProgramTest, names
 
 DRY = "--benchmark_dry_run"
+ROPE = "self_attn_apply_rotary_pos_emb"
 EVERY_CONFIGURATION = "NVFUSER_BENCH_EVERY_KERNEL" in os.environ
 HAS_NVRTC = os.environ.get("NVFUSER_BENCH_HAS_NVRTC") == "1"
 
@@ -51,15 +52,19 @@ class Models(WorkloadTest):
         self.assert_verifies("llama")
         fused = {name: e["calls"] for name, e in self.regions().items() if e["kind"] == "fused"}
         expected = {"model_rotary_emb": 1, "input_layernorm": 1, "post_attention_layernorm": 3}
-        expected |= {"self_attn_cat": 2, "self_attn_cat_2": 2, "self_attn_sdpa": 2}
-        self.assertEqual(fused, expected | {"mlp_act_fn": 2, "model_norm": 1, "cross_entropy_loss": 1})
+        expected |= {ROPE: 2, f"{ROPE}_2": 2, "self_attn_sdpa": 2}
+        self.assertEqual(
+            fused, expected | {"mlp_act_fn": 2, "model_norm": 1, "cross_entropy_loss": 1}
+        )
         products = self.regions()["mlp_gate_proj"]
         self.assertEqual((products["kind"], products["calls"]), ("library", 4))
-        self.assertEqual(products["modules"], [f"model.layers.0.mlp.{x}_proj" for x in ("gate", "up")])
+        self.assertEqual(
+            products["modules"], [f"model.layers.0.mlp.{x}_proj" for x in ("gate", "up")]
+        )
         self.assertTrue(any("aten::cumsum" in entry["reason"] for entry in self.regions().values()))
         # RoPE's slices and its concatenation stay in one kernel.
         labels = {row["name"].split("/")[0]: row["label"] for row in self.results()["benchmarks"]}
-        self.assertNotRegex(labels["NvFuserScheduler_llama_self_attn_cat_fp32"], r" \+ | x ")
+        self.assertNotRegex(labels[f"NvFuserScheduler_llama_{ROPE}_fp32"], r" \+ | x ")
 
     def test_gpt2_in_bf16(self):
         self.assert_verifies("gpt2", dtype="bf16")
@@ -102,7 +107,11 @@ class Models(WorkloadTest):
     def test_the_cuda_kernels_pass_in_the_emulator(self):
         path = tiny_models.capture("llama", self.folder, dtype="bf16")
         done = subprocess.run(
-            [BUILD / "tests" / "sanitised_kernel_tests", "emulated-h100", "--gtest_filter=Captured.*"],
+            [
+                BUILD / "tests" / "sanitised_kernel_tests",
+                "emulated-h100",
+                "--gtest_filter=Captured.*",
+            ],
             env=os.environ | {"NVFUSER_BENCH_WORKLOAD": str(path)},
             capture_output=True,
             text=True,
@@ -138,7 +147,8 @@ class Features(WorkloadTest):
             self.out.rename(self.folder / f"{shard}.out")
         tools("merge", "0.out", "1.out", "-o", self.out, cwd=self.folder)
         self.assertEqual(self.results()["regions"], regions)
-        self.assertIn("0 regress", tools("compare", self.out, self.out, cwd=self.folder).lower())
+        compared = tools("compare", "--all", self.out, self.out, cwd=self.folder)
+        self.assertIn("NvFuserScheduler_llama_mlp_act_fn_BWD_fp32", compared)
         done = self.run_program(self.llama, DRY, "--resume")
         self.assertIn("Predicted step", done.stdout)
         self.assertNotIn("only a part", done.stdout)
@@ -148,7 +158,9 @@ class Features(WorkloadTest):
     def test_two_captures_of_one_model_take_the_names_of_their_files(self):
         both = [self.workload("llama", f"{mode}.json", mode=mode) for mode in ("train", "infer")]
         listing = self.run_program(*both, "--benchmark_list_tests").stdout
-        self.assertEqual(set(re.findall(r"Baseline_(\w+)_mlp_act_fn_fp32", listing)), {"train", "infer"})
+        self.assertEqual(
+            set(re.findall(r"Baseline_(\w+)_mlp_act_fn_fp32", listing)), {"train", "infer"}
+        )
 
     def test_other_sizes_are_refused(self):
         done = self.run_program(self.llama, "--shapes=4x8", status=2)
@@ -171,7 +183,9 @@ class WithPython(WorkloadTest, ModuleTest):
     def test_profile_compares_the_back_end_with_eager_mode(self):
         tiny_models.folder_of("llama", self.folder)
         engines = ["--compiler=eager", "--compiler=nvfuser_bench", "--device=cpu"]
-        text = tools("profile", "--model=hf:llama", "--seq=16", "--iterations=2", *engines, cwd=self.folder)
-        self.assertEqual(text.count(": 2 iterations"), 2)
+        text = tools(
+            "profile", "--model=hf:llama", "--seq=16", "--iterations=2", *engines, cwd=self.folder
+        )
+        self.assertRegex(text, r"-eager.json: 2 iterations")
         self.assertIn("fused_attention", text)
         self.assertRegex(text, r"\n  eager .* 1\.00x\n  nvfuser_bench .*x\n$")

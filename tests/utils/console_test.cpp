@@ -4,6 +4,7 @@
 
 #include "base/terminal.h"
 #include "base/text.h"
+#include "utils/console/step_answer.h"
 #include "utils/console/units.h"
 #include "utils/options/values.h"
 
@@ -170,6 +171,42 @@ TEST(Terminal, CountsCharactersAndNotBytes) {
   EXPECT_EQ(cut("ééééé", 5), "ééééé");
   EXPECT_EQ(cut("éééééé", 5), "éé...");
   EXPECT_EQ(wrap("- ", "éé éé unbreakable a", 2, 7), "- éé éé\n  unbreakable\n  a\n");
+}
+
+TEST(StepAnswer, RanksByTheTimeSavedAndKeepsTheMatrixKernelApart) {
+  Ledger ledger(1);
+  std::vector<RegionEntry> entries;
+  const auto add = [&](const std::string& region, int64_t calls, const char* gain, double eager,
+                       double fused) {
+    const std::string row = concat(entries.size());
+    entries.push_back({row,
+                       fused > 0 ? "fused" + row : "",
+                       "m",
+                       region,
+                       {"layer.0." + region},
+                       calls,
+                       fused > 0 ? "fused" : "unsupported",
+                       fused > 0 ? "" : "aten::sort",
+                       gain});
+    ledger.record(row, {.time = {.seconds = eager * 1e-6}, .label = ""});
+    if (fused > 0) {
+      ledger.record(
+          "fused" + row,
+          {.time = {.seconds = fused * 1e-6}, .label = "", .floorSeconds = fused * 0.5e-6});
+    }
+  };
+  add("act", 10, RegionEntry::kFusion, 10, 8);
+  add("norm", 2, RegionEntry::kFusion, 40, 10);
+  add("norm", 2, RegionEntry::kFusion, 60, 15);  // Its backward pass.
+  add("proj", 1, RegionEntry::kMatrixKernel, 650, 480);
+  add("sort", 5, "", 10, 0);
+  std::ostringstream out;
+  printStepAnswers(entries, ledger, {}, Screen(out, 100, /*hasColour=*/false));
+  EXPECT_THAT(out.str(), ContainsRegex("norm +2 +20.0% +4.00x +0.50 +150 us +layer.0.norm\n +act .*"
+                                       "Plain products.*proj +1 +65.0%"));
+  EXPECT_THAT(out.str(), ContainsRegex("Eager +1.00 ms *\n +With the fusions +830 us +1.20x\n"
+                                       " +and our matrix kernel +660 us +1.52x"));
+  EXPECT_THAT(out.str(), HasSubstr("Unsupported: 5.0%.\n    5.0% aten::sort"));
 }
 
 }  // namespace

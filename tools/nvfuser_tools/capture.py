@@ -18,12 +18,6 @@ def model_flags(arguments: Namespace, **further: object) -> str:
     return json.dumps({name: getattr(arguments, name) for name in MODEL_FLAGS} | further)
 
 
-def refuse_flags(arguments: Namespace, names: tuple[str, ...]) -> None:
-    for name in names:
-        if getattr(arguments, name):
-            raise Refusal(f"--{name.replace('_', '-')} applies only to an hf: model")
-
-
 def check(arguments: Namespace) -> None:
     source, output = arguments.source, arguments.output
     if output.is_dir() or not output.parent.is_dir():
@@ -33,7 +27,9 @@ def check(arguments: Namespace) -> None:
     file = source if source.endswith(".pt2") else source.rpartition(":")[0]
     if not file.endswith((".pt2", ".py")):
         raise Refusal(f"expected hf:NAME, FILE.py:FUNCTION or FILE.pt2, not {source}")
-    refuse_flags(arguments, FOR_THE_HUB)
+    for name in FOR_THE_HUB:
+        if getattr(arguments, name):
+            raise Refusal(f"--{name.replace('_', '-')} applies only to an hf: model")
     if output.resolve() == Path(file).resolve():
         raise Refusal(f"-o {output} would overwrite the model")
 

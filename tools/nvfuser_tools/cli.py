@@ -69,7 +69,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add_switch(parser, "--trust-remote-code", "lets it run the code that its repository holds")
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(profiles_hub_model: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="nvfuser_tools",
         epilog="Exit status: 0 success; 1 a regression; 2 a wrong flag, a bad file or a crash.",
@@ -129,8 +129,8 @@ def make_parser() -> argparse.ArgumentParser:
     profile = add_command("profile", "profile.command", "traces each engine, and compares them")
     profile.epilog = (
         "Other flags go to nvfuser_bench. To profile a program of your own, end with "
-        "-- COMMAND, in which {compiler} stands for each engine's name. The engines of an hf: "
-        "model are eager, inductor and nvfuser_bench."
+        "-- COMMAND, in which {compiler} stands for each engine's name. An hf: model takes the "
+        "flags of capture, and its engines are eager, inductor and nvfuser_bench."
     )
     add_option(profile, "--compiler", "repeat it for each (eager, aot_autograd)", action="append")
     add_option(profile, "--model", "whose steps are profiled: ours, or hf:NAME", metavar="NAME")
@@ -139,7 +139,8 @@ def make_parser() -> argparse.ArgumentParser:
         "--iterations", "--iteration", help="steps or calls (20)", type=positive, metavar="N"
     )
 
-    for command in (capture, profile):
+    # For any other model, profile passes flags such as --amp on to the program.
+    for command in (capture, profile) if profiles_hub_model else (capture,):
         add_model_options(command)
     for command in (peer, profile):
         add_option(command, "--program", "another nvfuser_bench", type=Path, metavar="PATH")
@@ -152,7 +153,9 @@ def make_parser() -> argparse.ArgumentParser:
 
 def run_command(words: list[str]) -> int:
     end = words.index("--") if "--" in words and words[0] in ("compare", "profile") else len(words)
-    parser = make_parser()
+    parser = make_parser(
+        any(word.removeprefix("--model=").startswith("hf:") for word in words[:end])
+    )
     arguments, unknown = parser.parse_known_args(words[:end])
     if unknown and words[0] != "profile":
         hint = "; flags for two programs go after --" * (words[0] == "compare")

@@ -117,8 +117,8 @@ const std::vector<Flag>& extensionFlags() {
        "runs the regions of a captured model in place of the families; repeat it for more",
        [](Options& o, Text v) { appendUnique(o.workloads, v); }},
       {"plugin", "FILE",
-       "runs a Python file that adds variants, or loads a shared library of families; repeat it "
-       "for more",
+       "runs a Python file that adds variants or families, or loads a shared library of families; "
+       "repeat it for more",
        [](Options& o, Text v) { appendUnique(o.plugins, v); }},
       {"peers", "inductor,onnxruntime", "adds rows of those, traced from each baseline",
        [](Options& o, Text v) {

@@ -20,7 +20,9 @@ def record_function(
     """
     recorder = Recorder()
     with recorder.fakes:
-        inputs = [torch.empty(sizes, dtype=TYPES[t], requires_grad=grad) for sizes, t, grad in forms]
+        inputs = [
+            torch.empty(sizes, dtype=TYPES[t], requires_grad=grad) for sizes, t, grad in forms
+        ]
     for tensor in inputs:
         recorder.name_of(tensor)
     with torch.enable_grad():

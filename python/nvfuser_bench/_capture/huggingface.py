@@ -67,7 +67,9 @@ def load_config(request: Request) -> Any:
             raise Refusal(
                 f"{request.name} needs code of its own; --trust-remote-code runs that code"
             ) from error
-        raise Refusal(f"cannot load the configuration of {request.name}: {describe(error)}") from error
+        raise Refusal(
+            f"cannot load the configuration of {request.name}: {describe(error)}"
+        ) from error
     parts = with_parts(config)
     for part in parts:
         part.use_cache = False

@@ -111,7 +111,9 @@ def capture_example(example: Example, name: str, source: Json) -> Json:
         if not recorder.calls:
             raise Refusal(f"the model failed before its first operator: {cause}") from error
         place = recorder.module or "the model"
-        recorder.note(f"only the first {len(recorder.calls)} calls are captured, to {place}: {cause}")
+        recorder.note(
+            f"only the first {len(recorder.calls)} calls are captured, to {place}: {cause}"
+        )
         last = [each["name"] for each in recorder.calls[-1]["results"]]
         return document(recorder, name, last, source=source)
     if not recorder.calls:

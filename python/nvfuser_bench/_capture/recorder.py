@@ -6,14 +6,21 @@ such as a mask, is computed for real, because models branch on it.
 """
 
 import contextlib
+import traceback
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch._subclasses.fake_tensor import DataDependentOutputException, DynamicOutputShapeException, FakeTensor, FakeTensorMode
+from torch._subclasses.fake_tensor import (
+    DataDependentOutputException,
+    DynamicOutputShapeException,
+    FakeTensor,
+    FakeTensorMode,
+)
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils.weak import WeakIdKeyDictionary
@@ -32,6 +39,7 @@ KEPT_WHOLE = frozenset(
     matmul max_pool2d reshape rms_norm scaled_dot_product_attention softmax to
     """.split()  # noqa: SIM905
 )
+OWN_FOLDERS = (f"{Path(torch.__file__).parent}/", f"{Path(__file__).parent}/")
 NEEDS_VALUES = (DataDependentOutputException, DynamicOutputShapeException)
 VALUE_TAGS = (torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output)
 
@@ -175,6 +183,8 @@ class Recorder(TorchDispatchMode):
             return returned
 
         call: Json = {"module": self.module, "op": op.name(), "args": arguments, "results": []}
+        if function := helper_function():
+            call["function"] = function
         # The forward pass of an autograd.Function turns off both kinds of gradient.
         if not torch.is_grad_enabled() and torch._C._is_fwd_grad_enabled():
             call["no_grad"] = True
@@ -196,6 +206,19 @@ class Recorder(TorchDispatchMode):
 
     def place(self, op: Any) -> str:
         return f"{op.name()} in {self.module or 'the model'}"
+
+
+def helper_function() -> str:
+    """Names the function, such as apply_rotary_pos_emb, that the current module's forward is in."""
+    name = ""
+    for frame, _ in traceback.walk_stack(None):
+        code = frame.f_code
+        if code.co_name == "forward":
+            return name
+        is_users = not code.co_filename.startswith(OWN_FOLDERS)
+        if is_users and code.co_name.isidentifier() and "wrap" not in code.co_name:
+            name = code.co_name
+    return ""
 
 
 def needs_values_of(op: Any, operands: list[Tensor]) -> bool:

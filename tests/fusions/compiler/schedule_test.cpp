@@ -5,6 +5,7 @@
 
 #include "fusions/batch_norm.h"
 #include "fusions/bias_gelu.h"
+#include "fusions/compiler/cpu/tiled_scheduler.h"
 #include "fusions/compiler/cuda/scheduler.h"
 #include "fusions/compiler/pipeline/other_plans.h"
 #include "fusions/layer_norm.h"
@@ -39,6 +40,20 @@ TEST(Schedule, FollowsTheShape) {
   EXPECT_EQ(planBatchNorm(256, 64, 56, kCpu).schedule.label, "channels, held");
   EXPECT_EQ(planBatchNorm(256, 1, 56, kCpu).schedule.label, "rows, split 2");
   EXPECT_THAT(planBatchNorm(256, 512, 7, kH100).schedule.label, HasSubstr("columns, fold 49"));
+}
+
+TEST(Schedule, LeavesAPlainProductToTheLibraryUnlessOurInstructionsAreBetter) {
+  const auto takes = [](DataType dtype, CpuDescription cpu, bool isFromAmd, int64_t rows = 512) {
+    cpu.isFromAmd = isFromAmd;
+    return outrunsLibrary(dtype, rows, /*flops=*/1e9, cpu);
+  };
+  EXPECT_TRUE(takes(DataType::Float, kCpu, /*isFromAmd=*/true));
+  EXPECT_FALSE(takes(DataType::Float, kCpu, /*isFromAmd=*/true, /*rows=*/1));
+  EXPECT_FALSE(takes(DataType::Float, kCpu, /*isFromAmd=*/false));
+  EXPECT_FALSE(takes(DataType::Float, kAvx2Cpu, /*isFromAmd=*/true));
+  EXPECT_TRUE(takes(DataType::BFloat16, kAvx2Cpu, /*isFromAmd=*/true));
+  EXPECT_FALSE(
+      takes(DataType::BFloat16, {2, 1 << 20, 32 << 20, /*multipliesBFloat16=*/true}, false));
 }
 
 TEST(Schedule, SplitsFewChannelsUntilTheGpuIsFull) {

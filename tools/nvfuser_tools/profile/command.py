@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from nvfuser_tools.capture import MODEL_FLAGS, refuse_flags
 from nvfuser_tools.errors import Refusal
 from nvfuser_tools.messages import say
 from nvfuser_tools.nsys import AFTER_WARM_UP, HOW_TO_GET, find_nsys
@@ -81,8 +80,6 @@ def run(arguments: Namespace) -> int:
     if [arguments.model, arguments.benchmark_filter, users_command].count(None) != 2:
         raise Refusal("give exactly one of --model, --benchmark_filter and -- COMMAND")
     is_from_hub = (arguments.model or "").startswith("hf:")
-    if not is_from_hub:
-        refuse_flags(arguments, MODEL_FLAGS)
     default_engines = hub_models.ENGINES if is_from_hub else DEFAULT_ENGINES
     engines = list(dict.fromkeys(arguments.compiler or default_engines))
     plan = plan_hub_model if is_from_hub else plan_users_program if users_command else plan_our_rows

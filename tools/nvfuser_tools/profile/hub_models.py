@@ -1,6 +1,7 @@
 """Compares eager mode, Inductor and our torch.compile back end on a model of `transformers`."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from importlib.util import find_spec
@@ -14,6 +15,9 @@ from nvfuser_tools.spelling import spell_time
 
 ENGINES = ["eager", "inductor", "nvfuser_bench"]
 DEFAULT_ITERATIONS = 10
+# The rows of a workload reuse their memory, and with these settings so do the steps. By default
+# glibc returns it to the system, and a step then spends an erratic share of its time in page faults.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**62)}
 
 
 def steps_command(arguments: Namespace, engines: list[str], on_gpu: bool, **more: str) -> list[str]:
@@ -32,7 +36,18 @@ def steps_command(arguments: Namespace, engines: list[str], on_gpu: bool, **more
     # Where the module is not installed, a checkout's script builds it, and installs transformers.
     script = CHECKOUT / "scripts" / "python"
     python = str(script) if script.exists() and not find_spec("nvfuser_bench") else sys.executable
-    return ["env", "PYTHONSAFEPATH=1", python, "-m", "nvfuser_bench._capture.steps", flags]
+    settings = [
+        f"{name}={os.environ.get(name, value)}" for name, value in KEEP_FREED_MEMORY.items()
+    ]
+    return [
+        "env",
+        "PYTHONSAFEPATH=1",
+        *settings,
+        python,
+        "-m",
+        "nvfuser_bench._capture.steps",
+        flags,
+    ]
 
 
 def step_times_as_text(arguments: Namespace, engines: list[str], on_gpu: bool) -> str:
@@ -41,5 +56,7 @@ def step_times_as_text(arguments: Namespace, engines: list[str], on_gpu: bool) -
     run_to_make(file, steps_command(arguments, engines, on_gpu, times=str(file)))
     lines = [f"Steps without a profiler, in turns, and their speed-up over {engines[0]}:"]
     for engine, figures in json.loads(file.read_text()).items():
-        lines.append(f"  {engine:14} {spell_time(figures['seconds'] * 1e6):>9} {figures['speedup']:6.2f}x")
+        lines.append(
+            f"  {engine:14} {spell_time(figures['seconds'] * 1e6):>9} {figures['speedup']:6.2f}x"
+        )
     return "\n".join(lines)

@@ -49,6 +49,7 @@ struct Call {
   std::string module;
   c10::OperatorHandle op;
   std::string name;  // Without namespace, overload and the mark of an in-place form, as in "add".
+  std::string function{};             // The helper of the module that made the call, if any.
   std::vector<Argument> arguments{};  // One for each in the operator's schema.
   std::vector<TensorId> operands{};
   std::vector<TensorId> results{};

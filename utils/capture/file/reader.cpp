@@ -205,6 +205,7 @@ class Reader {
     const auto id = static_cast<CallId>(model_.calls.size());
     const c10::OperatorHandle op = findOperator(textIn(memberOf(json, "op")));
     Call call{nameIn(memberOf(json, "module")), op, plainNameOf(op)};
+    call.function = json.contains("function") ? nameIn(json["function"]) : "";
     call.isWithoutGradient = isSet(json, "no_grad");
     addArguments(call, memberOf(json, "args"));
     for (const TensorId operand : call.operands) {

@@ -31,7 +31,13 @@ std::string tailOf(const std::string& module) {
   return wordsOf(join(parts, "_"));
 }
 
+// Plain arithmetic says less than the function that it is in.
 std::string shortNameOf(const Call& call) {
+  const Rule* rule = ruleFor(call);
+  if (rule != nullptr && rule->role > Role::Cast && rule->role <= Role::Join &&
+      !wordsOf(call.function).empty()) {
+    return wordsOf(call.function);
+  }
   return call.name == "scaled_dot_product_attention" ? "sdpa"
          : call.hasName({"to", "_to_copy"})          ? "cast"
                                                      : wordsOf(call.name);
