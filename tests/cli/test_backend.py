@@ -5,6 +5,7 @@ import os
 import tempfile
 import unittest
 import warnings
+from functools import partial
 from pathlib import Path
 
 import tiny_models
@@ -77,19 +78,15 @@ class Backend(unittest.TestCase):
         self.assertEqual(outcomes[1][0].stride(), outcomes[0][0].stride())
 
     def test_a_training_step_gives_eagers_loss_gradients_and_buffers(self):
+        def step(model, example, outcomes):
+            loss = model(**example.kwargs).loss
+            loss.backward()
+            outcomes.append((loss, [each.grad for each in model.parameters()], [*model.buffers()]))
+
         for kind in ("llama", "resnet"):
-            example = tiny(kind, "train")
-            outcomes = []
-            for wrap in (lambda model: model, compiled):
-                model = copy.deepcopy(example.model)
-
-                def step(model=model, wrap=wrap, example=example):
-                    loss = wrap(model)(**example.kwargs).loss
-                    loss.backward()
-                    gradients = [weight.grad for weight in model.parameters()]
-                    outcomes.append((loss, gradients, dict(model.named_buffers())))
-
-                kernels = kernels_of(step)
+            example, outcomes = tiny(kind, "train"), []
+            step(copy.deepcopy(example.model), example, outcomes)
+            kernels = kernels_of(partial(step, compiled(example.model), example, outcomes))
             assert_close(outcomes[1], outcomes[0], rtol=1e-4, atol=1e-5)
             self.assertGreater(len(kernels), 20)
 

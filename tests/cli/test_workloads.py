@@ -45,7 +45,7 @@ class Models(WorkloadTest):
         # Nothing that has a gradient is unsupported, and no attention misses its tiles.
         backward = [entry for entry in results["regions"] if "_BWD_" in entry["row"]]
         self.assertEqual([entry for entry in backward if entry["kind"] == "unsupported"], [])
-        if kind != "t5":  # Its mask has a gradient.
+        if kind != "t5":  # Its mask is a learned bias.
             self.assertEqual([r for r in results["benchmarks"] if "not tiled" in r["label"]], [])
 
     def test_llama_is_cut_where_a_person_would_cut_it(self):

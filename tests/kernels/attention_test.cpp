@@ -250,6 +250,23 @@ TEST(AttentionNumerics, HugeScoresGiveOneValueTheWholeGradient) {
             valuesOf(withGradient[3].select(2, 69)));
 }
 
+TEST(AttentionNumerics, WithALearnedBiasTheBackwardWeightsStillAddUpToOne) {
+  const compiler::Graph graph = scoredBy([](Fusion& fusion, const Value& scores) {
+    return scores + fusion.input("bias", kHalf, {"query", "key"});
+  });
+  Tensors inputs = qkv(1, 40, 40);
+  inputs[0].add_(12);  // Scores near 9,000 are 8 apart in fp16.
+  inputs[1].add_(12);
+  inputs.push_back(randomTensor({40, 40}, kHalf));
+  EXPECT_THAT(backwardLabel(graph, inputs), HasSubstr("attention is not tiled"));
+  const Operation backward(graph, /*isBackward=*/true);
+  inputs = withRandomGradients(backward, inputs);
+  inputs.back().fill_(1);
+  // The gradient of v is then each key's weight, summed over the 40 queries.
+  const at::Tensor weights = runFused(backward, inputs)[2].select(3, 0).to(c10::kFloat);
+  EXPECT_NEAR(weights.sum().item<double>(), 40, 0.1);
+}
+
 TEST(AttentionNumerics, TheCausalMaskIsAlignedTopLeft) {
   const Tensors inputs = qkv(1, 2, 5, 128, DataType::BFloat16);
   inputs[0].zero_();

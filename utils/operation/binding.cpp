@@ -103,7 +103,9 @@ Binding bindLibTorch(const Operation& operation, const Implementation& forward,
 }
 
 FusedVariant::FusedVariant(const Operation& operation, compiler::Backend& backend)
-    : operation_(operation), timed_(operation.timedGraph(), backend) {
+    : operation_(operation),
+      timed_(operation.derivative ? lowerBackward(*operation.derivative) : lower(operation.fusion),
+             backend) {
   if (operation.derivative) {
     forward_.emplace(operation.derivative->forward, backend, /*mayTune=*/false);
   }

@@ -58,8 +58,8 @@ std::vector<KernelPlan> launchedKernels(const Plan& plan) {
 
 }  // namespace
 
-Executor::Executor(const Graph& graph, Backend& backend, bool mayTune)
-    : programs_(lower(graph)),
+Executor::Executor(Programs programs, Backend& backend, bool mayTune)
+    : programs_(std::move(programs)),
       program_(*programs_.back()),
       backend_(backend),
       device_(deviceOf(backend)),

@@ -27,7 +27,9 @@ int64_t plansMade();
 class Executor {
  public:
   // If `mayTune` is false, it takes the rules' plan even if the back end has a tuner.
-  Executor(const Graph& graph, Backend& backend, bool mayTune = true);
+  Executor(const Graph& graph, Backend& backend, bool mayTune = true)
+      : Executor(lower(graph), backend, mayTune) {}
+  Executor(Programs programs, Backend& backend, bool mayTune = true);
 
   // Returns the outputs, and overwrites the inputs that the graph updates. It draws a seed if it
   // needs one and is given none.

@@ -17,6 +17,7 @@
 #include "fusions/compiler/ir/attention.h"
 #include "fusions/compiler/ir/data_type.h"
 #include "fusions/compiler/ir/views.h"
+#include "fusions/compiler/passes/simplify.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -50,8 +51,12 @@ std::vector<NodeId> aroundProducts(const Graph& graph) {
 
 class Differentiator {
  public:
-  explicit Differentiator(const Graph& graph)
-      : original_(graph), stored_(aroundProducts(graph)), joint_(std::make_shared<Graph>(graph)) {
+  // The backward graph computes the products `widened` in fp32.
+  Differentiator(const Graph& graph, std::vector<NodeId> widened)
+      : original_(graph),
+        stored_(aroundProducts(graph)),
+        widened_(std::move(widened)),
+        joint_(std::make_shared<Graph>(graph)) {
     result_.forward = graph;
   }
 
@@ -230,6 +235,11 @@ class Differentiator {
       Node node = (*joint_)[id];
       for (NodeId& operand : node.operands) {
         operand = renamed_.at(operand);
+        if (contains(widened_, id)) {
+          node.dtype = DataType::Float;
+          operand = result_.backward.add(
+              {.op = Op::Cast, .operands = {operand}, .axes = result_.backward[operand].axes});
+        }
       }
       renamed_[id] = result_.backward.add(std::move(node));
     }
@@ -253,16 +263,39 @@ class Differentiator {
 
   const Graph& original_;
   std::vector<NodeId> stored_;
+  std::vector<NodeId> widened_;
   std::shared_ptr<Graph> joint_;      // the original's nodes, followed by those of the gradients
   std::map<NodeId, int> seedOf_;      // for each incoming gradient, the number of its output
   std::map<NodeId, NodeId> renamed_;  // from the joint graph to the backward graph
   Derivative result_;
 };
 
+// A tiled forward pass takes its maxima and sums from scores that were never rounded. A backward
+// pass that is not tiled, as with a learned bias, would store its own in 16 bits, and its weights
+// would then not add up to 1. This returns the scores for which that is so.
+std::vector<NodeId> scoresAtRiskOfRounding(const Graph& forward, const Graph& backward) {
+  std::vector<NodeId> scores = mapped(findAttention(forward), std::mem_fn(&Attention::scores));
+  std::erase_if(scores, [&](NodeId id) { return forward[id].dtype == DataType::Float; });
+  const Graph simplified = scores.empty() ? Graph() : simplify(backward);
+  for (const Attention& tiled : findAttention(simplified)) {
+    std::erase_if(scores, [&](NodeId id) {
+      return sameSet(forward[id].axes, simplified[tiled.scores].axes);
+    });
+  }
+  return scores;
+}
+
+std::optional<Derivative> derivativeFor(const Graph& graph, const std::vector<NodeId>& wanted) {
+  std::optional<Derivative> derivative = Differentiator(graph, {}).run(wanted);
+  const std::vector<NodeId> widened =
+      derivative ? scoresAtRiskOfRounding(graph, derivative->backward) : std::vector<NodeId>();
+  return widened.empty() ? derivative : Differentiator(graph, widened).run(wanted);
+}
+
 }  // namespace
 
 Derivative differentiate(const Graph& graph) {
-  std::optional<Derivative> derivative = Differentiator(graph).run(graph.inputs);
+  std::optional<Derivative> derivative = derivativeFor(graph, graph.inputs);
   if (!derivative) {
     refuse("the fusion has no gradient: no input of floating type affects such an output");
   }
@@ -270,7 +303,7 @@ Derivative differentiate(const Graph& graph) {
 }
 
 std::optional<Derivative> differentiate(const Graph& graph, const std::vector<int>& wanted) {
-  return Differentiator(graph).run(mapped(wanted, [&](int index) { return graph.inputs[index]; }));
+  return derivativeFor(graph, mapped(wanted, [&](int index) { return graph.inputs[index]; }));
 }
 
 }  // namespace nvfuser_bench::compiler

@@ -16,7 +16,7 @@ from nvfuser_tools.spelling import spell_time
 ENGINES = ["eager", "inductor", "nvfuser_bench"]
 DEFAULT_ITERATIONS = 10
 # The rows of a workload reuse their memory, and with these settings so do the steps. By default
-# glibc returns it to the system, and a step then spends an erratic share of its time in page faults.
+# glibc returns it to the system, and a step then spends an erratic time in page faults.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**62)}
 
 
