@@ -7,6 +7,7 @@ import itertools
 import logging
 import operator
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -37,6 +38,7 @@ def is_wrapped_number(value: object) -> bool:
 
 def record(graph: GraphModule, inputs: Sequence[object]) -> tuple[Recorder, object]:
     recorder = Recorder()
+    recorder.keeps_random_numbers = False
     for tensor in tensors_in([inputs, *graph.parameters(), *graph.buffers()]):
         recorder.declare(tensor, "input", is_known=is_wrapped_number(tensor))
     had_gradients = torch.is_grad_enabled()
@@ -46,12 +48,19 @@ def record(graph: GraphModule, inputs: Sequence[object]) -> tuple[Recorder, obje
             recorder.note("it turns gradients on or off for the code after it")
     if len(recorder.devices) > 1 or any(d.type not in ("cpu", "cuda") for d in recorder.devices):
         recorder.note("its tensors are not all on the CPU or on one GPU")
-    pairs = itertools.combinations(recorder.input_tensors, 2) if recorder.writes_inputs else []
-    if any(torch._C._is_alias_of(*pair) for pair in pairs):
-        recorder.note("it writes to its inputs, and two of those share their memory")
+    # Autocast turns gradients on for its own casts.
+    calls = [call for call in recorder.calls if call["op"] != "aten::to.dtype"]
+    if not had_gradients and not all(call.get("no_grad") for call in calls):
+        recorder.note("it turns gradients on inside no_grad")
     if recorder.notes:
         raise Refusal("; ".join(recorder.notes))
     return recorder, returned
+
+
+def share_memory(tensors: list[Tensor], places: list[int]) -> bool:
+    """True if a tensor at one of `places` lies in the storage of any other."""
+    storages = Counter(each.untyped_storage()._cdata for each in tensors)
+    return any(storages[tensors[place].untyped_storage()._cdata] > 1 for place in places)
 
 
 def compile_for(graph: GraphModule, example: Sequence[object]) -> Runner:
@@ -71,6 +80,7 @@ def compile_for(graph: GraphModule, example: Sequence[object]) -> Runner:
     places = {id(each): place for place, each in enumerate(tree_leaves(example))}
     state = set(map(id, [*graph.parameters(), *graph.buffers()]))
     sources = [places.get(id(each), each) for each in recorder.input_tensors]
+    written = [i for i, each in enumerate(recorder.input_tensors) if recorder.is_written(each)]
     is_flat = len(places) == len(example) and all(id(each) in places for each in example)
     leaves = [Tensor if isinstance(each, Tensor) else each for each in leaves]
 
@@ -81,7 +91,11 @@ def compile_for(graph: GraphModule, example: Sequence[object]) -> Runner:
 
     def runner(*inputs: object) -> Any:
         given = inputs if is_flat else tree_leaves(inputs)
-        results = iter(run([fetch(each, given) for each in sources]))
+        tensors = [fetch(each, given) for each in sources]
+        if written and share_memory(tensors, written):
+            warn("a graph runs in eager mode: it writes to an input that shares its memory")
+            return graph(*inputs)
+        results = iter(run(tensors))
         return tree_unflatten([next(results) if e is Tensor else e for e in leaves], structure)
 
     return runner

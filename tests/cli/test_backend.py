@@ -126,6 +126,65 @@ class Backend(unittest.TestCase):
 
         self.assert_matches(function, torch.randn(4, 6, requires_grad=True), torch.randn(6))
 
+    def test_corners_that_a_fusion_could_get_wrong(self):
+        def overwritten_positions(x):
+            positions = torch.arange(6)
+            first = x + positions
+            positions += 1
+            return first + x * positions
+
+        def teacher(x):
+            with torch.inference_mode():
+                target = x.sin()
+            return x + target
+
+        def outer_product_with_a_join(x):
+            h = x[0].tanh()
+            return (torch.cat([h, -h])[:, None] * h[None, :]).sum(1)
+
+        for function in (
+            overwritten_positions,
+            teacher,
+            outer_product_with_a_join,
+            lambda x: x / ((x * 0).std(-1, keepdim=True) + 1),
+            lambda x: torch.empty_like(x).copy_(x * 2),
+        ):
+            with self.subTest(function.__name__):
+                self.assert_matches(function, torch.randn(4, 6, requires_grad=True))
+        mask = torch.tensor([-10000, 0], dtype=torch.bfloat16)
+        self.assert_matches(lambda x: (x == -10000.0).float(), mask)
+
+    def test_a_returned_view_stays_a_view(self):
+        x = torch.ones(4)
+        compiled(lambda x: (lambda a, b: (a * 2, b))(*x.chunk(2)))(x)[1].zero_()
+        self.assertEqual(x.tolist(), [1, 1, 0, 0])
+
+    def test_what_cannot_be_replayed_runs_in_eager_mode_with_a_warning(self):
+        def foreach(x):
+            torch._foreach_mul_([x], 2)
+            return x + 1
+
+        def with_gradients(x):
+            with torch.enable_grad():
+                return x * 2
+
+        def aliased(a, b):
+            doubled = b * 2
+            a.add_(1)
+            return doubled + a
+
+        with self.assertWarnsRegex(UserWarning, "only writes to its operands"):
+            self.assert_matches(foreach, torch.ones(3))
+        with self.assertWarnsRegex(UserWarning, "inside no_grad"), torch.no_grad():
+            self.assertTrue(compiled(with_gradients)(torch.ones(3).requires_grad_()).requires_grad)
+        with self.assertWarnsRegex(UserWarning, "eager mode"):
+            drawing = compiled(lambda x: x * torch.rand(()).item(), fullgraph=True)
+            self.assertFalse(drawing(torch.ones(3)).equal(drawing(torch.ones(3))))
+        fast, x = compiled(aliased), torch.ones(3)
+        fast(torch.ones(3), torch.ones(3))
+        with self.assertWarnsRegex(UserWarning, "shares its memory"):
+            self.assertEqual(fast(x, x.view(3)).tolist(), [4] * 3)
+
     def test_a_constant_is_new_in_each_call(self):
         function = compiled(lambda x: torch.tensor([1.0, 2.0]).add_(x))
         self.assertEqual([function(torch.ones(2)).tolist() for _ in range(2)], [[2, 3]] * 2)

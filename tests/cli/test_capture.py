@@ -149,6 +149,18 @@ class Capture(ProgramTest):
         torch.testing.assert_close(dict(model.state_dict()), before, rtol=0, atol=0)
         self.assertTrue(torch.get_rng_state().equal(state))
 
+    def test_a_run_with_values_changes_no_weight_argument_or_attribute(self):
+        class Rude(Picky):
+            def forward(self, x):
+                self.cache = self.first.weight.detach().mul_(2)
+                return super().forward(x.add_(1))
+
+        model, x = Rude(), torch.ones(4, 8)
+        with self.assertWarns(UserWarning):
+            self.captured(model, x)
+        self.assertEqual({*x.flatten().tolist(), *model.first.weight.tolist()}, {1})
+        self.assertFalse(hasattr(model, "cache"))
+
     def test_views_of_real_weights_are_known_as_views(self):
         weight = nn.Parameter(torch.randn(8, 8))
         workload = self.captured(lambda x: x @ weight.t(), torch.randn(4, 8))

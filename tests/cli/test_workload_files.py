@@ -123,6 +123,16 @@ class Files(ProgramTest):
         self.assertEqual(regions[3]["reason"], "aten::cumsum: no rule lowers it")
         self.assertEqual(len(self.results()["benchmarks"]), 10)
 
+    def test_joins_of_joins_are_cut_apart(self):
+        calls = [call("cat", f"j{i + 1}", tensors=[f"j{i}"] * 64, dim=0) for i in range(6)]
+        calls.append(call("neg", "y", self="j6"))
+        for i, each in enumerate(calls):
+            each["results"][0]["sizes"] = [64 ** min(i + 1, 6)]
+        nested = workload(*calls) | {"inputs": [tensor("j0", 1)]}
+        self.assertIn(
+            "_neg_fp32", self.run_program(self.flag(nested), "--benchmark_list_tests").stdout
+        )
+
     def test_names_stay_text_in_rows_kernels_the_console_and_the_report(self):
         module = '../<script>alert(1)</script>"*/\n#error \x1b[2J é'
         hostile = workload(call("sin", "y", module, self="x")) | {"name": module, "notes": [module]}

@@ -90,6 +90,13 @@ class Models(WorkloadTest):
                     with self.subTest(kind=kind, mode=mode, **precision):
                         self.assert_verifies(kind, mode=mode, **precision)
 
+    def test_empty_slices_and_the_products_of_experts_are_timed(self):
+        both = [self.workload(kind, dtype="bf16", layers=1) for kind in ("phi3", "mixtral")]
+        self.run_program(*both, DRY, "--benchmark_filter=^Baseline", "--cache=warm")
+        self.assertEqual(self.results()["skipped"], [])
+        self.assertEqual(self.regions()["mlp_experts_grouped_mm"]["kind"], "library")
+        self.assertEqual([e for e in self.regions().values() if "empty" in e["reason"].split()], [])
+
     def test_ten_times_the_layers_gives_the_same_rows(self):
         listings = [
             self.run_program(self.workload("llama", layers=layers), "--benchmark_list_tests").stdout

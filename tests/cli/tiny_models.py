@@ -25,6 +25,7 @@ CONFIGS = {
         "WhisperForConditionalGeneration",
         {"d_model": 24, "encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "max_source_positions": 20},
     ),
+    "phi3": ("Phi3ForCausalLM", TRANSFORMER | {"pad_token_id": 0}),
     "mixtral": ("MixtralForCausalLM", TRANSFORMER | {"num_key_value_heads": 2}),
 }
 FLAGS = dict.fromkeys(["mode", "batch", "layers", "dtype", "name"]) | {

@@ -145,6 +145,9 @@ void InputPool::refill(const Tensors& tensors, const Operation& operation,
                        const std::vector<Input>& inputs, int draw) const {
   const std::vector<Input> all = withGradients(operation, inputs);
   for (int64_t i = 0; i < std::ssize(all); ++i) {
+    if (tensors[i].numel() == 0 && all[i].recorded) {
+      continue;
+    }
     if (all[i].recorded && all[i].recorded->values) {
       fillWithRecorded(tensors[i], all[i].recorded->values());
     } else if (drawsIntegers(all[i])) {

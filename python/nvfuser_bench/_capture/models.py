@@ -1,6 +1,7 @@
 """Captures one call of a model."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -55,15 +56,33 @@ def naming_modules(model: object, recorder: Recorder) -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def keeping_attributes(model: object) -> Iterator[None]:
+    """A forward pass that caches a tensor would otherwise leave a fake one in its module."""
+    modules = model.modules() if isinstance(model, nn.Module) else []
+    before = [(vars(module), dict(vars(module))) for module in modules]
+    try:
+        yield
+    finally:
+        for attributes, earlier in before:
+            attributes.clear()
+            attributes.update(earlier)
+
+
 def run(example: Example, recorder: Recorder) -> object:
     """Calls the model, and leaves it and the random number generator as they were."""
 
-    def off_meta(tensor: Tensor) -> Tensor:
-        if not tensor.is_meta:
+    @functools.cache  # A tensor that is given twice stays one.
+    def stand_in(tensor: Tensor, copies: bool = recorder.computes_all) -> Tensor:
+        if tensor.is_meta:
+            own = recorder.fake_like(tensor, torch.device("cpu"))
+        elif copies:
+            own = tensor.detach().clone()
+        else:
             return tensor
-        return recorder.fake_like(tensor, torch.device("cpu")).requires_grad_(tensor.requires_grad)
+        return own.requires_grad_(tensor.requires_grad)
 
-    args, kwargs = tree_map_only(Tensor, off_meta, (list(example.args), dict(example.kwargs)))
+    args, kwargs = tree_map_only(Tensor, stand_in, (list(example.args), dict(example.kwargs)))
     for path, leaf in [*tree_leaves_with_path(args), *tree_leaves_with_path(kwargs)]:
         if isinstance(leaf, Tensor):
             name = "input" + keystr(path).replace("'", "")
@@ -71,11 +90,12 @@ def run(example: Example, recorder: Recorder) -> object:
     state = {}
     for name, tensor in example.state().items():
         is_weight = isinstance(tensor, nn.Parameter)
-        state[name] = off_meta(tensor if is_weight else tensor.clone())
+        state[name] = stand_in(tensor, copies=recorder.computes_all or not is_weight)
         recorder.declare(state[name], name, is_known=not is_weight)
 
     model = example.model
     with contextlib.ExitStack() as stack:
+        stack.enter_context(keeping_attributes(model))
         if state:
             stack.enter_context(_reparametrize_module(model, state, tie_weights=True))
         stack.enter_context(torch.random.fork_rng(devices=[]))

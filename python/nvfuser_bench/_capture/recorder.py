@@ -50,6 +50,7 @@ class Memory:
 
     is_known: bool  # It depends on no weight, and so its values are real.
     is_callers: bool = False
+    is_written: bool = False
 
 
 @dataclass
@@ -72,8 +73,8 @@ class Recorder(TorchDispatchMode):
         self.calls: list[Json] = []
         self.notes: dict[str, None] = {}  # An ordered set. With any, a replay may differ.
         self.devices: set[torch.device] = set()  # Of all but single numbers.
-        self.writes_inputs = False
-        self._computes_all = computes_all
+        self.keeps_random_numbers = True  # Whether a model may branch on those of this one run.
+        self.computes_all = computes_all
         self._declared = WeakIdKeyDictionary()
         self._seen = WeakIdKeyDictionary()
         self._stand_ins = WeakIdKeyDictionary()
@@ -92,6 +93,9 @@ class Recorder(TorchDispatchMode):
 
     def name_of(self, tensor: Tensor) -> str:
         return self._find(tensor).name
+
+    def is_written(self, tensor: Tensor) -> bool:
+        return self._find(tensor).memory.is_written
 
     def fake_like(self, tensor: Tensor, device: torch.device) -> Tensor:
         sizes, strides = tensor.shape, tensor.stride()
@@ -131,6 +135,9 @@ class Recorder(TorchDispatchMode):
         # ATen returns the operand here, where a fake tensor would be copied.
         if op is torch.ops.aten.dropout.default and not (given["train"] and given["p"]):
             return args[0]
+        # An empty piece, such as a new key-value cache, would keep the others out of a fusion.
+        if op is torch.ops.aten.cat.default and len({each.dtype for each in args[0]}) == 1:
+            given["tensors"] = [each for each in args[0] if each.numel()] or args[0]
         try:
             arguments = {key: encoding.argument(each, self.name_of) for key, each in given.items()}
             if op.namespace != "aten":
@@ -148,7 +155,7 @@ class Recorder(TorchDispatchMode):
             return op._op_dk(Key.CompositeImplicitAutograd, *args, **kwargs)
 
     def _compute(self, op: Any, args: Any, kwargs: Json, is_known: bool) -> Any:
-        if is_known or self._computes_all:
+        if is_known or self.computes_all:
             return op(*args, **kwargs)
 
         def faked(tensor: Tensor) -> Tensor:
@@ -168,16 +175,18 @@ class Recorder(TorchDispatchMode):
         memories = [self._find(each).memory for each in written]
         is_known = all(self._find(each).memory.is_known for each in operands)
         # The caller's own tensors are never changed.
-        if any(memory.is_callers for memory in memories):
-            is_known, self.writes_inputs = False, True
+        is_known &= not any(memory.is_callers for memory in memories)
+        is_known &= self.keeps_random_numbers or torch.Tag.nondeterministic_seeded not in op.tags
         returned = self._compute(op, args, kwargs, is_known)
         for memory in memories:
-            memory.is_known = is_known
-        needs_values = not is_known and self._computes_all and needs_values_of(op, operands)
+            memory.is_known, memory.is_written = is_known, True
+        needs_values = not is_known and self.computes_all and needs_values_of(op, operands)
         if needs_values:
             self.note(f"{self.place(op)} depends on values, and is captured as it went this time")
         results = tensors_in(returned)
         self.devices |= {each.device for each in operands + results if each.dim()}
+        if written and not results:
+            self.note(f"{op.name()} is left out, since it only writes to its operands")
         changes_nothing = not written and operands and len(results) == 1
         if not results or (changes_nothing and results[0] is operands[0]):
             return returned
@@ -185,8 +194,7 @@ class Recorder(TorchDispatchMode):
         call: Json = {"module": self.module, "op": op.name(), "args": arguments, "results": []}
         if function := helper_function():
             call["function"] = function
-        # The forward pass of an autograd.Function turns off both kinds of gradient.
-        if not torch.is_grad_enabled() and torch._C._is_fwd_grad_enabled():
+        if stops_gradients():
             call["no_grad"] = True
         for result in results:
             entry = {"name": self._new_name(self._local_name(op.overloadpacket.__name__))}
@@ -206,6 +214,12 @@ class Recorder(TorchDispatchMode):
 
     def place(self, op: Any) -> str:
         return f"{op.name()} in {self.module or 'the model'}"
+
+
+def stops_gradients() -> bool:
+    """False inside an autograd.Function, which turns off both kinds of gradient, but has one."""
+    is_no_grad = not torch.is_grad_enabled() and torch._C._is_fwd_grad_enabled()
+    return bool(is_no_grad or torch.is_inference_mode_enabled())
 
 
 def helper_function() -> str:

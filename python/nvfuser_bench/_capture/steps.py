@@ -16,6 +16,7 @@ from nvfuser_bench._capture.command import from_hub, main, settings_of
 from nvfuser_bench._capture.document import loss_in
 from nvfuser_bench._capture.encoding import Json
 from nvfuser_bench._capture.recorder import tensors_in
+from nvfuser_bench._peers.inductor import prepare_for_cpu
 
 Step = Callable[[], None]
 
@@ -27,6 +28,8 @@ def warm_steps(flags: Json) -> dict[str, Step]:
     """Returns a step for each engine. They share one model, with random weights."""
     example = from_hub(flags, with_weights=True)
     device = torch.device(flags["device"])
+    if "inductor" in flags["engines"] and device.type == "cpu":
+        prepare_for_cpu()
     assert isinstance(example.model, torch.nn.Module)
     model = example.model.to(device)
     inputs = {name: torch.as_tensor(each, device=device) for name, each in example.kwargs.items()}

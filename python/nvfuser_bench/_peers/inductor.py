@@ -4,6 +4,7 @@ import torch
 import torch._dynamo.utils
 import torch._functorch.config
 import torch._inductor.cpu_vec_isa
+import torch.compiler.config
 from torch import Tensor
 
 from nvfuser_bench._errors import Refusal
@@ -11,8 +12,11 @@ from nvfuser_bench._peers import Function, Peer
 from nvfuser_bench._peers.tracing import trace
 
 
-def vector_instructions() -> str:
-    """Inductor generates scalar code, and says nothing, if its test of the C++ compiler fails."""
+def prepare_for_cpu() -> str:
+    """Readies Inductor for the CPU, and names its instruction set.
+
+    Inductor generates scalar code, and says nothing, if its test of the C++ compiler fails.
+    """
     try:
         instructions = torch._inductor.cpu_vec_isa.pick_vec_isa()
     except RuntimeError as error:
@@ -22,7 +26,10 @@ def vector_instructions() -> str:
             "Inductor chose no vector instruction set, and its scalar code is up to 20 times "
             "slower. It needs a working C++ compiler (CXX), and ATEN_CPU_CAPABILITY unset"
         )
-    return str(instructions).split()[0]
+    name = str(instructions).split()[0]
+    # Inductor's cache of graphs ignores the instruction set, and code for another corrupts memory.
+    torch.compiler.config.cache_key_tag += name
+    return name
 
 
 def require_compilation() -> None:
@@ -42,7 +49,7 @@ def compile_baseline(function: Function, example: list[Tensor]) -> Function:
 
 
 def make(on_cuda: bool) -> Peer:
-    label = "Inductor" if on_cuda else f"Inductor, {vector_instructions()}"
+    label = "Inductor" if on_cuda else f"Inductor, {prepare_for_cpu()}"
     require_compilation()
     # A backward row runs one graph many times, so its saved buffers must not be reused.
     torch._functorch.config.donated_buffer = False

@@ -6,6 +6,7 @@
 #include "fusions/compiler/passes/differentiate.h"
 #include "utils/capture/families/region_inputs.h"
 #include "utils/capture/file/allowed_operators.h"
+#include "utils/capture/replay/valid_values.h"
 #include "utils/capture/replay/witnesses.h"
 #include "utils/check/chunking.h"
 #include "utils/registry/recorded.h"
@@ -199,7 +200,7 @@ Family unfusedFamily(const SharedModel& model, const Subgraph& part, c10::Device
     unfused.gradients.push_back(gradientAt(model->tensors[part.outputs[position]]));
   }
   for (const CallId id : part.calls) {
-    if (!isSafeToCall(model->calls[id])) {
+    if (!isSafeToCall(model->calls[id]) && !multipliesByExperts(*model, model->calls[id])) {
       unfused.whyUntimed = model->calls[id].fullName() + " is no operator that a file may call";
     }
   }

@@ -13,7 +13,7 @@ namespace {
 // These are safe beside the operators that ATen tags as pointwise or as reductions.
 constexpr const char* kSafeOperators =
     // Views and copies
-    "_reshape_alias _to_copy _unsafe_view alias cat clone constant_pad_nd contiguous copy detach "
+    "_to_copy _unsafe_view alias cat clone constant_pad_nd contiguous copy detach "
     "diagonal expand flip permute pixel_shuffle pixel_unshuffle reflection_pad1d reflection_pad2d "
     "repeat replication_pad1d replication_pad2d reshape roll select slice split split_with_sizes "
     "squeeze stack t to transpose unbind unfold unsafe_split unsqueeze view view_as_complex "

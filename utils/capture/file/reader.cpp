@@ -201,6 +201,22 @@ class Reader {
     }
   }
 
+  // ATen rounds a number to a 16-bit tensor's type before it compares or stores it. The kernels and
+  // the reference compute in wider types, so they need it rounded already.
+  void roundComparedNumbers(Call& call) const {
+    if (!call.hasName({"eq", "ne", "gt", "ge", "lt", "le", "masked_fill"}) ||
+        call.operands.empty()) {
+      return;
+    }
+    const c10::ScalarType type = model_.tensors[call.operands[0]].dtype;
+    for (Argument& argument : call.arguments) {
+      if ((type == c10::kHalf || type == c10::kBFloat16) && argument.value.isScalar()) {
+        argument.value =
+            at::tensor(argument.value.toScalar().toDouble(), c10::kDouble).to(type).item();
+      }
+    }
+  }
+
   void addCall(const Json& json) {
     const auto id = static_cast<CallId>(model_.calls.size());
     const c10::OperatorHandle op = findOperator(textIn(memberOf(json, "op")));
@@ -208,6 +224,7 @@ class Reader {
     call.function = json.contains("function") ? nameIn(json["function"]) : "";
     call.isWithoutGradient = isSet(json, "no_grad");
     addArguments(call, memberOf(json, "args"));
+    roundComparedNumbers(call);
     for (const TensorId operand : call.operands) {
       model_.tensors[operand].users.push_back(id);
     }

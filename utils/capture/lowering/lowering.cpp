@@ -52,10 +52,8 @@ class Lowerer {
         refuse(obstacle);
       }
       addResults(ruleFor(call())->lower({region_, call()}));
-      for (const auto& [id, term] : region_.terms) {
-        const Dims leaves = region_.leavesOf(term.dims);
-        require(unionOf({}, leaves) == leaves, "it matches two dimensions of one tensor");
-      }
+      region_.requireDistinctAxes(
+          mapped(region_.terms, [](const auto& each) { return each.second.dims; }));
     }
     current_ = 0;
   }

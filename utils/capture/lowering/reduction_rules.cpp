@@ -46,6 +46,9 @@ Term reduced(const Site& site, const std::function<Value(const Value&, const Axe
   return along(site.region, x, over, kept, function);
 }
 
+// As in ATen's norms, the root of 0 has the gradient 0.
+Value rootOf(const Value& x) { return where(equal(x, 0), 0, sqrt(where(equal(x, 0), 1, x))); }
+
 Dims normalisedDims(const Site& site, const Term& x) {
   const auto count = std::ssize(site.integers("normalized_shape"));
   require(count <= x.rank(), "it normalises more dimensions than there are");
@@ -126,7 +129,7 @@ rules::Results rules::variance(const Site& site) {
       reduced(site, [=, isRoot = site.call.name == "std"](const Value& x, const Axes& axes) {
         const Value n = count(x, axes);
         const Value spread = meanAndVariance(x, axes).variance * (n / (n - correction));
-        return isRoot ? sqrt(spread) : spread;
+        return isRoot ? rootOf(spread) : spread;
       })};
   if (site.call.name == "var_mean") {
     results.push_back(reduced(
@@ -139,12 +142,7 @@ rules::Results rules::vectorNorm(const Site& site) {
   const double order = site.number("ord");
   require(order == 1 || order == 2, "its order is neither 1 nor 2");
   return {reduced(site, [=](const Value& x, const Axes& axes) {
-    if (order == 1) {
-      return sum(abs(x), axes);
-    }
-    // As in ATen, a norm of 0 has the gradient 0.
-    const Value squares = sum(square(x), axes);
-    return where(equal(squares, 0), 0, sqrt(where(equal(squares, 0), 1, squares)));
+    return order == 1 ? sum(abs(x), axes) : rootOf(sum(square(x), axes));
   })};
 }
 

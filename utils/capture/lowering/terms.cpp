@@ -59,9 +59,17 @@ Term Terms::elementwise(const std::vector<Term>& operands, const Formula& formul
 
 SharedExpression Terms::apply(const std::vector<SharedExpression>& operands,
                               const Formula& formula) {
+  // Joins of joins have exponentially many pieces.
+  constexpr int kMostApplications = 5000;
+  if (++applications_ > kMostApplications) {
+    refuse("its joins have too many pieces");
+  }
   const auto isJoin = [](const SharedExpression& each) { return !each->pieceDims.empty(); };
   if (const auto found = std::ranges::find_if(operands, isJoin); found != operands.end()) {
     const Expression& join = **found;
+    for (const SharedExpression& operand : operands) {
+      cuts_.emplace(operand->varies, join.pieceDims);
+    }
     std::vector<SharedExpression> pieces;
     pieces.reserve(join.pieceDims.size());
     for (int index = 0; index < std::ssize(join.pieceDims); ++index) {
@@ -79,6 +87,16 @@ SharedExpression Terms::apply(const std::vector<SharedExpression>& operands,
   const auto compute = [=] { return formula(mapped(operands, std::mem_fn(&Expression::value))); };
   return std::make_shared<Expression>(
       Expression{.varies = varies, .compute = compute, .operands = operands, .formula = formula});
+}
+
+void Terms::requireDistinctAxes(const std::vector<Dims>& terms) const {
+  const auto repeats = [&](const Dims& dims) {
+    return unionOf({}, leavesOf(dims)) != leavesOf(dims);
+  };
+  if (anyOf(terms, repeats) ||
+      anyOf(cuts_, [&](const auto& cut) { return overlap(cut.first, cut.second); })) {
+    refuse("it matches two dimensions of one tensor");
+  }
 }
 
 std::string Terms::axisOfPiece(Dim dim) const {

@@ -10,6 +10,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "nvfuser_bench/ops.h"
 #include "utils/capture/lowering/dimensions.h"
@@ -64,6 +65,9 @@ class Terms : public Dimensions {
   Term slice(const Term& term, int position, const Dims& pieces, int index);
   Term concatenate(const std::vector<Term>& pieces, int position, DataType dtype);
 
+  // Refuses if what has been unified so far gives one axis two meanings in these terms.
+  void requireDistinctAxes(const std::vector<Dims>& terms) const;
+
   // These make Values, so they may be called only from a term's function.
   Value constant(double number) const;
   // Fixes the size of an axis that no input has, and returns its name.
@@ -85,6 +89,9 @@ class Terms : public Dimensions {
   std::string axisOfPiece(Dim dim) const;
 
   std::map<std::tuple<SharedExpression, Dim, Dims, int>, SharedExpression> slices_;
+  // The dimensions of each operand that was cut to fit a join, and those of the join's pieces.
+  std::set<std::pair<Dims, Dims>> cuts_;
+  int applications_ = 0;
   Value anchor_ = 0;
 };
 

@@ -213,9 +213,9 @@ bool isBorderView(const CapturedModel& model, const Group& group, const Call& ca
     return true;
   }
   // A slice stays, since a fusion can write the gradients of all slices into one tensor.
-  const CapturedTensor& result = model.tensors[call.results[0]];
   const bool isShared =
-      call.results.size() == 1 && (result.isOutput || !allOf(result.users, isInside));
+      anyOf(call.results, [&](TensorId id) { return model.tensors[id].isOutput; }) ||
+      (call.results.size() == 1 && !allOf(model.tensors[call.results[0]].users, isInside));
   const Rule* rule = ruleFor(call);
   return !isInside(model.tensors[call.operands[0]].producer) &&
          (isShared || rule == nullptr || rule->role != Role::Part);

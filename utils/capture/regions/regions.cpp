@@ -17,7 +17,7 @@ bool isConvolution(const Call& call) { return call.name.starts_with("conv"); }
 
 bool isProduct(const Call& call) {
   return (ruleFor(call) != nullptr && ruleFor(call)->role == Role::Product) ||
-         call.hasName({"mv", "addmv", "dot"});
+         call.hasName({"mv", "addmv", "dot", "_grouped_mm"});
 }
 
 // All that two groups must share to be one region: their calls and tensors, but no name.
@@ -88,7 +88,11 @@ class Partitioner {
 
   bool costsNothing(const Call& call) const {
     const bool onlyReorders = ruleFor(call) != nullptr && ruleFor(call)->role == Role::Layout;
-    return model_.isView(call) && (onlyReorders || !model_.tensors[call.results[0]].needsGradient);
+    const auto getsGradient = [&](TensorId id) {
+      const CapturedTensor& view = model_.tensors[id];
+      return view.needsGradient && (view.isOutput || !view.users.empty());
+    };
+    return model_.isView(call) && (onlyReorders || !anyOf(call.results, getsGradient));
   }
 
   void add(const Group& group) {

@@ -85,8 +85,13 @@ Replay::Replay(SharedModel model, const Subgraph& part, const ReplaySettings& se
     if (settings.device) {
       placeOn(*settings.device, call, step.arguments);
     }
-    const bool writesOwn =
-        allOf(call.written, [&](TensorId each) { return writable.contains(each); });
+    const bool writesOwn = allOf(call.written, [&](TensorId each) {
+      const auto isEarlierForm = [&](TensorId output) {
+        return model_->tensors[output].base == model_->tensors[each].base &&
+               model_->tensors[output].producer < id;
+      };
+      return writable.contains(each) && !anyOf(part.outputs, isEarlierForm);
+    });
     if (settings.avoidsWrites || !(writesOwn || (call.isPinned && settings.writesInputs))) {
       redirectWrites(step);
     }
@@ -116,7 +121,9 @@ void Replay::redirectWrites(Step& step) {
   const c10::FunctionSchema& schema = step.op.schema();
   const auto other =
       c10::Dispatcher::singleton().findSchema({"aten::" + step.call->name, schema.overload_name()});
-  if (other && !other->schema().is_mutable() && takeSameArguments(other->schema(), schema)) {
+  // aten::copy has no derivative.
+  if (other && step.call->name != "copy" && !other->schema().is_mutable() &&
+      takeSameArguments(other->schema(), schema)) {
     step.op = *other;
     step.isOutOfPlace = true;
     return;

@@ -1,6 +1,7 @@
 #include "utils/capture/replay/valid_values.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/GradMode.h>
 
@@ -93,7 +94,23 @@ bool needsValidValues(const CapturedTensor& tensor) {
   return tensor.isConstant || !tensor.isFloating();
 }
 
+bool multipliesByExperts(const CapturedModel& model, const Call& call) {
+  const auto hasRank = [&](const char* argument, size_t rank) {
+    const std::vector<TensorId>& tensors = call[argument].tensors;
+    return !tensors.empty() && model.tensors[tensors[0]].sizes.size() == rank;
+  };
+  return call.name == "_grouped_mm" && hasRank("self", 2) && hasRank("mat2", 3) &&
+         hasRank("offs", 1) && !model.tensors[call["offs"].tensors[0]].isFloating();
+}
+
 at::Tensor validValuesOf(const SharedModel& model, TensorId tensor, CallId user) {
+  if (const Call& call = model->calls[user];
+      multipliesByExperts(*model, call) && isArgument(call, "offs", tensor)) {
+    const int64_t rows = model->tensors[call["self"].tensors[0]].sizes[0];
+    const int64_t experts = model->tensors[tensor].count();
+    const int64_t share = ceilDiv(rows, std::max<int64_t>(experts, 1));
+    return at::arange(1, experts + 1).mul_(share).clamp_max_(rows);
+  }
   const c10::NoGradGuard withoutHistory;
   Subgraph part = subgraphOf(*model, callsLeadingTo(*model, tensor, user));
   if (!contains(part.calls, model->tensors[tensor].producer)) {

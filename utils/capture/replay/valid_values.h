@@ -9,6 +9,11 @@ namespace nvfuser_bench::capture {
 // True for a tensor of whole numbers or truth values, and for a constant.
 bool needsValidValues(const CapturedTensor& tensor);
 
+// True for the product of a layer of experts. It does not check the offsets of its groups, so it
+// may be timed only with those of validValuesOf(), which gives each expert an equal share of the
+// rows.
+bool multipliesByExperts(const CapturedModel& model, const Call& call);
+
 // Computes such a tensor on the CPU as `user` sees it, by replaying what leads to it. That starts
 // from the stored values, and from random ones where it meets a value that depends on weights.
 at::Tensor validValuesOf(const SharedModel& model, TensorId tensor, CallId user);
