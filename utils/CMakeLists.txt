@@ -2,6 +2,7 @@ nvfuser_library(nvfuser_harness
   capture/families/definitions.cpp
   capture/families/region_family.cpp
   capture/families/region_inputs.cpp
+  capture/families/unfused_family.cpp
   capture/file/allowed_operators.cpp
   capture/file/captured_model.cpp
   capture/file/dataflow.cpp

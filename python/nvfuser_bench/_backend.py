@@ -29,7 +29,7 @@ MOST_KEPT_SHAPES = 256
 log = logging.getLogger("nvfuser_bench")
 
 
-def is_wrapped_number(value: object) -> bool:
+def is_wrapped_number(value: Any) -> bool:
     """Dynamo passes a Python float that has changed between calls as such a tensor."""
     return (
         type(value) is Tensor and value.dtype == torch.float64 and not value.dim() and value.is_cpu
@@ -68,7 +68,7 @@ def compile_for(graph: GraphModule, example: Sequence[object]) -> Runner:
 
     recorder, returned = record(graph, example)
     if not recorder.calls:
-        return graph
+        return lambda *inputs: graph(*inputs)
     leaves, structure = tree_flatten(returned)
     outputs = [recorder.name_of(each) for each in leaves if isinstance(each, Tensor)]
     device = next(iter(recorder.devices), "cpu")
@@ -145,7 +145,7 @@ def is_opaque(node: Node) -> bool:
 
 def around_opaque_nodes(graph: GraphModule) -> Runner:
     """Compiles each stretch between such nodes, which run as they are."""
-    stretches = {}
+    stretches: dict[Node, int] = {}
     for number, (opaque, nodes) in enumerate(itertools.groupby(list(graph.graph.nodes), is_opaque)):
         stretches |= dict.fromkeys(nodes, 2 * number + opaque)
     whole = split_module(graph, graph, stretches.__getitem__, keep_original_order=True)

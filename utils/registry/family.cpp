@@ -1,6 +1,7 @@
 #include "utils/registry/family_description.h"
 
 #include "base/errors.h"
+#include "utils/registry/recorded.h"
 
 namespace nvfuser_bench {
 
@@ -62,6 +63,12 @@ Family Family::with(const std::function<void(FamilyDescription&)>& change) const
 
 Family FamilyDescription::toFamily() const {
   return Family(nullptr, nullptr).with([&](FamilyDescription& family) { family = *this; });
+}
+
+Family withRecording(const Family& family, RecordedRegion recorded) {
+  FamilyDescription description = family.description();
+  description.recorded = std::make_shared<RecordedRegion>(std::move(recorded));
+  return description.toFamily();
 }
 
 Family Family::axes(std::vector<std::string> names) const {

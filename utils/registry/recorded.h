@@ -31,4 +31,6 @@ struct RecordedRegion {
   std::optional<Unfused> unfused{};
 };
 
+Family withRecording(const Family& family, RecordedRegion recorded);
+
 }  // namespace nvfuser_bench

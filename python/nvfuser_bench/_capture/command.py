@@ -11,6 +11,7 @@ import torch
 from nvfuser_bench._capture import sources
 from nvfuser_bench._capture.document import save
 from nvfuser_bench._capture.encoding import Json
+from nvfuser_bench._capture.hub_inputs import Request
 from nvfuser_bench._capture.models import Example, capture_example
 from nvfuser_bench._errors import Refusal, describe
 
@@ -19,7 +20,7 @@ REFUSED = 2
 
 def from_hub(flags: Json, with_weights: bool = False) -> Example:
     try:
-        from nvfuser_bench._capture.huggingface import Request, example_of
+        from nvfuser_bench._capture.huggingface import example_of
     except ModuleNotFoundError as error:
         raise Refusal(f"{error}; pip install transformers") from error
     request = Request(

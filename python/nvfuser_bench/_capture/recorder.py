@@ -197,7 +197,7 @@ class Recorder(TorchDispatchMode):
         if stops_gradients():
             call["no_grad"] = True
         for result in results:
-            entry = {"name": self._new_name(self._local_name(op.overloadpacket.__name__))}
+            entry: Json = {"name": self._new_name(self._local_name(op.overloadpacket.__name__))}
             base = next((each for each in operands if self._is_view_of(result, each)), None)
             entry |= encoding.form(result) | ({} if base is None else {"view": True})
             if needs_values and not result.is_floating_point():

@@ -10,6 +10,7 @@ from nvfuser_tools.results.names import BASELINE, FUSED
 from nvfuser_tools.results.run import Row
 from nvfuser_tools.spelling import with_escapes
 
+Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -20,10 +21,10 @@ DISTURBED_COLOUR = "#b3261e"
 CROSS = "M-1,-1L1,1M-1,1L1,-1"  # the mark of a disturbed row
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
+    for item in items:
+        groups[key(item)].append(item)
     return groups
 
 

@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "utils/capture/families/region_family.h"
 #include "utils/capture/families/region_inputs.h"
+#include "utils/capture/families/unfused_family.h"
 #include "utils/capture/file/reader.h"
 #include "utils/capture/regions/names.h"
 #include "utils/results/listed_row.h"

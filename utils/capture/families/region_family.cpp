@@ -5,8 +5,6 @@
 #include "fusions/compiler/ir/graph_access.h"
 #include "fusions/compiler/passes/differentiate.h"
 #include "utils/capture/families/region_inputs.h"
-#include "utils/capture/file/allowed_operators.h"
-#include "utils/capture/replay/valid_values.h"
 #include "utils/capture/replay/witnesses.h"
 #include "utils/check/chunking.h"
 #include "utils/registry/recorded.h"
@@ -19,29 +17,6 @@ using SharedRegion = std::shared_ptr<const LoweredRegion>;
 
 const compiler::Graph& graphOf(const LoweredRegion& lowered) {
   return compiler::GraphAccess::graph(lowered.fusion);
-}
-
-std::vector<int> positionsNeedingGradient(const CapturedModel& model,
-                                          const std::vector<TensorId>& tensors) {
-  std::vector<int> positions;
-  for (int i = 0; i < std::ssize(tensors); ++i) {
-    if (model.tensors[tensors[i]].needsGradient) {
-      positions.push_back(i);
-    }
-  }
-  return positions;
-}
-
-std::vector<int> differentiatedInputs(const CapturedModel& model, const Subgraph& part) {
-  return positionsNeedingGradient(model, part.outputs).empty()
-             ? std::vector<int>()
-             : positionsNeedingGradient(model, part.inputs);
-}
-
-Family withRecording(const Family& family, RecordedRegion recorded) {
-  FamilyDescription description = family.description();
-  description.recorded = std::make_shared<RecordedRegion>(std::move(recorded));
-  return description.toFamily();
 }
 
 // Wraps a function of ATen's tensors, which takes the first `count` inputs.
@@ -130,57 +105,11 @@ Family familyOf(const SharedModel& model, const Subgraph& part, const SharedRegi
   return withRecording(family, std::move(recorded));
 }
 
-// A graph with the forms of the inputs and outputs, and no operator. Their real types are in their
-// descriptions, since the compiler knows only some.
-compiler::Graph formsOf(const CapturedModel& model, const Subgraph& part) {
-  compiler::Graph graph;
-  const auto add = [&](TensorId id) {
-    compiler::Node node{.name = concat("tensor", graph.size())};
-    for (const int64_t size : model.tensors[id].sizes) {
-      node.axes.push_back(concat('d', graph.sizes.fixed.size()));
-      graph.sizes.fixed[node.axes.back()] = size;
-    }
-    return graph.add(node);
-  };
-  graph.inputs = mapped(part.inputs, add);
-  graph.outputs = mapped(part.outputs, [&](TensorId id) {
-    const compiler::NodeId node = add(id);
-    return compiler::Output{graph[node].name, node};
-  });
-  return graph;
-}
-
-// A view moves nothing forward, but the roofline's copy needs a size.
-compiler::Cost costOf(const CapturedModel& model, const Subgraph& part, bool isBackward) {
-  const auto bytesOf = [&](const std::vector<TensorId>& tensors, bool onlyGradients) {
-    int64_t bytes = 0;
-    for (const TensorId id : tensors) {
-      const CapturedTensor& tensor = model.tensors[id];
-      const auto size = static_cast<int64_t>(c10::elementSize(tensor.dtype));
-      bytes += onlyGradients && !tensor.needsGradient ? 0 : tensor.count() * size;
-    }
-    return bytes;
-  };
-  const Call& call = model.calls[part.calls[0]];
-  const double flops = flopsOf(model, call);
-  if (!isBackward) {
-    return model.isView(call) ? compiler::Cost{1, 1}
-                              : compiler::Cost{std::max<int64_t>(1, bytesOf(part.inputs, false)),
-                                               bytesOf(part.outputs, false), flops};
-  }
-  // Each of a product's two operands takes a product for its gradient.
-  const auto products = std::ranges::count_if(part.inputs, [&](TensorId id) {
-    return model.tensors[id].needsGradient && model.tensors[id].sizes.size() > 1;
-  });
-  return {bytesOf(part.outputs, true) + (model.isView(call) ? 0 : bytesOf(part.inputs, false)),
-          bytesOf(part.inputs, true), flops * static_cast<double>(std::min<int64_t>(products, 2))};
-}
-
 }  // namespace
 
 Family fusedFamily(const SharedModel& model, const Subgraph& part, const SharedRegion& lowered,
                    const std::vector<Input>& inputs, size_t variantInputs) {
-  const Family family = familyOf(model, part, lowered, inputs, variantInputs, true);
+  Family family = familyOf(model, part, lowered, inputs, variantInputs, true);
   const auto hidesMask = [&](CallId id) {
     return ruleFor(model->calls[id])->role == Role::Attention && dropoutOf(model->calls[id]) > 0;
   };
@@ -190,29 +119,6 @@ Family fusedFamily(const SharedModel& model, const Subgraph& part, const SharedR
   const auto plain = std::make_shared<LoweredRegion>(
       std::get<LoweredRegion>(lower(*model, part, /*dropsInAttention=*/false)));
   return family.baselinesCheckedAs(familyOf(model, part, plain, inputs, variantInputs, false));
-}
-
-Family unfusedFamily(const SharedModel& model, const Subgraph& part, c10::Device device,
-                     bool isBackward) {
-  RecordedRegion::Unfused unfused{formsOf(*model, part), costOf(*model, part, isBackward),
-                                  positionsNeedingGradient(*model, part.outputs)};
-  for (const int position : unfused.seeded) {
-    unfused.gradients.push_back(gradientAt(model->tensors[part.outputs[position]]));
-  }
-  for (const CallId id : part.calls) {
-    if (!isSafeToCall(model->calls[id]) && !multipliesByExperts(*model, model->calls[id])) {
-      unfused.whyUntimed = model->calls[id].fullName() + " is no operator that a file may call";
-    }
-  }
-  std::vector<Input> inputs;
-  inputs.reserve(part.inputs.size());
-  for (size_t i = 0; i < part.inputs.size(); ++i) {
-    inputs.push_back(inputOf(model, part, i, std::nullopt));
-  }
-  const Replay replay(model, part, {.device = device});
-  return withRecording(Family(nullptr, [=](const Shape& /*shape*/) { return inputs; })
-                           .baseline([=](const Tensors& given) { return replay(given); }),
-                       {.differentiated = differentiatedInputs(*model, part), .unfused = unfused});
 }
 
 Family familyOfFunction(const SharedModel& model, std::vector<Input> described) {

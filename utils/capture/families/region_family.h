@@ -11,10 +11,6 @@ Family fusedFamily(const SharedModel& model, const Subgraph& part,
                    const std::shared_ptr<const LoweredRegion>& lowered,
                    const std::vector<Input>& inputs, size_t variantInputs);
 
-// A family with nothing but a baseline, which runs on `device`.
-Family unfusedFamily(const SharedModel& model, const Subgraph& part, c10::Device device,
-                     bool isBackward);
-
 // The family of a whole recorded function, whose first inputs the user has described. Refuses one
 // that is no single fusion.
 Family familyOfFunction(const SharedModel& model, std::vector<Input> described);

@@ -49,6 +49,23 @@ Input inputOf(const SharedModel& model, const Subgraph& part, size_t index,
   return input;
 }
 
+std::vector<int> positionsNeedingGradient(const CapturedModel& model,
+                                          const std::vector<TensorId>& tensors) {
+  std::vector<int> positions;
+  for (int i = 0; i < std::ssize(tensors); ++i) {
+    if (model.tensors[tensors[i]].needsGradient) {
+      positions.push_back(i);
+    }
+  }
+  return positions;
+}
+
+std::vector<int> differentiatedInputs(const CapturedModel& model, const Subgraph& part) {
+  return positionsNeedingGradient(model, part.outputs).empty()
+             ? std::vector<int>()
+             : positionsNeedingGradient(model, part.inputs);
+}
+
 Input gradientAt(const CapturedTensor& tensor) {
   Input gradient = normal(tensor.sizes);
   gradient.recorded = std::make_shared<RecordedInput>(

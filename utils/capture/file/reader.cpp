@@ -62,7 +62,7 @@ Shape extentsIn(const Json& json) {
 
 std::optional<Contents> contentsIn(const Json& json, const CapturedTensor& tensor) {
   if (json.contains("values")) {
-    const Json& values = listIn(json["values"]);
+    const Json::array_t& values = listIn(json["values"]);
     if (std::ssize(values) != tensor.count()) {
       refuse("it has ", values.size(), " values for ", tensor.count(), " elements");
     }
@@ -125,7 +125,7 @@ class Reader {
     if (file.contains("notes")) {
       model_.notes = mapped(listIn(file["notes"]), nameIn);
     }
-    const Json& calls = listIn(memberOf(file, "calls"));
+    const Json::array_t& calls = listIn(memberOf(file, "calls"));
     if (calls.empty() || calls.size() > kMostCalls) {
       refuse("it has ", calls.size(), " calls, and must have from 1 to ", kMostCalls);
     }
@@ -228,7 +228,7 @@ class Reader {
     for (const TensorId operand : call.operands) {
       model_.tensors[operand].users.push_back(id);
     }
-    const Json& results = listIn(memberOf(json, "results"));
+    const Json::array_t& results = listIn(memberOf(json, "results"));
     if (results.empty() || results.size() > kMostTensorsOfACall) {
       refuse("it must have from 1 to ", kMostTensorsOfACall, " results");
     }

@@ -15,16 +15,16 @@ namespace {
 
 using Kind = Argument::Kind;
 
-const Json& expect(const Json& json, bool fits, const char* wanted) {
+void expect(const Json& json, bool fits, const char* wanted) {
   if (!fits) {
     refuse("expected ", wanted, ", not ", cut(jsonLine(json), 60));
   }
-  return json;
 }
 
 template <class T>
 T choiceIn(const Json& json, const std::map<std::string, T>& choices, const char* wanted) {
-  return choices.at(textIn(expect(json, choices.contains(textIn(json)), wanted)));
+  expect(json, choices.contains(textIn(json)), wanted);
+  return choices.at(textIn(json));
 }
 
 c10::Scalar scalarIn(const Json& json) {
@@ -43,7 +43,7 @@ c10::MemoryFormat memoryFormatIn(const Json& json) {
 }
 
 c10::IValue plainListIn(const Json& json, c10::TypeKind element) {
-  const std::vector<Json> items(listIn(json).begin(), json.end());
+  const Json::array_t& items = listIn(json);
   if (element == c10::TypeKind::IntType || element == c10::TypeKind::SymIntType) {
     return mapped(items, integerIn);
   }
@@ -85,24 +85,33 @@ c10::IValue plainIn(const Json& json, const c10::Type& type) {
 }  // namespace
 
 const Json& memberOf(const Json& object, const char* key) {
-  if (!expect(object, object.is_object(), "an object").contains(key)) {
+  expect(object, object.is_object(), "an object");
+  if (!object.contains(key)) {
     refuse("\"", key, "\" is missing");
   }
   return object[key];
 }
 
-const Json& listIn(const Json& json) { return expect(json, json.is_array(), "a list"); }
-
-const std::string& textIn(const Json& json) {
-  return expect(json, json.is_string(), "a text").get_ref<const std::string&>();
+const Json::array_t& listIn(const Json& json) {
+  expect(json, json.is_array(), "a list");
+  return json.get_ref<const Json::array_t&>();
 }
 
-bool truthIn(const Json& json) { return expect(json, json.is_boolean(), "true or false"); }
+const std::string& textIn(const Json& json) {
+  expect(json, json.is_string(), "a text");
+  return json.get_ref<const std::string&>();
+}
+
+bool truthIn(const Json& json) {
+  expect(json, json.is_boolean(), "true or false");
+  return json;
+}
 
 int64_t integerIn(const Json& json) {
   const bool fits = json.is_number_unsigned() ? std::in_range<int64_t>(json.get<uint64_t>())
                                               : json.is_number_integer();
-  return expect(json, fits, "a whole number of 64 bits");
+  expect(json, fits, "a whole number of 64 bits");
+  return json;
 }
 
 double numberIn(const Json& json) {
@@ -111,7 +120,8 @@ double numberIn(const Json& json) {
                             {{"inf", INFINITY}, {"-inf", -INFINITY}, {"nan", NAN}},
                             "inf, -inf or nan");
   }
-  return expect(json, json.is_number(), "a number");
+  expect(json, json.is_number(), "a number");
+  return json;
 }
 
 c10::ScalarType typeIn(const Json& json) {

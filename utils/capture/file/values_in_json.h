@@ -7,7 +7,7 @@
 namespace nvfuser_bench::capture {
 
 const Json& memberOf(const Json& object, const char* key);
-const Json& listIn(const Json& json);
+const Json::array_t& listIn(const Json& json);
 const std::string& textIn(const Json& json);
 bool truthIn(const Json& json);
 int64_t integerIn(const Json& json);
