@@ -39,5 +39,9 @@ class Wheel(ProgramTest):
         self.run_program(
             *ONE_CASE, "--target=sm_90", f"--dump_kernels={self.folder}", program=program
         )
+        code = (
+            "import torch; torch.compile(lambda x: x + 1, backend='nvfuser_bench')(torch.ones(2))"
+        )
+        subprocess.run([programs / "python", "-c", code], cwd=self.folder, check=True)
         (package,) = self.folder.glob("env/lib/*/site-packages/nvfuser_bench")
         self.assertTrue((package / "py.typed").exists() and (package / "_harness.pyi").exists())
