@@ -41,6 +41,8 @@ def record(graph: GraphModule, inputs: Sequence[object]) -> tuple[Recorder, obje
     recorder.keeps_random_numbers = False
     for tensor in tensors_in([inputs, *graph.parameters(), *graph.buffers()]):
         recorder.declare(tensor, "input", is_known=is_wrapped_number(tensor))
+        if tensor.__torch_dispatch__ is not Tensor.__torch_dispatch__:
+            raise Refusal(f"it takes a {type(tensor).__name__}, which has operators of its own")
     had_gradients = torch.is_grad_enabled()
     with torch.set_grad_enabled(had_gradients), torch.random.fork_rng([]), recorder.recording():
         returned = NamingInterpreter(graph, recorder).run(*inputs)

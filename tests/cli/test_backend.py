@@ -147,6 +147,7 @@ class Backend(unittest.TestCase):
             teacher,
             outer_product_with_a_join,
             lambda x: x / ((x * 0).std(-1, keepdim=True) + 1),
+            lambda x: x.data * x,
             lambda x: torch.empty_like(x).copy_(x * 2),
         ):
             with self.subTest(function.__name__):

@@ -10,6 +10,8 @@ import nvfuser_bench as nb
 import tiny_models
 import torch
 from module import ROOT
+from nvfuser_bench._capture.models import capture_example
+from nvfuser_bench._capture.sources import from_program
 from nvfuser_bench._errors import Refusal
 from program import ProgramTest
 from torch import nn
@@ -160,6 +162,23 @@ class Capture(ProgramTest):
             self.captured(model, x)
         self.assertEqual({*x.flatten().tolist(), *model.first.weight.tolist()}, {1})
         self.assertFalse(hasattr(model, "cache"))
+
+    def test_a_program_that_was_exported_on_the_meta_device(self):
+        class Positions(nn.Linear):
+            def forward(self, x):
+                return super().forward(x) + torch.arange(8, device=x.device)
+
+        with torch.device("meta"):
+            model, x = Positions(8, 8), torch.randn(4, 8)
+        torch.export.save(torch.export.export(model, (x,)), self.folder / "saved.pt2")
+        workload = capture_example(from_program(self.folder / "saved.pt2"), "saved", {})
+        self.assertEqual(operators(workload), ["linear", "arange", "add.Tensor"])
+
+    def test_torchs_own_transformer_layer_shows_its_operators_in_inference(self):
+        layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True).eval()
+        with torch.no_grad():
+            workload = self.captured(layer, torch.randn(2, 4, 8))
+        self.assertIn("scaled_dot_product_attention", operators(workload))
 
     def test_views_of_real_weights_are_known_as_views(self):
         weight = nn.Parameter(torch.randn(8, 8))

@@ -96,6 +96,11 @@ def run(example: Example, recorder: Recorder) -> object:
     model = example.model
     with contextlib.ExitStack() as stack:
         stack.enter_context(keeping_attributes(model))
+        # In inference, nn.TransformerEncoderLayer would otherwise be a single opaque operator.
+        stack.callback(
+            torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled()
+        )
+        torch.backends.mha.set_fastpath_enabled(False)
         if state:
             stack.enter_context(_reparametrize_module(model, state, tie_weights=True))
         stack.enter_context(torch.random.fork_rng(devices=[]))

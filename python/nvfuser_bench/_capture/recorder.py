@@ -63,6 +63,11 @@ def tensors_in(value: object) -> list[Tensor]:
     return [leaf for leaf in tree_leaves(value) if isinstance(leaf, Tensor)]
 
 
+def off_meta(device: torch.device) -> torch.device:
+    """A program that was exported without weights names the meta device in its calls."""
+    return torch.device("cpu") if device.type == "meta" else device
+
+
 class Recorder(TorchDispatchMode):
     def __init__(self, computes_all: bool = False) -> None:
         super().__init__()
@@ -125,7 +130,7 @@ class Recorder(TorchDispatchMode):
         return seen
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
+        args, kwargs = tree_map_only(torch.device, off_meta, (args, kwargs or {}))
         if op.namespace == "prim":
             return op(*args, **kwargs)
         is_composite = op.has_kernel_for_dispatch_key(Key.CompositeImplicitAutograd)
