@@ -16,6 +16,8 @@ TEST(Captured, EveryFusedRegionMatchesItsReference) {
   if (path == nullptr) {
     GTEST_SKIP() << "NVFUSER_BENCH_WORKLOAD names no file";
   }
+  // CUDA's sine and cosine, which make the tables of RoPE, keep an array in local memory.
+  refuseSpills(false);
   Options options;
   options.workloads = {path};
   options.filter = "^NvFuserScheduler";
@@ -28,6 +30,7 @@ TEST(Captured, EveryFusedRegionMatchesItsReference) {
         << region.name();
     std::cout << "checked " << region.name() << '\n';
   }
+  refuseSpills(true);
 }
 
 }  // namespace
