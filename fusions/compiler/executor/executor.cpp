@@ -6,6 +6,7 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty_strided.h>
 #include <ATen/record_function.h>
+#include <c10/core/CPUAllocator.h>
 
 #include <atomic>
 #include <span>
@@ -95,6 +96,7 @@ void Executor::load(Prepared& prepared) {
       lastStep[program.owner(buffer)] = prepared.steps.size() - 1;
     }
   }
+  prepared.blockBytes = bytesOfPlainBlocks(prepared.plan, device_);
   prepared.constants.resize(program.buffers.size());
   const auto firstTemporary = std::ssize(program.graph.inputs) + std::ssize(program.graph.outputs);
   for (auto buffer = static_cast<BufferId>(firstTemporary); buffer < std::ssize(program.buffers);
@@ -183,9 +185,13 @@ void Executor::launch(Step& step, const Program& program, bool& follows) {
     forProfilers.before(step.kernel.name);
   }
   at::Tensor workspace;
+  c10::DataPtr plainWorkspace;
   if (segment.checks) {
     step.arguments.setWorkspace(
         faults_.wordFor(indexOf(program.graph.ranges, *segment.checks), step.kernel.counts[0]));
+  } else if (device_.is_cpu()) {
+    plainWorkspace = c10::GetCPUAllocator()->allocate(step.loaded.workspaceBytes);
+    step.arguments.setWorkspace(plainWorkspace.get());
   } else if (step.loaded.workspaceBytes > 0) {
     workspace = allocate(step.loaded.workspaceBytes, 1, c10::kByte, device_);
     step.arguments.setWorkspace(workspace.data_ptr());
@@ -201,8 +207,8 @@ void Executor::launch(Step& step, const Program& program, bool& follows) {
 
 void Executor::runStep(Step& step, const Program& program, Run& run) {
   const KernelPlan& kernel = step.kernel;
-  const auto partOf = [&](BufferId buffer) { return run.tensors.partFor(kernel, buffer); };
   if (kernel.isLibraryCall()) {
+    const auto partOf = [&](BufferId buffer) { return run.tensors.partFor(kernel, buffer); };
     const std::vector<at::Tensor> tensors = mapped(kernel.buffers, partOf);
     kernel.librarySort ? fillBuckets(program, *kernel.librarySort, tensors)
                        : runLibraryProduct(program, kernel, tensors);
@@ -220,7 +226,7 @@ void Executor::runStep(Step& step, const Program& program, Run& run) {
     } else if (!kernel.staged.tensors.empty() && kernel.staged.tensors[index].positions) {
       step.arguments.setKey(index, run.tensors.chunkStartIn(kernel, buffer));
     } else {
-      step.arguments.setTensor(index, partOf(buffer).data_ptr());
+      step.arguments.setTensor(index, run.tensors.addressFor(kernel, buffer));
     }
   }
   launch(step, program, run.follows);
@@ -237,7 +243,7 @@ std::vector<at::Tensor> Executor::runSteps(Prepared& prepared,
   const Plan& plan = prepared.plan;
   std::vector<at::Tensor> given = prepared.constants;
   std::ranges::copy(inputs, given.begin());
-  Run run{RunTensors(plan, device_, std::move(given)), seed};
+  Run run{RunTensors(plan, device_, std::move(given), prepared.blockBytes), seed};
   // Each turn takes one step, or all those that make up a chunk.
   for (std::span<Step> left = prepared.steps; !left.empty();) {
     const int64_t length = left[0].kernel.chunkLength;

@@ -50,6 +50,7 @@ class Executor {
     Plan plan;
     std::vector<Step> steps{};
     std::vector<at::Tensor> constants{};  // by buffer: the positions, which all runs share
+    Sizes blockBytes{};
   };
 
   // What one call carries from step to step.

@@ -2,6 +2,7 @@
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/ops/empty_strided.h>
+#include <c10/core/CPUAllocator.h>
 
 #include "fusions/compiler/executor/torch_types.h"
 
@@ -12,6 +13,30 @@ at::Tensor allocate(c10::IntArrayRef sizes, c10::IntArrayRef strides, c10::Scala
                     c10::Device device) {
   return device.is_cpu() ? at::Tensor(at::detail::empty_strided_cpu(sizes, strides, type))
                          : at::empty_strided(sizes, strides, at::TensorOptions(device).dtype(type));
+}
+
+Sizes bytesOfPlainBlocks(const Plan& plan, c10::Device device) {
+  const Program& program = *plan.program;
+  Sizes bytes(program.buffers.size(), 0);
+  if (!device.is_cpu() || plan.chunks) {
+    return bytes;
+  }
+  const size_t firstTemporary = program.graph.inputs.size() + program.graph.outputs.size();
+  for (size_t index = firstTemporary; index < bytes.size(); ++index) {
+    const Buffer& form = program.buffers[index];
+    const Layout& layout = plan.buffers[index];
+    if (!form.view && !form.holdsPositions && !form.randomStream) {
+      bytes[index] = static_cast<int64_t>(
+          at::detail::computeStorageNbytes(layout.sizes, layout.strides, info(form.dtype).bytes));
+    }
+  }
+  for (const KernelPlan& kernel : plan.kernels) {
+    for (const BufferId buffer :
+         kernel.isLibraryCall() ? kernel.buffers : std::vector<BufferId>()) {
+      bytes[program.owner(buffer)] = 0;
+    }
+  }
+  return bytes;
 }
 
 const at::Tensor& RunTensors::whole(BufferId buffer) {
@@ -40,6 +65,25 @@ at::Tensor RunTensors::partFor(const KernelPlan& kernel, BufferId buffer) {
   }
   return whole(buffer).narrow(indexOf(form.axes, plan_.chunks->axis), chunkStartIn(kernel, buffer),
                               kernel.chunkLength);
+}
+
+void* RunTensors::addressFor(const KernelPlan& kernel, BufferId buffer) {
+  const Buffer& form = plan_.program->buffers[buffer];
+  if (kernel.chunkLength > 0) {
+    return partFor(kernel, buffer).data_ptr();
+  }
+  if (blockBytes_[buffer] > 0) {
+    if (!blocks_[buffer]) {
+      blocks_[buffer] = c10::GetCPUAllocator()->allocate(blockBytes_[buffer]);
+    }
+    return blocks_[buffer].get();
+  }
+  if (!form.view) {
+    return whole(buffer).data_ptr();
+  }
+  auto* const base = static_cast<char*>(addressFor(kernel, form.view->base));
+  const bool moves = base != nullptr && !form.lookup;
+  return moves ? base + plan_.buffers[buffer].offset * info(form.dtype).bytes : base;
 }
 
 int64_t RunTensors::chunkStartIn(const KernelPlan& kernel, BufferId buffer) const {
