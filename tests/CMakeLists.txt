@@ -96,6 +96,7 @@ add_library(kernel_test_objects OBJECT
   kernels/random_graph_test.cpp
   kernels/reshaping_test.cpp
   kernels/row_families_test.cpp
+  kernels/short_runs_test.cpp
   kernels/storage_types_test.cpp
   kernels/streaming_test.cpp
   kernels/training_test.cpp
@@ -125,7 +126,7 @@ nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100
 nvfuser_test(Kernels.emulated-small sanitised_kernel_tests emulated-small
   --gtest_filter=Attention.*:*Shapes.*:*LongRows/*)
 nvfuser_test(Kernels.portable-cpu sanitised_kernel_tests portable-cpu
-  --gtest_filter=Attention.*:Products.*:Functions.*:Numerics.*:ShortRows.*:*Shapes.*:*OddRows/*)
+  --gtest_filter=Attention.*:Products.*:Functions.*:Numerics.*:ShortRows.*:ShortRuns.*:*Shapes.*:*OddRows/*)
 # These run one after the other, so that the second finds most of its kernels in the cache.
 set_tests_properties(Kernels.emulated-h100 Kernels.emulated-small PROPERTIES RESOURCE_LOCK emulator COST 100)
 

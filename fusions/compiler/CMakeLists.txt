@@ -13,6 +13,7 @@ nvfuser_library(nvfuser_compiler
   cpu/description.cpp
   cpu/host_compiler.cpp
   cpu/packed_rows.cpp
+  cpu/transposed_rows.cpp
   cpu/pointwise_slices.cpp
   cpu/scheduler.cpp
   cpu/special_schedulers.cpp
@@ -54,6 +55,7 @@ nvfuser_library(nvfuser_compiler
   passes/contract.cpp
   passes/differentiate.cpp
   passes/exact_comparisons.cpp
+  passes/inner_sums.cpp
   passes/loops.cpp
   passes/missed_attention.cpp
   passes/online_sums.cpp

@@ -75,6 +75,8 @@ TEST_P(RowFamilies, ShortRows) {
   EXPECT_TRUE(isRight(1501, 4, DataType::Float));
 }
 
+TEST_P(RowFamilies, ManyRowsOfAnOddLength) { EXPECT_TRUE(isRight(2501, 7, DataType::BFloat16)); }
+
 TEST_P(RowFamilies, OddRows) { EXPECT_TRUE(isRight(41, 1023, DataType::BFloat16)); }
 TEST_P(RowFamilies, LongRows) { EXPECT_TRUE(isRight(1, 70'000, DataType::Float)); }
 
@@ -93,12 +95,13 @@ TEST_P(RowFamilies, ReadAndWriteOnceAndWideUpTo16384) {
   }
 }
 
-TEST(ShortRows, OnTheCpuArePackedOrGathered) {
+TEST(ShortRows, OnTheCpuArePackedOrTransposed) {
   if (testsCudaSource()) {
     GTEST_SKIP() << "for the CPU";
   }
   const compiler::Graph graph = graphOf(setupBiasDropoutAddLayerNorm, DataType::BFloat16);
-  for (const auto& [hidden, label] : {std::pair(8, "packed rows, held"), {5, "columns, held"}}) {
+  for (const auto& [hidden, label] :
+       {std::pair(8, "packed rows, held"), {5, "transposed rows, held"}}) {
     const Tensors inputs = inputsOf(graph, 9001, hidden);
     EXPECT_EQ(labelOf(graph, inputs), label);
     EXPECT_TRUE(matchesBothWays(graph, inputs, references::biasDropoutAddLayerNorm));

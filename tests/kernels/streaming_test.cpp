@@ -17,17 +17,19 @@ class UnalignedRuns : public testing::TestWithParam<DataType> {
   }
 
   // Subtracting a maximum is exact in float32, so every bit is known.
-  static void expectExact(const std::string& reduced, const Shape& widths, int64_t rows) {
+  static void expectExact(const std::string& reduced, const Shape& widths, int64_t parts,
+                          int64_t rows) {
     const auto setup = [&](Fusion& fusion) {
       const DataType dtype = GetParam();
-      const Value x = fusion.input("x", dtype, {"row", "column"});
+      const Value x = fusion.input("x", dtype, {"part", "row", "column"});
       fusion.output("y", cast(x - max(x, {reduced}), dtype));
     };
     compiler::Executor executor(graphOf(setup), testBackend());
     for (const int64_t width : widths) {
-      const at::Tensor x = randomTensor({rows, width}, GetParam());
+      // The gap keeps the parts' rows in loops of their own, where they are too few to transpose.
+      const at::Tensor x = randomTensor({parts, rows + 1, width}, GetParam()).narrow(1, 0, rows);
       const at::Tensor wide = x.to(c10::kFloat);
-      const at::Tensor expected = wide.sub(wide.amax(reduced == "row" ? 0 : 1, /*keepdim=*/true));
+      const at::Tensor expected = wide.sub(wide.amax(reduced == "row" ? 1 : 2, /*keepdim=*/true));
       EXPECT_THAT(executor.planFor({x}).kernels[0].source,
                   testing::HasSubstr("kRealignsStores = 1"));
       EXPECT_TRUE(executor.run({x})[0].equal(expected.to(x.scalar_type()))) << width;
@@ -36,10 +38,10 @@ class UnalignedRuns : public testing::TestWithParam<DataType> {
 };
 
 TEST_P(UnalignedRuns, OfRowsAreWrittenWhole) {
-  expectExact("column", {9, 15, 17, 31, 33, 48, 63, 100}, 6001);
+  expectExact("column", {9, 15, 17, 31, 33, 48, 63, 100}, 353, 17);
 }
 
-TEST_P(UnalignedRuns, OfColumnsAreWrittenWhole) { expectExact("row", {1025, 1040, 9001}, 75); }
+TEST_P(UnalignedRuns, OfColumnsAreWrittenWhole) { expectExact("row", {1025, 1040, 9001}, 1, 75); }
 
 // The rules for AVX2 stream these, although the line between two runs then has two writers.
 TEST_P(UnalignedRuns, ThatStartOnHalfALineAreWrittenWhole) {

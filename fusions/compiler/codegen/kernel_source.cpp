@@ -44,6 +44,8 @@ TileNames namesOf(TileKind tile) {
       return {"Columns", "columns"};
     case TileKind::PackedRows:
       return {"PackedRows", "packed_rows"};
+    case TileKind::TransposedRows:
+      return {"TransposedRows", "transposed_rows"};
     case TileKind::Scatter:
       return {"Scatter", "scatter"};
     case TileKind::Transposing:
@@ -166,6 +168,8 @@ class KernelWriter {
       type = concat(tensor.written ? "TransposedOutput<" : "TransposedInput<", common, ">");
     } else if (tensor.partialSums) {
       type = concat("PartialSums<Tile, ", index, ">");
+    } else if (tensor.innerSums) {
+      type = concat("InnerSums<Tile, ", index, ">");
     } else if (tensor.perElement) {
       type = tensor.written
                  ? concat("Output<", common, ", ", access, ">")
@@ -219,7 +223,7 @@ class KernelWriter {
     const NodeId value = kernel_.tensors[tensor].value;
     const bool isCast =
         graph_[value].op == Op::Cast && !kernel_.loads.contains(value) && !isTakenOver(value);
-    return isCast || kernel_.tensors[tensor].partialSums ? graph_[value].operands[0] : value;
+    return isCast || kernel_.tensors[tensor].addsUp() ? graph_[value].operands[0] : value;
   }
 
   // True if a CPU kernel stores looked-up rows as they are. Converting them to float and back would
@@ -227,7 +231,7 @@ class KernelWriter {
   bool copiesLookup(int tensor) const {
     const KernelTensor& target = kernel_.tensors[tensor];
     const auto source = kernel_.loads.find(storedValue(tensor));
-    return !cuda_ && target.perElement && !target.partialSums && source != kernel_.loads.end() &&
+    return !cuda_ && target.perElement && !target.addsUp() && source != kernel_.loads.end() &&
            kernel_.tensors[source->second].lookup &&
            graph_[source->first].dtype == program_.buffers[target.buffer].dtype;
   }

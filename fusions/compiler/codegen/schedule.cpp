@@ -9,15 +9,19 @@ std::string describeSchedule(const StagedKernel& kernel, const Schedule& schedul
     return schedule.nest.fold > 1 ? concat("pointwise, fold ", schedule.nest.fold) : "pointwise";
   }
   const bool severalRuns = tripCount(schedule.nest.outer) > 1;
-  std::vector<std::string> parts{schedule.tile == TileKind::Columns      ? "columns"
-                                 : schedule.tile == TileKind::PackedRows ? "packed rows"
-                                 : severalRuns                           ? "channels"
-                                                                         : "rows"};
+  std::vector<std::string> parts{schedule.tile == TileKind::Columns          ? "columns"
+                                 : schedule.tile == TileKind::PackedRows     ? "packed rows"
+                                 : schedule.tile == TileKind::TransposedRows ? "transposed rows"
+                                 : severalRuns                               ? "channels"
+                                                                             : "rows"};
   if (schedule.nest.fold > 1) {
     parts.push_back(concat("fold ", schedule.nest.fold));
   }
   if (kernel.partialSums() > 0) {
     parts[0] += " and columns";
+  }
+  if (kernel.hasInnerSums()) {
+    parts.emplace_back("inner sums");
   }
   if (schedule.holdsSlice) {
     parts.emplace_back("held");

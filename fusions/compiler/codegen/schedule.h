@@ -44,7 +44,7 @@ struct Launch {
 using Constants = std::vector<std::pair<std::string, int64_t>>;
 
 // Each is a class of the runtime headers.
-enum class TileKind { Rows, Columns, PackedRows, Scatter, Transposing };
+enum class TileKind { Rows, Columns, PackedRows, TransposedRows, Scatter, Transposing };
 
 // How one kernel runs at given sizes on a given device.
 struct Schedule {
@@ -52,6 +52,7 @@ struct Schedule {
   LoopNest nest{};
   // What several sweeps read stays on chip in between: in registers, or in the core's cache.
   bool holdsSlice = false;
+  bool holdsFarAway = false;       // on a CPU: only the shared cache has room for that
   bool loadsWeightsEarly = false;  // on CUDA
   std::vector<int> transposed{};   // the tensors that a transposing tile turns around
   // What the source is specialised on, beside the number of loops and the kinds of access.

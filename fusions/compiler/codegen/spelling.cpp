@@ -39,8 +39,7 @@ std::string filledIn(std::string_view pattern, const std::vector<std::string>& o
 std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& counts,
                      Language language) {
   const Node& node = graph[id];
-  const auto operands =
-      mapped(node.operands, [&](NodeId operand) { return identifier(graph, operand); });
+  auto operands = mapped(node.operands, [&](NodeId operand) { return identifier(graph, operand); });
   switch (node.op) {
     case Op::Constant:
       return concat("splat(", floatLiteral(node.get<Number>().value), ")");
@@ -55,6 +54,11 @@ std::string spelling(const Graph& graph, NodeId id, const std::vector<NodeId>& c
       return concat("roundTo<", info(node.dtype).kernelType, ">(", operands[0], ")");
     case Op::Pointwise: {
       const PointwiseInfo function = info(node.get<PointwiseOp>());
+      // A CPU tests the first operand of a maximum for NaN, which a constant spares it.
+      if (language == Language::Cpu && node.get<PointwiseOp>() == PointwiseOp::Maximum &&
+          graph[node.operands[1]].axes.empty()) {
+        std::swap(operands[0], operands[1]);
+      }
       return filledIn(language == Language::Cuda ? function.cuda : function.cpu, operands);
     }
     case Op::Broadcast:

@@ -2,7 +2,8 @@
 // memory, so the rules aim to read each element from memory once, in long contiguous runs, on every
 // core. They decide in this order (choice.h defines the terms):
 //
-//   1. The tile: packed rows, else a band of columns if slices lie side by side, else one row.
+//   1. The tile: packed or transposed rows if they are short, else a band of columns if slices lie
+//      side by side, else one row.
 //   2. Splits: slices are cut into parts only if whole tiles would leave workers idle.
 //   3. Holding: a tile that fits a cache stays there between sweeps.
 //   4. Traffic: prefetch distances, and streaming stores for outputs that outgrow the caches.
@@ -19,6 +20,7 @@
 #include "base/text.h"
 #include "fusions/compiler/cpu/packed_rows.h"
 #include "fusions/compiler/cpu/scheduler.h"
+#include "fusions/compiler/cpu/transposed_rows.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -32,7 +34,7 @@ constexpr int64_t kMaxStepsPerSplit = 1 << 16;
 constexpr int64_t kFewRuns = 16;
 // The prefetch distance: about what memory delivers to one core within its latency.
 constexpr int64_t kPrefetchBytes = 8192;
-constexpr int64_t kPackedPrefetchElements = 2048;
+constexpr int64_t kShortRowPrefetchElements = 2048;
 // A second, shorter prefetch moves lines from the second-level cache to the first. A band's
 // distance is shorter, because its sweep advances along several runs at once.
 constexpr int64_t kRowLeadBytes = 1024;
@@ -42,8 +44,10 @@ constexpr int64_t kMinRunsToFold = 8;
 // Widths of a band. Memory streams best from long runs, but a narrower band pays if a cache can
 // then hold it. "Near" is the core's own cache, and "far" the shared one.
 constexpr int64_t kBestBandBytes = 16384;
-constexpr int64_t kMinFarBandBytes = 1024;
-constexpr int64_t kMinNearBandBytes = 128;
+constexpr int64_t kMinUnalignedBandBytes = 1024;
+constexpr int64_t kMinBandBytes = 512;
+constexpr int64_t kMinCostlyBandBytes = 128;
+constexpr int64_t kMostJoinedRunBytes = 1024;
 // An unaligned band streams its stores only from this width on. The partial cache lines at both
 // ends of each run need ordinary stores, which would outweigh the gain on a narrower one.
 constexpr int64_t kMinRealignedBytes = 2048;
@@ -85,10 +89,27 @@ class CpuRules {
         holdLimit_(cpu.holdLimit(workers_)) {}
 
   Candidates<CpuChoice> list() && {
-    if (canPackRows(kernel_, withRunsAsSlices(loops_, kernel_))) {
-      listPackedRows();
-      return std::move(result_);
+    const bool packs =
+        !kernel_.hasInnerSums() && canPackRows(kernel_, withRunsAsSlices(loops_, kernel_));
+    const Loops sliced = withShortestRows(loops_, kernel_);
+    const bool canTranspose = !kernel_.hasInnerSums() && canTransposeRows(kernel_, sliced);
+    if (packs) {
+      listShortRows(TileKind::PackedRows);
+    } else if (canTranspose && repaysTransposing(kernel_, sliced.reduced[0].extent, cpu_)) {
+      listShortRows(TileKind::TransposedRows);
     }
+    if (!packs) {
+      listSweptTiles();
+    }
+    if (canTranspose && !result_.choices.empty()) {
+      offer(shortRows(TileKind::TransposedRows));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // Lists the tiles that sweeps go along: one row, or a band of columns.
+  void listSweptTiles() {
     const std::optional<CpuTiles> columns = columnsIfPossible();
     const bool takesColumns = columns && prefersColumns(*columns);
     const CpuTiles best = completed(takesColumns ? *columns : rows(), workers_);
@@ -100,7 +121,7 @@ class CpuRules {
     }
     if (const char* reason = whyItWouldNotPay(best)) {
       result_.declined.emplace_back(reason);
-      return std::move(result_);
+      return;
     }
     offer(best);
     if (columns && !loops_.innermostIsKept) {  // Otherwise rows would gather every element.
@@ -109,37 +130,63 @@ class CpuRules {
     offerOtherTiles(best);
     offerOtherHolding(best);
     offerOtherTraffic(best);
-    return std::move(result_);
   }
 
- private:
   void offer(const CpuTiles& tiles) {
     const bool losesKeptValues = !kernel_.kept.empty() && tiles.holding == Holding::No;
     const bool splitsPartialSums = kernel_.partialSums() > 0 && tiles.splits > 1;
-    if (!losesKeptValues && !splitsPartialSums) {
+    if (!losesKeptValues && !splitsPartialSums && takesInnerSums(tiles)) {
       appendUnique<CpuChoice>(result_.choices, tiles);
     }
   }
 
-  void listPackedRows() {
-    const CpuChoice best{.tile = TileKind::PackedRows,
-                         .workers = workers_,
-                         .holding = kernel_.heldBytes() > 0 ? Holding::InPlace : Holding::No,
-                         .streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_),
-                         .prefetchBytes = kPackedPrefetchElements * elementBytes_};
-    CpuTiles tiles = tilesFor(kernel_, loops_, best).value();
+  CpuTiles shortRows(TileKind tile) const {
+    const CpuChoice choice{
+        .tile = tile,
+        .workers = workers_,
+        .holding = kernel_.heldBytes() > 0 ? Holding::InPlace : Holding::No,
+        .streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_),
+        .prefetchBytes = kShortRowPrefetchElements * elementBytes_};
+    return tilesFor(kernel_, loops_, choice).value();
+  }
+
+  void listShortRows(TileKind tile) {
+    CpuTiles tiles = shortRows(tile);
     offer(tiles);
     offerOtherTraffic(tiles);
     tiles.workers = 1;
     offer(tiles);
   }
 
-  // The reason to decline a kernel with kept values or partial sums, or null if there is none. The
-  // pipeline then takes a variant without them.
+  // True unless the kernel has inner sums that inner_sums.h cannot take with these tiles.
+  bool takesInnerSums(const CpuTiles& tiles) const {
+    const LoopNest& nest = tiles.nest;
+    for (int index = 0; index < std::ssize(kernel_.tensors); ++index) {
+      const KernelTensor& tensor = kernel_.tensors[index];
+      const auto fits = [&](const Loop& loop) {
+        return loop.extent == 1 ||
+               (loop.extent > 0 && (loop.strides[index] == 0) == tiles.isColumns());
+      };
+      const bool fitsRuns = nest.inner.strides[index] == (tiles.isColumns() ? nest.fold : 0) &&
+                            nest.copies == 1 && allOf(nest.outer, fits);
+      if (tensor.innerSums &&
+          (!fitsRuns || tiles.splits > 1 || tensor.firstStage + 1 == std::ssize(kernel_.stages))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  // The reason to decline a kernel with kept values or sums on its way, or null if there is none.
+  // The pipeline then takes a variant without them.
   const char* whyItWouldNotPay(const CpuTiles& tiles) const {
     if (!kernel_.kept.empty() &&
-        (tiles.holding == Holding::No || (tiles.isColumns() && isFarAway(tiles)))) {
+        (tiles.holding == Holding::No ||
+         (tiles.isColumns() && isFarAway(tiles) && !keepsValuesFarAway()))) {
       return "values are not kept between sweeps, since no near cache would hold them";
+    }
+    if (!takesInnerSums(tiles)) {
+      return "inner sums need whole slices, and a sum for each run or for each column";
     }
     if (kernel_.partialSums() == 0) {
       return nullptr;
@@ -168,7 +215,8 @@ class CpuRules {
   std::optional<CpuTiles> columnsIfPossible() const {
     CpuChoice choice{.tile = TileKind::Columns, .folds = true};
     std::optional<CpuTiles> tiles = tilesFor(kernel_, loops_, choice);
-    if (tiles && loops_.innermostIsKept && tiles->runLength() * elementBytes_ <= kMinFarBandBytes) {
+    if (tiles && loops_.innermostIsKept &&
+        tiles->runLength() * elementBytes_ <= kMostJoinedRunBytes) {
       // Narrow runs are joined until they fill whole Values.
       choice.copies = kMostLanes / std::gcd(kMostLanes, tiles->runLength());
       tiles = tilesFor(kernel_, loops_, choice);
@@ -189,10 +237,18 @@ class CpuRules {
     return columns.nest.fold * elementBytes_ < width_.foldRunsBelowBytes;
   }
 
-  // The width of a band in elements: the widest that a core's cache can hold, or else the one that
-  // streams best. The shared cache is little faster than memory, so narrowing a band to fit it pays
-  // only if that saves two reads. Unaligned bands must be wider, because neighbours share a cache
-  // line in each run.
+  bool keepsCostlyValues() const {
+    return anyOf(kernel_.kept, [](const auto& entry) { return entry.second.isCostly; });
+  }
+
+  // Unlike a softmax, which has its online sums, such a kernel is worth holding in the shared
+  // cache.
+  bool keepsValuesFarAway() const { return keepsCostlyValues() && kernel_.stages.size() == 2; }
+
+  // The width of a band in elements: one that a core's cache can hold, or else the one that streams
+  // best. Memory serves narrow bands slowly, so only saved arithmetic repays the narrowest, and
+  // only in 16 bits. Unaligned bands must be wider, because neighbours share a cache line in each
+  // run.
   int64_t bestBandColumns(const CpuTiles& tiles) const {
     const int64_t best = kBestBandBytes / elementBytes_;
     const int64_t bytesPerColumn =
@@ -200,11 +256,17 @@ class CpuRules {
     const int64_t near = cpu_.coreCacheBytes / 2 / bytesPerColumn;
     const int64_t far = holdLimit_ / bytesPerColumn;
     const bool aligned = tiles.runsStartOnLines();
-    if (near * elementBytes_ >= (aligned ? kMinNearBandBytes : kMinFarBandBytes)) {
+    const int64_t leastBytes = !aligned                                   ? kMinUnalignedBandBytes
+                               : keepsCostlyValues() && elementBytes_ < 4 ? kMinCostlyBandBytes
+                                                                          : kMinBandBytes;
+    // Two tiles overlap, so half the width is better as long as its runs stay long.
+    if (near / 2 * elementBytes_ >= kMinRealignedBytes) {
+      return std::min(best, near / 2);
+    }
+    if (near * elementBytes_ >= leastBytes) {
       return std::min(best, near);
     }
-    const bool holdsFar =
-        aligned && kernel_.stages.size() > 2 && far * elementBytes_ >= kMinFarBandBytes;
+    const bool holdsFar = aligned && keepsValuesFarAway() && far * elementBytes_ >= kMinBandBytes;
     return holdsFar ? std::min(best, far) : best;
   }
 
@@ -312,7 +374,7 @@ class CpuRules {
       tiles.streamsStores =
           stores.size() == 1 && tiles.runsStartOnLines() &&
           outputOutgrowsCaches(kernel_.tensors[stores[0]], tripCount(loops_.kept), workers_, cpu_);
-      tiles.nearPrefetchBytes = kRowLeadBytes / 2;
+      tiles.nearPrefetchBytes = hasLongStretches ? kRowLeadBytes / 2 : 0;
     }
     return tiles;
   }
@@ -353,7 +415,7 @@ class CpuRules {
       other.prefetchBytes = bytes;
       offer(other);
     }
-    if (best.tile != TileKind::PackedRows) {
+    if (best.tile == TileKind::Rows || best.isColumns()) {
       other = best;
       const int64_t usual = best.isColumns() ? kBandLeadBytes : kRowLeadBytes;
       other.nearPrefetchBytes = best.nearPrefetchBytes > 0 ? 0 : usual;

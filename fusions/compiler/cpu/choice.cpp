@@ -1,15 +1,18 @@
 #include "fusions/compiler/cpu/choice.h"
 
 #include "base/text.h"
+#include "fusions/compiler/cpu/transposed_rows.h"
 
 namespace nvfuser_bench::compiler {
 
 std::string describe(const CpuChoice& choice) {
   const bool columns = choice.tile == TileKind::Columns;
   const bool packed = choice.tile == TileKind::PackedRows;
-  std::vector<std::string> parts{columns  ? "columns"
-                                 : packed ? "packed-rows"
-                                          : "rows",
+  const bool transposed = choice.tile == TileKind::TransposedRows;
+  std::vector<std::string> parts{columns      ? "columns"
+                                 : packed     ? "packed-rows"
+                                 : transposed ? "transposed-rows"
+                                              : "rows",
                                  concat("workers=", choice.workers)};
   const auto addIf = [&](bool applies, const auto&... words) {
     if (applies) {
@@ -17,7 +20,7 @@ std::string describe(const CpuChoice& choice) {
     }
   };
   addIf(columns, "slices=", choice.slicesPerTile);
-  addIf(!packed, "step=", choice.stepLength);
+  addIf(!packed && !transposed, "step=", choice.stepLength);
   addIf(true, "prefetch=", choice.prefetchBytes, '/', choice.nearPrefetchBytes);
   addIf(choice.copies > 1, "joined=", choice.copies);
   addIf(choice.splits > 1, "splits=", choice.splits);
@@ -65,6 +68,9 @@ std::optional<CpuTiles> tilesFor(const StagedKernel& kernel, const Loops& loops,
   if (choice.tile == TileKind::PackedRows) {
     return CpuTiles{choice, asRows(withRunsAsSlices(loops, kernel))};
   }
+  if (choice.tile == TileKind::TransposedRows) {
+    return CpuTiles{choice, acrossSlices(withShortestRows(loops, kernel))};
+  }
   const std::optional<LoopNest> nest =
       asColumns(choice.folds ? loops : withRunsAsSlices(loops, kernel), kernel, choice.folds);
   if (!nest) {
@@ -89,6 +95,12 @@ int64_t widestElementBytes(const StagedKernel& kernel) {
     bytes = std::max(bytes, tensor.isLarge() ? tensor.elementBytes : 1);
   }
   return bytes;
+}
+
+Constants trafficConstants(const StagedKernel& kernel, bool streamsStores) {
+  return {{"kHeldInPlace", true},     {"kHeldFarAway", false},
+          {"kRealignsStores", false}, {"kStreamsStores", streamsStores},
+          {"kNearLeadBytes", 0},      {"kHasOneOutput", kernel.fullSizeOutputs() == 1}};
 }
 
 bool outputOutgrowsCaches(const StagedKernel& kernel, int64_t elements, int64_t workers,

@@ -72,6 +72,9 @@ Loops withRunsAsSlices(Loops loops, const StagedKernel& kernel);
 // The largest element size among the kernel's full-size tensors.
 int64_t widestElementBytes(const StagedKernel& kernel);
 
+// What operands.h expects of every plan, for a schedule that chooses only whether to stream.
+Constants trafficConstants(const StagedKernel& kernel, bool streamsStores);
+
 // True if the outputs should bypass the caches with streaming stores. They should not if the cores'
 // own caches can keep them, or if the shared cache can and a later kernel reads them.
 bool outputOutgrowsCaches(const StagedKernel& kernel, int64_t elements, int64_t workers,

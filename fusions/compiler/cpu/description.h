@@ -21,6 +21,7 @@ struct CpuDescription {
   bool isFromAmd = false;
 
   bool vectorFillsLine() const { return vectorBytes == 64; }
+  int lanes() const { return vectorBytes / 2; }  // of a Value, which is two vectors of floats
   // Held data may take half of the cache. The other half is for the data that streams through.
   bool fitsCoreCache(int64_t heldBytes) const { return heldBytes <= coreCacheBytes / 2; }
   // The most bytes that each of `workers` can hold in the shared cache.

@@ -52,18 +52,13 @@ Schedule schedulePackedRows(const StagedKernel& kernel, const CpuTiles& tiles) {
       .splitLength = rowsPerPart,
       .parts = ceilDiv(rows, rowsPerPart),
       .lookahead = tiles.prefetchBytes / widestElementBytes(kernel) / length};
-  Schedule result{.tile = TileKind::PackedRows,
-                  .nest = tiles.nest,
-                  .holdsSlice = kernel.heldBytes() > 0,
-                  .constants = {{"kRowLength", length},
-                                {"kHeldInPlace", true},
-                                {"kStreamsStores", tiles.streamsStores},
-                                {"kHasOneOutput", kernel.fullSizeOutputs() == 1},
-                                {"kRealignsStores", false},
-                                {"kNearLeadBytes", 0},
-                                {"kHeldFarAway", false}},
-                  .launches = {{tiling, std::min<int64_t>(tiles.workers, tiling.parts)}},
-                  .parts = tiling.parts};
+  Schedule result{
+      .tile = TileKind::PackedRows,
+      .nest = tiles.nest,
+      .holdsSlice = kernel.heldBytes() > 0,
+      .constants = unionOf(trafficConstants(kernel, tiles.streamsStores), {{"kRowLength", length}}),
+      .launches = {{tiling, std::min<int64_t>(tiles.workers, tiling.parts)}},
+      .parts = tiling.parts};
   result.label = describeSchedule(kernel, result, 1);
   return result;
 }

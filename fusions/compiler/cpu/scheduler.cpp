@@ -2,6 +2,7 @@
 #include "fusions/compiler/cpu/scheduler.h"
 
 #include "fusions/compiler/cpu/packed_rows.h"
+#include "fusions/compiler/cpu/transposed_rows.h"
 
 namespace nvfuser_bench::compiler {
 
@@ -34,12 +35,16 @@ Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops&
   if (tiles.tile == TileKind::PackedRows) {
     return schedulePackedRows(kernel, tiles);
   }
+  if (tiles.tile == TileKind::TransposedRows) {
+    return scheduleTransposedRows(kernel, tiles);
+  }
   runtime::Tiling tiling{
       .splitLength = std::max<int64_t>(1, ceilDiv(tiles.steps(), tiles.splits)),
       .tileWidth = tiles.slicesPerTile,
       .stepLength = tiles.stepLength,
       .fold = tiles.nest.fold,
       .copies = tiles.nest.copies,
+      .spareRuns = tiles.nest.spareRuns,
       .parts = kernel.partialSums() > 0 ? partsFor(tiles.count(), tiles.workers) : 1,
       .lookahead =
           ceilDiv(tiles.prefetchBytes, tiles.elementsPerStep() * widestElementBytes(kernel))};
@@ -50,18 +55,20 @@ Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops&
                   .nest = tiles.nest,
                   .holdsSlice = tiles.holding != Holding::No,
                   .parts = tiling.parts};
-  result.constants = {
-      {"kSplit", tiling.splits > 1},
-      {"kPipelined", tiles.pipelined},
-      {"kHeldInPlace", tiles.holding == Holding::InPlace},
-      {"kStreamsStores", tiles.streamsStores && isAligned},
-      {"kHasOneOutput", kernel.fullSizeOutputs() == 1},
-      {"kRealignsStores", tiles.streamsStores && !isAligned},
-      {"kHeldFarAway", result.holdsSlice && !cpu.fitsCoreCache(tiles.heldBytes(kernel))},
-      {"kNearLeadBytes", tiles.nearPrefetchBytes}};
+  result.holdsFarAway = result.holdsSlice && !cpu.fitsCoreCache(tiles.heldBytes(kernel));
+  result.constants = {{"kSplit", tiling.splits > 1},
+                      {"kPipelined", tiles.pipelined},
+                      {"kHeldInPlace", tiles.holding == Holding::InPlace},
+                      {"kStreamsStores", tiles.streamsStores && isAligned},
+                      {"kHasOneOutput", kernel.fullSizeOutputs() == 1},
+                      {"kRealignsStores", tiles.streamsStores && !isAligned},
+                      {"kHeldFarAway", result.holdsFarAway},
+                      {"kNearLeadBytes", tiles.nearPrefetchBytes}};
   if (tiles.isColumns()) {
+    result.constants.emplace_back("kHasSpareRuns", tiles.nest.spareRuns > 0);
     result.constants.emplace_back("kFinishesAtOnce", tiles.finishesAtOnce(kernel));
   } else {
+    result.constants.emplace_back("kStepIsRun", tiles.stepLength >= tiles.stretch());
     result.constants.emplace_back("kOneStep", tiles.steps() == 1 && tiling.splits == 1);
   }
   // Every launch has the same number of workers, because the workspace's layout depends on it.

@@ -31,13 +31,6 @@ std::vector<CpuBlockChoice> withOtherTraffic(std::vector<CpuBlockChoice> choices
   return unionOf({}, unionOf(choices, {other}));
 }
 
-// What operands.h expects of every plan.
-Constants plainConstants(const StagedKernel& kernel, bool streamsStores) {
-  return {{"kHeldInPlace", false},    {"kHeldFarAway", false},
-          {"kRealignsStores", false}, {"kStreamsStores", streamsStores},
-          {"kNearLeadBytes", 0},      {"kHasOneOutput", kernel.fullSizeOutputs() == 1}};
-}
-
 std::vector<Launch> launchOf(const runtime::Tiling& tiling, int64_t workers) {
   return tiling.tiles > 0 ? std::vector<Launch>{{tiling, std::min<int64_t>(workers, tiling.tiles)}}
                           : std::vector<Launch>();
@@ -72,7 +65,7 @@ Schedule apply(const CpuBlockChoice& choice, const ScatterKernel& kernel,
       .tiles = tripCount(kernel.nest.kept) * ceilDiv(kernel.nest.inner.extent, choice.columns)};
   return {.tile = TileKind::Scatter,
           .nest = kernel.nest,
-          .constants = plainConstants(kernel.staged, choice.streamsStores),
+          .constants = trafficConstants(kernel.staged, choice.streamsStores),
           .launches = launchOf(tiling, choice.workers),
           .label = "scatter"};
 }
@@ -100,7 +93,7 @@ Schedule apply(const CpuBlockChoice& choice, const TransposingKernel& kernel,
   return {.tile = TileKind::Transposing,
           .nest = kernel.nest,
           .transposed = kernel.transposed,
-          .constants = unionOf(plainConstants(kernel.staged, choice.streamsStores),
+          .constants = unionOf(trafficConstants(kernel.staged, choice.streamsStores),
                                {{"kTileRows", choice.rows}, {"kTileColumns", choice.columns}}),
           .launches = launchOf(tiling, choice.workers),
           .label = "transposing tiles"};

@@ -123,7 +123,11 @@ class ChunkFinder {
 
   // Adds the kernel's results that must be summed to `cut`.
   bool canCut(const Segment& segment, ChunkLoop::Cut& cut) const {
-    const auto isPartial = [&](NodeId id) { return graph_[id].op == Op::PartialSum; };
+    const auto isPartial = [&](NodeId id) {
+      const Node& node = graph_[id];
+      return node.op == Op::PartialSum ||
+             (node.op == Op::Sum && !sameSet(node.reducedAxes(), segment.reduced));
+    };
     if (!(segment.hasStages() || segment.product) || segment.scatters ||
         anyOf(segment.reductions, isPartial) ||
         !allOf(segment.loads, [&](const auto& load) { return canLoad(load.second, cut); })) {

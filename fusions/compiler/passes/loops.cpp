@@ -202,6 +202,12 @@ std::optional<LoopNest> asColumns(const Loops& loops, const StagedKernel& kernel
   return padded(nest, loops);
 }
 
+LoopNest acrossSlices(const Loops& loops) {
+  LoopNest nest{loops.kept, loops.reduced, {}};
+  nest.inner = takeInnermost(nest.kept, loops);
+  return padded(nest, loops);
+}
+
 LoopNest withRunsJoined(LoopNest nest, const StagedKernel& kernel, int64_t copies) {
   Loop& runs = nest.outer.back();
   for (size_t tensor = 0; tensor < kernel.tensors.size(); ++tensor) {
@@ -209,7 +215,10 @@ LoopNest withRunsJoined(LoopNest nest, const StagedKernel& kernel, int64_t copie
       return nest;
     }
   }
-  nest.copies = std::gcd(copies, runs.extent);
+  constexpr int64_t kLeastJoinedRuns = 8;
+  const bool maySpare = nest.outer.size() == 1 && runs.extent >= kLeastJoinedRuns * copies;
+  nest.copies = maySpare ? copies : std::gcd(copies, runs.extent);
+  nest.spareRuns = runs.extent % nest.copies;
   runs.extent /= nest.copies;
   for (int64_t& stride : runs.strides) {
     stride *= nest.copies;

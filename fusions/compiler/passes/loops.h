@@ -31,6 +31,7 @@ struct LoopNest {
   Loop inner;               // reduced in a nest of rows, kept in a nest of columns
   int64_t fold = 1;         // columns: the number of adjacent columns in one slice
   int64_t copies = 1;       // columns: the number of short runs that are joined into one
+  int64_t spareRuns = 0;    // columns: the short runs that are left over after joining
 
   std::vector<Loop> all() const;
   runtime::Access access(int tensor) const;
@@ -64,7 +65,11 @@ LoopNest asRows(const Loops& loops);
 std::optional<LoopNest> asColumns(const Loops& loops, const StagedKernel& kernel,
                                   bool folds = true);
 
-// Joins up to `copies` short runs of a nest of columns into one, where they lie end to end.
+// The nest whose lanes run along the innermost kept loop, however the tensors lie in memory.
+LoopNest acrossSlices(const Loops& loops);
+
+// Joins up to `copies` short runs of a nest of columns into one, where they lie end to end. Only a
+// nest with one long loop of runs may leave some over.
 LoopNest withRunsJoined(LoopNest nest, const StagedKernel& kernel, int64_t copies);
 
 }  // namespace nvfuser_bench::compiler

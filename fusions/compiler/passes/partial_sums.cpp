@@ -18,21 +18,6 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
-// True if a value that depends on `reduction` has other axes or is reduced again. Its kernel then
-// has more to do after the reduction, as a norm has after its statistics.
-bool isSweptAgain(const Graph& graph, NodeId reduction) {
-  std::vector<bool> follows(graph.nodes.size());
-  follows[reduction] = true;
-  for (NodeId id = reduction + 1; id < graph.size(); ++id) {
-    const Node& node = graph[id];
-    follows[id] = anyOf(node.operands, [&](NodeId operand) { return follows[operand]; });
-    if (follows[id] && (node.isReduction() || !sameSet(node.axes, graph[reduction].axes))) {
-      return true;
-    }
-  }
-  return false;
-}
-
 // The first reduction whose kernel can also take the partial sums of `sum`. It must reduce exactly
 // the axes that `sum` keeps, and lie behind the same number of matrix products.
 std::optional<NodeId> hostOf(const Graph& graph, NodeId sum) {
@@ -52,7 +37,22 @@ std::optional<NodeId> hostOf(const Graph& graph, NodeId sum) {
 
 }  // namespace
 
-std::optional<Graph> withPartialSums(const Graph& graph) {
+bool isSweptAgain(const Graph& graph, NodeId reduction) {
+  std::vector<bool> follows(graph.nodes.size());
+  follows[reduction] = true;
+  for (NodeId id = reduction + 1; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    // A join only gives its operands a place in memory, where later kernels find them.
+    follows[id] =
+        !node.isJoin() && anyOf(node.operands, [&](NodeId operand) { return follows[operand]; });
+    if (follows[id] && (node.isReduction() || !sameSet(node.axes, graph[reduction].axes))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::optional<Graph> withSumsInTwoSteps(const Graph& graph, const FirstStep& firstStepOf) {
   Graph result = graph;
   result.nodes.clear();
   std::vector<NodeId> renamed;
@@ -61,18 +61,27 @@ std::optional<Graph> withPartialSums(const Graph& graph) {
     for (NodeId& operand : node.operands) {
       operand = renamed[operand];
     }
-    if (const std::optional<NodeId> host = hostOf(graph, id)) {
-      const Axes part{concat("Part", *host)};
-      node.operands = {result.add({.op = Op::PartialSum,
-                                   .operands = node.operands,
-                                   .axes = unionOf(part, node.axes),
-                                   .attributes = node.attributes})};
-      node.attributes = ReducedAxes{part};
+    if (std::optional<Node> first = firstStepOf(id)) {
+      node.attributes = ReducedAxes{without(first->axes, node.axes)};
+      first->operands = node.operands;
+      node.operands = {result.add(std::move(*first))};
     }
     renamed.push_back(result.add(std::move(node)));
   }
   result.renameSignature(renamed);
   return result.size() > graph.size() ? std::optional(result) : std::nullopt;
+}
+
+std::optional<Graph> withPartialSums(const Graph& graph) {
+  return withSumsInTwoSteps(graph, [&](NodeId id) -> std::optional<Node> {
+    const std::optional<NodeId> host = hostOf(graph, id);
+    if (!host) {
+      return std::nullopt;
+    }
+    return Node{.op = Op::PartialSum,
+                .axes = unionOf({concat("Part", *host)}, graph[id].axes),
+                .attributes = graph[id].attributes};
+  });
 }
 
 }  // namespace nvfuser_bench::compiler

@@ -79,7 +79,7 @@ std::vector<std::string> linesOfBlock(const Program& program, const StagedKernel
   }
   for (const int index : block.stores) {
     const KernelTensor& tensor = kernel.tensors[index];
-    lines.push_back(tensor.partialSums
+    lines.push_back(tensor.addsUp()
                         ? concat("add ", identifier(graph, graph[tensor.value].operands[0]), " to ",
                                  program.buffers[tensor.buffer].name)
                         : printStore(program, tensor.value, tensor.buffer));

@@ -17,6 +17,7 @@
 #include "base/algorithms.h"
 #include "fusions/compiler/ir/views.h"
 #include "fusions/compiler/passes/connect.h"
+#include "fusions/compiler/passes/inner_sums.h"
 #include "fusions/compiler/passes/view_layout.h"
 
 namespace nvfuser_bench::compiler {
@@ -176,9 +177,9 @@ class Segmenter {
     for (const NodeId id : draft_.expression({value})) {
       place(id);
       if (draft_.home.contains(id)) {
-        // A view or a join is read from memory, so it is ready only after the kernel that writes
-        // it.
-        const bool isIndirect = graph()[id].isView() || graph()[id].isJoin();
+        // These are read from memory, so each is ready only after the kernel that writes it.
+        const bool isIndirect =
+            graph()[id].isView() || graph()[id].isJoin() || contains(innerSums_, id);
         first = std::max(first, draft_.home.at(id) + (isIndirect ? 1 : 0));
       } else if (graph()[id].op == Op::Gather) {
         for (const NodeId operand : graph()[id].operands) {
@@ -218,8 +219,12 @@ class Segmenter {
   void placeReduction(NodeId id) {
     const Node& node = graph()[id];
     const Axes& domain = graph()[node.operands[0]].axes;
-    const Axes reduced =
-        node.op == Op::PartialSum ? without(domain, node.reducedAxes()) : node.reducedAxes();
+    const auto host = strategy_.nestsSums ? enclosingReduction(graph(), id) : std::nullopt;
+    if (host) {
+      innerSums_.push_back(id);
+    }
+    const Axes reduced = node.op == Op::PartialSum ? without(domain, node.reducedAxes())
+                                                   : graph()[host.value_or(id)].reducedAxes();
     const auto accepts = [&](const Segment& segment) {
       return !segment.isTiled() && sameSet(segment.domain, domain) &&
              sameSet(segment.reduced, reduced) && segment.reductions.size() < kMaxReductions;
@@ -359,6 +364,7 @@ class Segmenter {
   Draft draft_;
   Strategy strategy_;
   std::vector<Attention> attentions_;
+  std::vector<NodeId> innerSums_;
   std::vector<std::pair<NodeId, int>> writtenInPlace_;  // each join and part that attention writes
 };
 

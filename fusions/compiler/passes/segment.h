@@ -9,6 +9,7 @@ namespace nvfuser_bench::compiler {
 struct Strategy {
   bool tilesAttention = false;
   bool fusesEpilogues = false;  // a product's kernel also computes the pointwise nodes after it
+  bool nestsSums = false;       // a sum over a part of a norm's slice joins the norm's kernel
 };
 
 // Cuts any graph into few kernels.

@@ -55,6 +55,11 @@ class StageAssigner {
            graph_[id].op == Op::ScatterAdd;
   }
 
+  // True for a sum that varies within this kernel's slices. No stage waits for one.
+  bool isOnlyStored(NodeId id) const {
+    return graph_[id].isReduction() && contains(segment_.reductions, id) && isPerElement(id);
+  }
+
   // No tensor of a scatter has its whole domain. There the large ones have a row for each term, or
   // for each place.
   bool isFullSize(const Axes& axes) const {
@@ -69,20 +74,22 @@ class StageAssigner {
     const Buffer& buffer = program_.buffers[access.buffer];
     const bool random = buffer.randomStream.has_value();
     const bool counted = buffer.holdsPositions && isPerElement(access.value);
-    kernel_.tensors.push_back({.buffer = access.buffer,
-                               .value = access.value,
-                               // A random element takes 16 bits of its generator's output.
-                               .elementBytes = random ? 2 : info(buffer.dtype).bytes,
-                               .written = written,
-                               .perElement = isPerElement(access.value),
-                               .fullSize = !random && !counted && isFullSize(buffer.axes),
-                               .random = random,
-                               .partialSums = written && graph_[access.value].op == Op::PartialSum,
-                               .inPlace = written && program_.isInput(access.buffer),
-                               .readLater = written && program_.isLoaded(access.buffer),
-                               .isConstant = program_.isConstant(access.buffer),
-                               .positions = counted,
-                               .lookup = buffer.lookup.has_value()});
+    kernel_.tensors.push_back(
+        {.buffer = access.buffer,
+         .value = access.value,
+         // A random element takes 16 bits of its generator's output.
+         .elementBytes = random ? 2 : info(buffer.dtype).bytes,
+         .written = written,
+         .perElement = isPerElement(access.value),
+         .fullSize = !random && !counted && isFullSize(buffer.axes),
+         .random = random,
+         .partialSums = written && graph_[access.value].op == Op::PartialSum,
+         .innerSums = written && graph_[access.value].op == Op::Sum && isOnlyStored(access.value),
+         .inPlace = written && program_.isInput(access.buffer),
+         .readLater = written && program_.isLoaded(access.buffer),
+         .isConstant = program_.isConstant(access.buffer),
+         .positions = counted,
+         .lookup = buffer.lookup.has_value()});
     return static_cast<int>(kernel_.tensors.size()) - 1;
   }
 
@@ -93,12 +100,12 @@ class StageAssigner {
   }
 
   // The first stage in which each node can be computed. A reduction is ready one stage after its
-  // operand. Partial sums are only stored, so nothing waits for them.
+  // operand.
   std::vector<size_t> earliestStages() const {
     std::vector<size_t> earliest(graph_.nodes.size(), 0);
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (contains(segment_.reductions, id)) {
-        earliest[id] = earliest[graph_[id].operands[0]] + (graph_[id].op == Op::PartialSum ? 0 : 1);
+        earliest[id] = earliest[graph_[id].operands[0]] + (isOnlyStored(id) ? 0 : 1);
       } else if (!isLeaf(id)) {
         for (const NodeId operand : graph_[id].operands) {
           earliest[id] = std::max(earliest[id], earliest[operand]);
@@ -113,7 +120,7 @@ class StageAssigner {
     auto& stages = kernel_.stages;
     stages.resize(1);
     for (const NodeId id : segment_.reductions) {
-      if (graph_[id].op != Op::PartialSum) {
+      if (!isOnlyStored(id)) {
         stages.resize(std::max(stages.size(), earliest[id] + 1));
         appendUnique(stages[earliest[id] - 1].accumulators, accumulatorOf(graph_[id]));
       }
@@ -134,25 +141,29 @@ class StageAssigner {
     std::vector<NodeId> values;
     for (const int tensor : block.stores) {
       const NodeId value = kernel_.tensors[tensor].value;
-      values.push_back(kernel_.tensors[tensor].partialSums ? graph_[value].operands[0] : value);
+      values.push_back(kernel_.tensors[tensor].addsUp() ? graph_[value].operands[0] : value);
     }
     return values;
   }
 
   bool endsSweep(NodeId id) const { return isLeaf(id) || !isPerElement(id); }
 
+  std::vector<NodeId> sweptAncestry(NodeId value) const {
+    return graph_.ancestry({value}, [&](NodeId id) { return endsSweep(id); });
+  }
+
+  bool isCostly(NodeId value) const {
+    return anyOf(sweptAncestry(value), [&](NodeId id) {
+      return isPerElement(id) && (graph_[id].op == Op::Random || graph_[id].isCostly());
+    });
+  }
+
   // Keeping a value takes room on chip. That pays if it is costly to compute, or if it replaces
   // several inputs that would have to be held instead.
   bool isWorthKeeping(NodeId value) const {
-    int inputs = 0;
-    for (const NodeId id : graph_.ancestry({value}, [&](NodeId id) { return endsSweep(id); })) {
-      const Node& node = graph_[id];
-      if (isPerElement(id) && (node.op == Op::Random || node.isCostly())) {
-        return true;
-      }
-      inputs += isLeaf(id) && sameSet(node.axes, kernel_.domain) ? 1 : 0;
-    }
-    return inputs > 1;
+    return isCostly(value) || std::ranges::count_if(sweptAncestry(value), [&](NodeId id) {
+                                return isLeaf(id) && sameSet(graph_[id].axes, kernel_.domain);
+                              }) > 1;
   }
 
   // Lists the nodes that a stage's accumulators and stores need. Each stage computes its own
@@ -171,7 +182,7 @@ class StageAssigner {
     const auto stops = [&](NodeId id) { return endsSweep(id) || isTakenOver(id); };
     for (const NodeId id : graph_.ancestry(roots, stops)) {
       if (isTakenOver(id)) {
-        kernel_.kept[id] = {info(graph_[id].dtype).bytes, firstStage_.at(id), index};
+        kernel_.kept[id] = {info(graph_[id].dtype).bytes, firstStage_.at(id), index, isCostly(id)};
       } else if (!endsSweep(id)) {
         firstStage_.emplace(id, index);
       }

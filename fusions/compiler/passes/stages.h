@@ -15,6 +15,7 @@ struct KernelTensor {
   bool fullSize;    // is in memory, and has every axis of the domain
   bool random;
   bool partialSums;      // the kernel adds to it, in the row of the current part
+  bool innerSums;        // has sums over parts of a slice, which the kernel takes on its way
   bool inPlace;          // is an input that the kernel overwrites
   bool readLater;        // is written here, and read by a kernel of the same program
   bool isConstant;       // is an input of the program that none of its kernels updates
@@ -24,6 +25,7 @@ struct KernelTensor {
   int firstStage = -1;   // the first and last stages that use it
   int lastStage = -1;
 
+  bool addsUp() const { return partialSums || innerSums; }  // the operand of its value
   bool isLarge() const { return perElement && fullSize; }
   bool isReread() const { return isLarge() && !lookup && lastStage > firstStage; }
   bool isWeight() const { return perElement && !fullSize && !isIndex && isConstant; }
@@ -34,6 +36,7 @@ struct KeptValue {
   int elementBytes;
   int firstStage;
   int lastStage;
+  bool isCostly;  // otherwise it is kept because it stands for several inputs
 };
 
 struct Accumulator {
@@ -69,6 +72,7 @@ struct StagedKernel {
 
   bool reduces() const { return stages.size() > 1; }
   bool hasLookups() const { return anyOf(tensors, std::mem_fn(&KernelTensor::lookup)); }
+  bool hasInnerSums() const { return anyOf(tensors, std::mem_fn(&KernelTensor::innerSums)); }
   int64_t partialSums() const;
   int64_t fullSizeOutputs() const;
   // The element size of each input and kept value that one stage hands to a later one. With

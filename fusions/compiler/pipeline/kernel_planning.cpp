@@ -96,6 +96,10 @@ bool planKernel(const Program& program, const Segment& segment, Extents& extents
   // The candidates that keep costly values between sweeps come first, then those that recompute
   // them.
   StagedKernel kernel = assignStages(program, segment, /*keepsValues=*/!segment.scatters);
+  if (kernel.hasInnerSums() && (languageOf(target) == Language::Cuda || !kernel.reduces())) {
+    result.decision.declined.emplace_back("inner sums need a CPU's reduction to join");
+    return false;
+  }
   if (languageOf(target) == Language::Cpu && segment.reduced.empty() && !segment.scatters) {
     const Loops loops = buildLoops(program, kernel, extents, buffers);
     if (const auto axes = axesOfPointwiseSlices(program, kernel, loops, extents)) {

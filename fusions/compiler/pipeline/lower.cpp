@@ -6,11 +6,12 @@
 // They cannot know which fusions will pay, so lower() returns several forms of the program, and
 // plan() takes the first for which every kernel gets a schedule. The backward pass of a layer norm,
 // for example, has the forms "column sums within rows" and "plain". It gets the first with 8192
-// rows, and the second with 2.
+// rows, and the second with 2. The form with inner_sums skips spread_factors and the other sums.
 #include "base/errors.h"
 #include "fusions/compiler/ir/verifier.h"
 #include "fusions/compiler/passes/contract.h"
 #include "fusions/compiler/passes/exact_comparisons.h"
+#include "fusions/compiler/passes/inner_sums.h"
 #include "fusions/compiler/passes/missed_attention.h"
 #include "fusions/compiler/passes/online_sums.h"
 #include "fusions/compiler/passes/partial_sums.h"
@@ -27,6 +28,7 @@ namespace {
 struct Version {
   Graph graph;
   std::vector<std::string> changes{};
+  bool nestsSums = false;
 };
 
 // Puts before each of `versions` what `pass` makes of it, where it applies.
@@ -76,9 +78,14 @@ Programs lowerGraph(const Graph& graph, const std::optional<Graph>& forward) {
     findChunkLoop(program);
     programs.push_back(std::make_shared<Program>(std::move(program)));
   };
-  const std::vector<Version> versions =
+  std::vector<Version> versions =
       withVariants(withVariants({{plain}}, withOnlineSums, "online sums"), withPartialSums,
                    "column sums within rows");
+  // Inner sums take the place of the kernel for which factors are spread.
+  if (const auto nested = withInnerSums(withExactComparisons(history->simplified, false))) {
+    versions.insert(versions.begin(),
+                    {simplify(contract(*nested)), {"inner sums within slices"}, true});
+  }
   const auto choices = [](bool applies) {
     return applies ? std::vector{true, false} : std::vector{false};
   };
@@ -87,7 +94,7 @@ Programs lowerGraph(const Graph& graph, const std::optional<Graph>& forward) {
   for (const bool tilesAttention : choices(!findAttention(plain).empty())) {
     for (const bool fusesEpilogues : choices(multiplies)) {
       for (const Version& version : versions) {
-        add(version, {tilesAttention, fusesEpilogues});
+        add(version, {tilesAttention, fusesEpilogues, version.nestsSums});
       }
     }
   }

@@ -22,7 +22,8 @@ struct Refusal {
 };
 
 // A kernel that holds its rows reads them only once anyway. Without an online sum it can also keep
-// its exponentials, where with one it must compute them twice.
+// its exponentials, where with one it must compute them twice. A band in a CPU's shared cache
+// keeps none.
 bool wastesOnlineSums(const Plan& plan) {
   std::vector<const KernelPlan*> online;
   for (const KernelPlan& kernel : plan.kernels) {
@@ -31,8 +32,10 @@ bool wastesOnlineSums(const Plan& plan) {
       online.push_back(&kernel);
     }
   }
-  return !online.empty() &&
-         allOf(online, [](const KernelPlan* each) { return each->schedule.holdsSlice; });
+  return !online.empty() && allOf(online, [](const KernelPlan* each) {
+    const Schedule& own = each->schedule;
+    return own.holdsSlice && !(own.holdsFarAway && own.tile == TileKind::Columns);
+  });
 }
 
 // The segments in the order in which they get kernels. Those of a chunk loop come once for the

@@ -30,9 +30,15 @@ void planRangeCheck(const Program& program, const Segment& segment, const Extent
   const IndexRange& range = segment.checks.value();
   const BufferId id = segment.loads.at(range.values);
   const Layout& layout = buffers[id];
-  std::vector<Loop> loops{{1, {0}}};
+  // Each loop past the first costs a division for every element.
+  std::vector<Loop> loops;
   for (size_t dimension = 0; dimension < layout.sizes.size(); ++dimension) {
-    appendMerging(loops, {layout.sizes[dimension], {layout.strides[dimension]}});
+    if (layout.sizes[dimension] != 1) {
+      appendMerging(loops, {layout.sizes[dimension], {layout.strides[dimension]}});
+    }
+  }
+  if (loops.empty()) {
+    loops.push_back({1, {0}});
   }
   const int64_t elements = tripCount(loops);
   Schedule& schedule = result.schedule;

@@ -61,6 +61,7 @@ struct Tiling {
   Size stepLength = 1;   // CPU: elements of a row, or runs of a band of columns
   Size fold = 1;
   Size copies = 1;
+  Size spareRuns = 0;   // CPU: the runs after the last whole set of `copies`
   Size parts = 1;       // CPU: of partial sums
   Size lookahead = 0;   // CPU: the steps by which prefetching leads
   Size tiles = 0;       // CUDA, products and attention

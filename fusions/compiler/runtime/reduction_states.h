@@ -37,7 +37,8 @@ struct Max {
   Value largest = splat(-infinity());
 
   void anchor(Value /*first*/) {}
-  void add(Value x) { largest = maximum(largest, x); }
+  // Only the first operand is tested for NaN, so this order keeps the test out of the chain.
+  void add(Value x) { largest = maximum(x, largest); }
   static Max emptied() { return {}; }
   void absorb(const Max& block) { add(block.largest); }
   void recount(Value /*values*/) {}
@@ -71,7 +72,7 @@ struct Exponentials {
   void anchor(Value /*first*/) {}
 
   void add(Value x) {
-    largest = maximum(largest, x);
+    largest = maximum(x, largest);
     if (__builtin_expect(anyGreater(x - pivot, splat(kLargestExponent)), false)) {
       moveTo(nearestFinite(maximum(x, pivot)));
     }

@@ -32,7 +32,9 @@ class Columns : public Worker<Plan> {
   Size slicesPerTile() const { return arguments.tiling.tileWidth; }
   Size slices() const { return slices_; }
   Size valuesPerRun() const { return ceilDiv<Size>(slicesPerTile() * fold() * copies(), kLanes); }
-  Size valuesPerSweep() const { return steps_ * runsPerStep() * valuesPerRun(); }
+  Size valuesPerSweep() const {
+    return (steps_ * runsPerStep() + Plan::kHasSpareRuns) * valuesPerRun();
+  }
 
   Size slicesIn(Size tile) const {
     return smaller(slicesPerTile(), arguments.extent[kInner] - tile % bands_ * slicesPerTile());
@@ -48,13 +50,22 @@ class Columns : public Worker<Plan> {
   template <class Kernel, class... Passes>
   void sweep(Kernel& kernel, const Passes&... passes) const {
     const Size begin = this->split * arguments.tiling.splitLength;
-    const Size end = smaller(steps_, begin + arguments.tiling.splitLength);
+    // The runs that joining left over make one more step, which is a single shorter run.
+    const Size limit = begin + arguments.tiling.splitLength;
+    const Size end = limit < steps_ ? limit : steps_ + Plan::kHasSpareRuns;
     Place here = placeOf(begin);
     Place ahead = placeOf(begin + arguments.tiling.lookahead);
     for (Size index = 0; index < end - begin; ++index) {
-      const Step step{index, smaller(runsPerStep(), arguments.extent[kRun] - here.index[kRun])};
+      Step step{index, smaller(runsPerStep(), arguments.extent[kRun] - here.index[kRun]), length()};
+      if (Plan::kHasSpareRuns && begin + index == steps_) {
+        here.index[kRun] = arguments.extent[kRun];
+        here.index[kInner] = 0;
+        step = {index, 1, slices_ * arguments.tiling.spareRuns};
+      }
       (passes.seek(kernel, here, ahead), ...);
-      if constexpr (kValueFillsLines || Plan::kFinishesAtOnce) {
+      if constexpr (Plan::kFinishesAtOnce) {
+        sweepAndFinish(kernel, step, passes...);
+      } else if constexpr (kValueFillsLines) {
         sweepTogether(kernel, step, passes...);
       } else {
         sweepInBlocks(kernel, step, passes...);
@@ -74,19 +85,31 @@ class Columns : public Worker<Plan> {
   struct Step {
     Size index;
     Size runs;
+    Size length;  // of each run
   };
 
   Size runsPerStep() const { return arguments.tiling.stepLength; }
   Size length() const { return slices_ * fold() * copies(); }
 
   template <class Visit>
-  void forValuesOfRun(Visit visit) const {
+  static void forValuesOfRun(Size length, Visit visit) {
     Size column = 0;
-    for (; column + kLanes <= length(); column += kLanes) {
+    for (; column + kLanes <= length; column += kLanes) {
       visit(Flag<false>{}, column, kLanes);
     }
-    if (column < length()) {
-      visit(Flag<true>{}, column, static_cast<int>(length() - column));
+    if (column < length) {
+      visit(Flag<true>{}, column, static_cast<int>(length - column));
+    }
+  }
+
+  // Prefetches kValues Values at column `ahead` of a later step, and moves on along its runs.
+  template <int kValues, class Kernel, class... Passes>
+  void prefetch(Kernel& kernel, Size& ahead, const Passes&... passes) const {
+    (passes.template prefetch<kValues>(kernel, 0, ahead), ...);
+    ahead += kValues * kLanes;
+    if (__builtin_expect(ahead >= length(), false)) {
+      ahead = 0;
+      (passes.prefetchNextRun(kernel), ...);
     }
   }
 
@@ -96,23 +119,29 @@ class Columns : public Worker<Plan> {
   void sweepTogether(Kernel& kernel, Step step, const Passes&... passes) const {
     Size serial = step.index * runsPerStep() * valuesPerRun();
     Size ahead = 0;
-    forValuesOfRun([&](auto partial, Size column, int lanes) {
+    forValuesOfRun(step.length, [&](auto partial, Size column, int lanes) {
       (passes.enter(kernel, column, step.index), ...);
       Size run = 0;
       do {
-        (passes.prefetch(kernel, 0, ahead), ...);
-        ahead += kLanes;
-        if (__builtin_expect(ahead >= length(), false)) {
-          ahead = 0;
-          (passes.prefetchNextRun(kernel), ...);
-        }
+        prefetch<1>(kernel, ahead, passes...);
         (passes.template visit<partial.kValue>(kernel, {run, column, lanes, serial}), ...);
         ++serial;
       } while (++run < step.runs);
       (passes.leave(kernel, column), ...);
-      if constexpr (Plan::kFinishesAtOnce) {
-        kernel.perSlice(Stage<1>{}, SliceAt{column, lanes});
+    });
+  }
+
+  // Takes one Value's columns down all runs, and finishes their slices. Each visit prefetches its
+  // own place in a later tile, since looked-up runs do not follow each other in memory.
+  template <class Kernel>
+  void sweepAndFinish(Kernel& kernel, Step step, const Pass<0, Plan>& pass) const {
+    forValuesOfRun(step.length, [&](auto partial, Size column, int lanes) {
+      pass.enter(kernel, column, 0);
+      for (Size run = 0; run < step.runs; ++run) {
+        pass.prefetch(kernel, run, column);
+        pass.template visit<partial.kValue>(kernel, {run, column, lanes, 0});
       }
+      kernel.perSlice(Stage<1>{}, SliceAt{column, lanes});
     });
   }
 
@@ -132,28 +161,23 @@ class Columns : public Worker<Plan> {
     // sit idle.
     const Size visitsPerPrefetch = 2 * (Size{passes.active} + ...);
     Size visitsLeft = 0;
-    const auto prefetch = [&] {
+    const auto prefetchInTurn = [&] {
       if (--visitsLeft < 0) {
         visitsLeft = visitsPerPrefetch - 1;
-        (passes.template prefetch<2>(kernel, 0, ahead), ...);
-        ahead += 2 * kLanes;
-        if (__builtin_expect(ahead >= length(), false)) {
-          ahead = 0;
-          (passes.prefetchNextRun(kernel), ...);
-        }
+        prefetch<2>(kernel, ahead, passes...);
       }
     };
     Block block{step, 0, {0, 0, kLanes, step.index * runsPerStep() * valuesPerRun()}};
-    for (Size left = length() / kLanes; left > 0; left -= block.values) {
+    for (Size left = step.length / kLanes; left > 0; left -= block.values) {
       block.values = smaller(left, kValuesPerBlock);
-      (sweepBlock<false>(kernel, block, passes, prefetch), ...);
+      (sweepBlock<false>(kernel, block, passes, prefetchInTurn), ...);
       block.first.column += block.values * kLanes;
       block.first.serial += block.values * step.runs;
     }
-    if (block.first.column < length()) {
+    if (block.first.column < step.length) {
       block.values = 1;
-      block.first.lanes = static_cast<int>(length() - block.first.column);
-      (sweepBlock<true>(kernel, block, passes, prefetch), ...);
+      block.first.lanes = static_cast<int>(step.length - block.first.column);
+      (sweepBlock<true>(kernel, block, passes, prefetchInTurn), ...);
     }
   }
 
@@ -298,8 +322,9 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
     anchored_ = step > 0;
   }
 
-  // The spare lanes of a partial Value belong to no slice, so they need no mask.
-  void add(const Cursor& at, Value x) {
+  template <class At>
+  void add(At at, Value x) {
+    lanes_ = at.lanes;
     if (__builtin_expect(!anchored_, false)) {
       block_.anchor(x);
       columns_[at.column / kLanes].anchor(x);
@@ -311,7 +336,12 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
 
   void leave(Size column) {
     block_.recount(splat(static_cast<float>(values_)));
-    columns_[valueAt(column)].absorb(block_);
+    State& total = columns_[valueAt(column)];
+    // Otherwise the other lanes of a partial Value belong to no slice, and need no mask.
+    if (Plan::kHasSpareRuns && lanes_ < kLanes) {
+      block_ = selectLanes(0, lanes_, block_, total.emptied());
+    }
+    total.absorb(block_);
   }
 
   void close() {
@@ -357,6 +387,7 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
   State* columns_;
   State block_;
   int values_ = 0;
+  int lanes_ = kLanes;
   bool anchored_ = false;
 };
 

@@ -73,7 +73,16 @@ class Lookup : public Operand {
   static constexpr bool kReadsRows = readsRows(kAccess, kIndexAccess);
 
  public:
-  explicit Lookup(Tile& tile) : table_{tile.arguments}, elements_(tile), indices_(tile) {
+  explicit Lookup(Tile& tile)
+      : table_{tile.arguments},
+        elements_(tile),
+        indices_(tile),
+        rows_(tile.template allocatePrivate<const T*>(Plan::kStages * kMostRuns)),
+        rowsAhead_(tile.template allocatePrivate<const T*>(kMostRuns)) {
+    const auto& tiling = tile.arguments.tiling;
+    const Size step = smaller(Tile::kSweepsAlongRuns ? tiling.stepLength : tiling.tileWidth,
+                              tile.arguments.extent[Tile::kInner]);
+    lastColumn_ = ceilDiv<Size>(step, native::kWidth) * native::kWidth - 1;
     for (int loop = 0; loop < Tile::kInner; ++loop) {
       lastIndex_ += (tile.arguments.extent[loop] - 1) * table_.indices().stride[loop];
     }
@@ -95,6 +104,12 @@ class Lookup : public Operand {
       }
       aim(ahead_[kStage], origin.offsetIn(table_.elements()) + ahead.offsetIn(table_.elements()),
           origin.offsetIn(table_.indices()) + ahead.offsetIn(table_.indices()));
+      if constexpr (finishesAtOnce<Plan>()) {
+        for (Size run = 0; run < table_.arguments.extent[Tile::kRun]; ++run) {
+          rowsAhead_[run] = ahead_[kStage].row;
+          prefetchNextRun<kStage>();
+        }
+      }
     }
   }
 
@@ -110,10 +125,9 @@ class Lookup : public Operand {
   template <class At>
   void prefetch(At at) const {
     if constexpr (kReadsRows) {
-      const auto* from = reinterpret_cast<const char*>(ahead_[At::kStage].row + at.column);
-#pragma GCC unroll 2
-      for (unsigned line = 0; line < At::kValues * sizeof(Packet<T>); line += kCacheLine) {
-        prefetchLine(from + line);
+      const T* row = finishesAtOnce<Plan>() ? rowsAhead_[at.run] : ahead_[At::kStage].row;
+      for (int value = 0; value < At::kValues; ++value) {
+        Packet<T>::prefetchNear(row + at.column + value * kLanes, 0);
       }
     }
   }
@@ -129,7 +143,7 @@ class Lookup : public Operand {
       return lookUpEach<T>(table_, elements_.of(at), elements_.stride(), indices_.of(at),
                            indices_.stride(), at.lanes);
     }
-    const T* row = rows_[At::kStage][kMostRuns > 1 ? at.run : 0];
+    const T* row = rows_[At::kStage * kMostRuns + (kMostRuns > 1 ? at.run : 0)];
     if (__builtin_expect(row == nullptr, false)) {
       return Packet<T>::encode(splat(0));
     }
@@ -161,20 +175,26 @@ class Lookup : public Operand {
     for (Size run = 0; run < runs; ++run) {
       const ElementAt<kStage, false> start{{run, 0, kLanes, 0}};
       const Size index = table_.indexAt(indices_.of(start));
-      rows_[kStage][run] = table_.has(index) ? table_.address(index, elements_.of(start)) : nullptr;
+      rows_[kStage * kMostRuns + run] =
+          table_.has(index) ? table_.address(index, elements_.of(start)) : nullptr;
     }
   }
 
   void aim(Ahead& ahead, Size element, Size index) const {
     const Size row = table_.indexAt(smaller(index, lastIndex_));
     ahead = {element, index, table_.address(table_.has(row) ? row : 0, element)};
+    // Unless the row starts on a cache line, it ends in one that no Value's prefetch reaches.
+    __builtin_prefetch(ahead.row + lastColumn_);
   }
 
   Table<Plan, kTensor, T, Integer, kCount> table_;
   Offsets<Tile, kTensor, kAccess> elements_;
   Offsets<Tile, kTensor + 1, kIndexAccess> indices_;
-  const T* rows_[Plan::kStages][kMostRuns];
+  // In the workspace: an array that a loop indexes would keep the whole kernel out of registers.
+  const T** rows_;
+  const T** rowsAhead_;  // for a sweep that prefetches in all runs of a step at once
   Ahead ahead_[Plan::kStages];
+  Size lastColumn_;     // that a step's loads touch, whether masked or not
   Size lastIndex_ = 0;  // the offset of the last index, past which no prefetch may read
 };
 

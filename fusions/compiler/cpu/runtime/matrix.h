@@ -18,9 +18,6 @@ constexpr int kPanel = kBlockVectors * native::kWidth;
 // into a few sets of the cache.
 constexpr int kRowPadding = kCacheLine / sizeof(float);
 
-inline Value loadFloats(const float* from) { return Packet<float>::load(from).decode(); }
-inline void storeFloats(float* to, Value x) { Packet<float>::encode(x).store(to); }
-
 // A left operand, read one element at a time.
 template <Size kRowStride, Size kDepthStride>
 struct Elements {

@@ -32,6 +32,14 @@ inline Words multiplyEven(Words a, Words b) {
   return (Words)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 }
 inline Words reverseFours(Words x) { return (Words)_mm256_shuffle_epi32((__m256i)x, 0x1b); }
+// A quad is four neighbouring lanes. This loads each from `stride` floats after the last.
+inline Floats loadQuads(const float* from, Size stride) {
+  return _mm256_loadu2_m128(from + stride, from);
+}
+template <int kQuad>
+void storeQuad(float* to, Floats x) {
+  _mm_storeu_ps(to, _mm256_extractf128_ps(x, kQuad));
+}
 inline Floats floor(Floats x) { return _mm256_floor_ps(x); }
 inline Floats sqrt(Floats x) { return _mm256_sqrt_ps(x); }
 inline void stream(void* to, Floats low, Floats high) {

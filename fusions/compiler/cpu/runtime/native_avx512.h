@@ -63,6 +63,18 @@ inline Floats pick(Floats a, Floats b, Ints lanes) {
   return _mm512_permutex2var_ps(a, (__m512i)lanes, b);
 }
 
+// A quad is four neighbouring lanes. This loads each from `stride` floats after the last.
+inline Floats loadQuads(const float* from, Size stride) {
+  __m512 all = _mm512_castps128_ps512(_mm_loadu_ps(from));
+  all = _mm512_insertf32x4(all, _mm_loadu_ps(from + stride), 1);
+  all = _mm512_insertf32x4(all, _mm_loadu_ps(from + 2 * stride), 2);
+  return _mm512_insertf32x4(all, _mm_loadu_ps(from + 3 * stride), 3);
+}
+template <int kQuad>
+void storeQuad(float* to, Floats x) {
+  _mm_storeu_ps(to, _mm512_extractf32x4_ps(x, kQuad));
+}
+
 // Only AMD's processors, which SSE4A identifies, use vdpbf16ps. On Intel's it is slower than two
 // multiply-adds.
 #if defined(__AVX512BF16__) && defined(__SSE4A__)

@@ -55,6 +55,15 @@ inline Words multiplyEven(Words a, Words b) {
 inline Words reverseFours(Words x) { return Words{x[3], x[2], x[1], x[0]}; }
 inline void finishStreaming() {}
 
+// A quad is four neighbouring lanes, and so a whole vector.
+inline Floats loadQuads(const float* from, Size /*stride*/) {
+  return Floats{from[0], from[1], from[2], from[3]};
+}
+template <int kQuad>
+void storeQuad(float* to, Floats x) {
+  __builtin_memcpy(to, &x, sizeof(x));
+}
+
 // `count` may lie outside [0, kWidth].
 template <class Vector>
 void loadFirst(Vector& to, const void* from, int count) {

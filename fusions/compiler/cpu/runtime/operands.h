@@ -34,6 +34,12 @@ struct SliceAt {
   int lanes;
 };
 
+// Only the plan of a band of columns has this constant.
+template <class Plan>
+constexpr bool finishesAtOnce() {
+  return requires { requires Plan::kFinishesAtOnce != 0; };
+}
+
 // The hooks that a sweep calls on each operand. They do nothing unless a subclass hides them.
 // open() and close() come before and after a stage's sweep. savePartial() and mergePartials() carry
 // the totals of split slices from one launch to the next.
@@ -52,6 +58,10 @@ struct Operand {
   void close() {}
   void savePartial() {}
   void mergePartials() {}
+  // Only transposed rows call these. move() is a turn to prefetch or write one Value of a tile.
+  void move(auto /*stage*/, Size /*value*/) const {}
+  void endTile() {}
+  void endPart(Size /*part*/) {}
 };
 
 template <class Tile, int kTensor, class T, Access kAccess>
@@ -267,6 +277,9 @@ class SliceTensor {
     }
     if (Tile::kSliceInEachLane && stride() == 1 && at.lanes == kLanes) {
       const auto packet = Packet<T>::encode(x);
+      if constexpr (finishesAtOnce<typename Tile::Plan>() && !streams()) {
+        Packet<T>::prefetchFar(address(at), kStoreLeadBytes);
+      }
       streams() ? packet.streamIfAligned(address(at)) : packet.store(address(at));
     } else if (!Tile::kSliceInEachLane || stride() == 1) {
       Packet<T>::encode(x).storeFirst(address(at), at.lanes);
@@ -276,12 +289,10 @@ class SliceTensor {
   }
 
  private:
+  static constexpr int kStoreLeadBytes = 4096;
+
   static constexpr bool streams() {
-    using Plan = typename Tile::Plan;
-    if constexpr (requires { Plan::kFinishesAtOnce; }) {
-      return Plan::kFinishesAtOnce && Plan::kStreamsStores;
-    }
-    return false;
+    return finishesAtOnce<typename Tile::Plan>() && Tile::Plan::kStreamsStores;
   }
 
   Size stride() const { return tile_.arguments.tensor[kTensor].stride[Tile::kInner]; }
@@ -349,6 +360,16 @@ class Slot : public Operand {
 
  private:
   Floats value_{};
+};
+
+// A slot of a tile that is one Value wide, in which lanes belong to different slices.
+class SlotOfLanes : public Operand {
+ public:
+  void set(SliceAt /*at*/, Value x) { value_ = x; }
+  Value get(const Cursor& /*at*/) const { return value_; }
+
+ private:
+  Value value_{};
 };
 
 // Accumulates over a sweep. Each schedule specialises it.

@@ -134,15 +134,9 @@ class SliceTensor<PackedRows<Plan>, kTensor, T> {
 };
 
 template <class Plan>
-class Slot<PackedRows<Plan>> : public Operand {
+class Slot<PackedRows<Plan>> : public SlotOfLanes {
  public:
   explicit Slot(PackedRows<Plan>& /*tile*/) {}
-
-  void set(SliceAt /*at*/, Value x) { value_ = x; }
-  Value get(const Cursor& /*at*/) const { return value_; }
-
- private:
-  Value value_{};
 };
 
 template <class Plan, class State>

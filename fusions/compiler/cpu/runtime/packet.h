@@ -45,13 +45,24 @@ struct Packet {
     asm volatile("");
   }
 
+  // The same for the second-level cache.
+  static void prefetchFar(const void* address, Size leadBytes) {
+#pragma GCC unroll 2
+    for (unsigned line = 0; line < sizeof(Packet); line += kCacheLine) {
+      // As an integer, since the address may lie outside every object.
+      const auto ahead = reinterpret_cast<unsigned long>(address) + leadBytes + line;
+      prefetchLine(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+    }
+  }
+
   static Packet loadFirst(const T* from, int count) {
     if constexpr (kIsInteger<T>) {
       return gather(from, 1, count);
     } else {
       Packet packet;
       native::loadFirst(packet.low, from, count);
-      native::loadFirst(packet.high, from + kHalf, count - kHalf);
+      // A load waits for its cache line even if all its lanes are masked.
+      native::loadFirst(packet.high, count > kHalf ? from + kHalf : from, count - kHalf);
       return packet;
     }
   }
@@ -111,6 +122,9 @@ struct Packet {
     }
   }
 };
+
+inline Value loadFloats(const float* from) { return Packet<float>::load(from).decode(); }
+inline void storeFloats(float* to, Value x) { Packet<float>::encode(x).store(to); }
 
 // The lanes of `a` from `first` on, and then those of `b`.
 inline Value lanesFrom(Size first, Value a, Value b) {

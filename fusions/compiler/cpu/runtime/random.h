@@ -48,6 +48,17 @@ class Random : public Operand {
     return spaced(tile_.origin.offsetIn(tensor()) + at.first * stride, stride, at.lanes);
   }
 
+  // The numbers of the elements from `index` on.
+  Value consecutive(Bits64 index) const {
+    const Words first = blocksFrom(index / kElementsPerCounter);
+    if (__builtin_expect(index % kElementsPerCounter == 0, true)) {
+      return fromHalfwords(Packet<Half>::load(reinterpret_cast<const Half*>(&first)));
+    }
+    const Words both[2] = {first, blocksFrom((index + kLanes) / kElementsPerCounter)};
+    return fromHalfwords(
+        Packet<Half>::load(reinterpret_cast<const Half*>(both) + index % kElementsPerCounter));
+  }
+
  private:
   static constexpr int kStockedValues = 16;
   static constexpr int kChains = 4;
@@ -134,16 +145,6 @@ class Random : public Operand {
       return __builtin_convertvector((native::Ints)native::extend(bits), Floats);
     };
     return {convert(packet.low), convert(packet.high)};
-  }
-
-  Value consecutive(Bits64 index) const {
-    const Words first = blocksFrom(index / kElementsPerCounter);
-    if (__builtin_expect(index % kElementsPerCounter == 0, true)) {
-      return fromHalfwords(Packet<Half>::load(reinterpret_cast<const Half*>(&first)));
-    }
-    const Words both[2] = {first, blocksFrom((index + kLanes) / kElementsPerCounter)};
-    return fromHalfwords(
-        Packet<Half>::load(reinterpret_cast<const Half*>(both) + index % kElementsPerCounter));
   }
 
   template <int kStage>

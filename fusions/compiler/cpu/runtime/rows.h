@@ -67,7 +67,7 @@ class Rows : public Worker<Plan> {
     Size serial = 0;
     for (Size step = begin; step < end; ++step) {
       const Size left = arguments.extent[kInner] - here.index[kInner];
-      const Size length = Plan::kOneStep ? left : smaller(stepLength(), left);
+      const Size length = Plan::kStepIsRun ? left : smaller(stepLength(), left);
       (passes.seek(kernel, here, ahead), ...);
       (passes.enter(kernel, 0, step - begin), ...);
       Size column = 0;
@@ -82,8 +82,8 @@ class Rows : public Worker<Plan> {
         ++serial;
       }
       (passes.leave(kernel, 0), ...);
-      advance(here);
-      advance(ahead);
+      advance</*kMayLeaveTile=*/false>(here);
+      advance</*kMayLeaveTile=*/(Plan::kStages > 1)>(ahead);
     }
   }
 
@@ -100,15 +100,24 @@ class Rows : public Worker<Plan> {
       place.index[kNextSlice] = step / steps_;
       place.template locate<Plan::kKeptLoops, Plan::kOuterLoops>(arguments,
                                                                  step % steps_ / stepsPerRun_);
-      place.index[kInner] = step % stepsPerRun_ * stepLength();
+      place.index[kInner] = Plan::kStepIsRun ? 0 : step % stepsPerRun_ * stepLength();
     }
     return place;
   }
 
+  // Where a place only counts runs, the compiler can turn its offsets into running pointers.
+  template <bool kMayLeaveTile>
   void advance(Place& place) const {
-    place.index[kInner] += stepLength();
-    if (place.index[kInner] >= arguments.extent[kInner]) {
+    if constexpr (!Plan::kStepIsRun) {
+      place.index[kInner] += stepLength();
+      if (place.index[kInner] < arguments.extent[kInner]) {
+        return;
+      }
       place.index[kInner] = 0;
+    }
+    if constexpr (!kMayLeaveTile && Plan::kOuterLoops == 1) {
+      ++place.index[Base::kRun];
+    } else {
       place.index[kNextSlice] += this->advanceRun(place, 1);
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/functions.h"
+#include "fusions/compiler/cpu/runtime/inner_sums.h"
 #include "fusions/compiler/cpu/runtime/lookups.h"
 #include "fusions/compiler/cpu/runtime/random.h"
 #include "fusions/compiler/runtime/stage.h"
