@@ -29,6 +29,9 @@ namespace {
 // Each step is summed apart and then added to the total, so its length bounds the rounding error.
 constexpr int64_t kMaxRowStep = 2048;
 constexpr int64_t kMinRunsPerStep = 2;
+// A band that only reads takes more runs at once. Memory serves several streams faster than one,
+// and each total is then loaded and stored less often.
+constexpr int64_t kMinRunsPerReadingStep = 8;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
 // A band of up to this many runs is narrowed until it is one step, and so keeps no running totals.
 constexpr int64_t kFewRuns = 16;
@@ -39,6 +42,7 @@ constexpr int64_t kShortRowPrefetchElements = 2048;
 // distance is shorter, because its sweep advances along several runs at once.
 constexpr int64_t kRowLeadBytes = 1024;
 constexpr int64_t kBandLeadBytes = 128;
+constexpr int64_t kReadingBandLeadBytes = 512;
 // Folded columns must be merged at the end of each sweep, which only this many runs repay.
 constexpr int64_t kMinRunsToFold = 8;
 // Widths of a band. Memory streams best from long runs, but a narrower band pays if a cache can
@@ -237,6 +241,8 @@ class CpuRules {
     return columns.nest.fold * elementBytes_ < width_.foldRunsBelowBytes;
   }
 
+  bool onlyReads() const { return kernel_.fullSizeOutputs() == 0 && kernel_.heldBytes() == 0; }
+
   bool keepsCostlyValues() const {
     return anyOf(kernel_.kept, [](const auto& entry) { return entry.second.isCostly; });
   }
@@ -288,10 +294,11 @@ class CpuRules {
         nest.copies > 1
             ? slices
             : std::min(slices, roundUp(ceilDiv(slices, ceilDiv(slices, widest)), granule));
+    const int64_t least = onlyReads() ? kMinRunsPerReadingStep : kMinRunsPerStep;
     const int64_t fitting = stepBytes / (tiles.stretch() * elementBytes_);
     tiles.stepLength = std::min(nest.outer.back().extent,
-                                std::clamp<int64_t>(runs <= fitting ? runs : fitting / 2 * 2,
-                                                    kMinRunsPerStep, runtime::kMostRunsPerStep));
+                                std::clamp<int64_t>(runs <= fitting ? runs : fitting / 2 * 2, least,
+                                                    runtime::kMostRunsPerStep));
     return tiles;
   }
 
@@ -365,7 +372,8 @@ class CpuRules {
     tiles.streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_) &&
                           (tiles.runsStartOnLines() || hasLongStretches);
     tiles.prefetchBytes = kPrefetchBytes;
-    tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? width_.bandLeadBytes : 0)
+    const int64_t bandLead = onlyReads() ? kReadingBandLeadBytes : width_.bandLeadBytes;
+    tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? bandLead : 0)
                               : onlyMovesData() ? 0
                               : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes
                                                                       : 0;
@@ -374,7 +382,6 @@ class CpuRules {
       tiles.streamsStores =
           stores.size() == 1 && tiles.runsStartOnLines() &&
           outputOutgrowsCaches(kernel_.tensors[stores[0]], tripCount(loops_.kept), workers_, cpu_);
-      tiles.nearPrefetchBytes = hasLongStretches ? kRowLeadBytes / 2 : 0;
     }
     return tiles;
   }

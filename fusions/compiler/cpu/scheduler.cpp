@@ -11,6 +11,7 @@ namespace {
 // The length of a part of partial sums bounds its rounding error.
 constexpr int64_t kMaxSlicesPerPart = 2048;
 constexpr int64_t kMinHalfAlignedBytes = 768;
+constexpr int64_t kMinNarrowRealignedBytes = 2048;
 
 int64_t partsFor(int64_t slices, int64_t workers) {
   const int64_t parts = roundUp(ceilDiv(slices, kMaxSlicesPerPart), workers);
@@ -18,13 +19,21 @@ int64_t partsFor(int64_t slices, int64_t workers) {
 }
 
 // True if AVX2 code can stream these rows although they do not start on a cache line. It has no
-// line writer to realign them, but long rows that start on a vector leave only one partial line at
+// line writer for 16-bit types, but long rows that start on a vector leave only one partial line at
 // each end.
 bool rowsStartOnVectors(const CpuTiles& tiles, const StagedKernel& kernel,
                         const CpuDescription& cpu) {
   const int64_t runBytes = tiles.runLength() * widestElementBytes(kernel);
   return !cpu.vectorFillsLine() && !tiles.isColumns() && runBytes >= kMinHalfAlignedBytes &&
          tiles.runLength() % (kMostLanes / 2) == 0;
+}
+
+// Realigning AVX2's vectors takes several shuffles for each line, and more at the end of a run.
+bool repaysRealigning(const CpuTiles& tiles, const StagedKernel& kernel,
+                      const CpuDescription& cpu) {
+  return cpu.vectorFillsLine() ||
+         (!tiles.isColumns() &&
+          tiles.runLength() * widestElementBytes(kernel) >= kMinNarrowRealignedBytes);
 }
 
 }  // namespace
@@ -61,7 +70,8 @@ Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops&
                       {"kHeldInPlace", tiles.holding == Holding::InPlace},
                       {"kStreamsStores", tiles.streamsStores && isAligned},
                       {"kHasOneOutput", kernel.fullSizeOutputs() == 1},
-                      {"kRealignsStores", tiles.streamsStores && !isAligned},
+                      {"kRealignsStores",
+                       tiles.streamsStores && !isAligned && repaysRealigning(tiles, kernel, cpu)},
                       {"kHeldFarAway", result.holdsFarAway},
                       {"kNearLeadBytes", tiles.nearPrefetchBytes}};
   if (tiles.isColumns()) {

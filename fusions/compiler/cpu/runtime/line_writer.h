@@ -8,19 +8,23 @@
 
 namespace nvfuser_bench::runtime {
 
-// Only AVX-512 has line writers. Narrower vectors would need several shuffles for each line.
+// With AVX2, only floats have line writers. It has no shuffle of 16-bit elements across a vector.
 template <class T>
-constexpr bool kHasLineWriter = kVectorFillsLine && sizeof(T) > 1 && !kIsInteger<T>;
+constexpr bool kHasLineWriter = kVectorFillsLine
+                                    ? sizeof(T) > 1 && !kIsInteger<T>
+                                    : sizeof(Packet<T>) == kCacheLine && __is_same(T, float);
 
 template <class Tile, class T, bool kIsUsed>
 struct LineWriters {
   explicit LineWriters(Tile& /*tile*/) {}
 };
 
-#ifdef NVFUSER_AVX512
+#if defined(NVFUSER_AVX512) || defined(NVFUSER_AVX2)
 
 template <class T>
 class LineWriter {
+  using Line = native::Line;
+
  public:
   template <bool kPartial>
   void store(T* to, const Packet<T>& packet, int count) {
@@ -51,17 +55,17 @@ class LineWriter {
   }
 
   // One cache line: the waiting elements, followed by the first elements of `more`.
-  Floats nextLine(Floats more) const { return native::pickElements<T>(last_, more, shift_); }
+  Line nextLine(Line more) const { return native::pickElements<T>(last_, more, shift_); }
 
   // Writes the current line up to `end` with a masked store, and spares elements that are not ours.
-  void storeOwn(Floats elements, int end) const {
+  void storeOwn(Line elements, int end) const {
     if (end > foreign_) {
       native::storeBytes(line(), elements, foreign_ * sizeof(T), end * sizeof(T));
     }
   }
 
   template <bool kPartial>
-  void append(Floats more, int count) {
+  void append(Line more, int count) {
     if (!kPartial || waiting() + count >= kPerLine) {
       if (__builtin_expect(foreign_ == 0, true)) {
         native::stream(line(), nextLine(more));
@@ -79,8 +83,8 @@ class LineWriter {
     }
   }
 
-  Floats last_{};  // the elements before `end_`
-  native::Ints shift_{};
+  Line last_{};  // the elements before `end_`
+  native::LineShift shift_{};
   T* end_ = nullptr;
   int foreign_ = 0;  // elements at the start of the current line that are not this stretch's
 };

@@ -99,4 +99,43 @@ inline void storeFirst(void* to, Bytes x, int count) {
   }
 }
 
+// What line_writer.h needs, for floats.
+struct Line {
+  Floats low;
+  Floats high;
+};
+using LineShift = int;
+
+inline Line joined(Floats low, Floats high) { return {low, high}; }
+inline void stream(void* to, Line x) { stream(to, x.low, x.high); }
+
+inline void storeBytes(void* to, Line x, int first, int end) {
+  const auto store = [&](int start, Floats half) {
+    const __m256i lanes =
+        _mm256_andnot_si256(firstLanes(first / 4 - start), firstLanes(end / 4 - start));
+    _mm256_maskstore_ps(static_cast<float*>(to) + start, lanes, half);
+  };
+  store(0, x.low);
+  store(kWidth, x.high);
+}
+
+template <class T>
+LineShift countingFrom(int first) {
+  return first;
+}
+
+// The elements of `a` from `first` on, and then those of `b`.
+template <class T>
+Line pickElements(Line a, Line b, LineShift first) {
+  const bool startsHigh = first > kWidth;
+  const Ints lanes = Ints{0, 1, 2, 3, 4, 5, 6, 7} + (startsHigh ? first - kWidth : first);
+  const auto turned = [&](Floats x) -> Floats {
+    return _mm256_permutevar8x32_ps(x, (__m256i)lanes);
+  };
+  const Floats before = turned(startsHigh ? a.high : a.low);
+  const Floats middle = turned(startsHigh ? b.low : a.high);
+  const Floats after = turned(startsHigh ? b.high : b.low);
+  return {lanes < kWidth ? before : middle, lanes < kWidth ? middle : after};
+}
+
 }  // namespace nvfuser_bench::runtime::native

@@ -124,6 +124,10 @@ inline void storeFirst(void* to, Bytes x, int count) {
   _mm_mask_storeu_epi8(to, firstLanes(count), (__m128i)x);
 }
 
+// What line_writer.h needs.
+using Line = Floats;
+using LineShift = Ints;
+
 inline void storeBytes(void* to, Floats x, int first, int end) {
   _mm512_mask_storeu_epi8(to, (~0ULL << first) & (~0ULL >> (64 - end)), (__m512i)x);
 }

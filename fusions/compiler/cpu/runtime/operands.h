@@ -225,8 +225,9 @@ class Output : public ElementTensor<Tile, kTensor, T, kAccess> {
   }
 
  private:
-  static constexpr bool kRealigns =
-      Tile::Plan::kRealignsStores && kAccess == Access::Contiguous && kHasLineWriter<T>;
+  static constexpr bool kRealigns = Tile::Plan::kRealignsStores && kAccess == Access::Contiguous &&
+                                    kHasLineWriter<T> &&
+                                    (kVectorFillsLine || Tile::Plan::kHasOneOutput);
 
   // Without AVX-512 a cache line takes several streaming stores, which are slow if a store to
   // another line comes between them. So such a kernel streams only a single output, written along
