@@ -294,7 +294,9 @@ class CpuRules {
         nest.copies > 1
             ? slices
             : std::min(slices, roundUp(ceilDiv(slices, ceilDiv(slices, widest)), granule));
-    const int64_t least = onlyReads() ? kMinRunsPerReadingStep : kMinRunsPerStep;
+    const int64_t least = onlySumsFloats() ? 2 * kMinRunsPerReadingStep
+                          : onlyReads()    ? kMinRunsPerReadingStep
+                                           : kMinRunsPerStep;
     const int64_t fitting = stepBytes / (tiles.stretch() * elementBytes_);
     tiles.stepLength = std::min(nest.outer.back().extent,
                                 std::clamp<int64_t>(runs <= fitting ? runs : fitting / 2 * 2, least,
@@ -357,6 +359,12 @@ class CpuRules {
                  [](const Accumulator& each) { return each.kind == Op::Sum; });
   }
 
+  // True for a plain sum in fp32. Over a band's many long runs, the processor's own prefetcher then
+  // keeps more lines in flight than a far prefetch does.
+  bool onlySumsFloats() const {
+    return onlyMovesData() && onlyReads() && elementBytes_ == 4 && !kernel_.hasLookups();
+  }
+
   // Adds the choices that follow from the shape of a tile.
   CpuTiles completed(CpuTiles tiles, int64_t workers) const {
     tiles.workers = workers;
@@ -377,6 +385,11 @@ class CpuRules {
                               : onlyMovesData() ? 0
                               : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes
                                                                       : 0;
+    if (tiles.isColumns() && hasLongStretches && onlySumsFloats() &&
+        !tiles.finishesAtOnce(kernel_)) {
+      tiles.prefetchBytes = 0;
+      tiles.nearPrefetchBytes = kReadingBandLeadBytes / 2;
+    }
     if (tiles.finishesAtOnce(kernel_)) {
       const std::vector<int>& stores = kernel_.stages[1].perSlice.stores;
       tiles.streamsStores =
@@ -417,7 +430,8 @@ class CpuRules {
     CpuTiles other = best;
     other.streamsStores = kernel_.fullSizeOutputs() > 0 && !best.streamsStores;
     offer(other);
-    for (const int64_t bytes : {best.prefetchBytes / 4, best.prefetchBytes * 4}) {
+    for (const int64_t bytes : {best.prefetchBytes / 4,
+                                best.prefetchBytes > 0 ? best.prefetchBytes * 4 : kPrefetchBytes}) {
       other = best;
       other.prefetchBytes = bytes;
       offer(other);

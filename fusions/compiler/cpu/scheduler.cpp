@@ -75,6 +75,7 @@ Schedule apply(const CpuChoice& choice, const StagedKernel& kernel, const Loops&
                       {"kHeldFarAway", result.holdsFarAway},
                       {"kNearLeadBytes", tiles.nearPrefetchBytes}};
   if (tiles.isColumns()) {
+    result.constants.emplace_back("kPrefetchesFar", tiles.prefetchBytes > 0);
     result.constants.emplace_back("kHasSpareRuns", tiles.nest.spareRuns > 0);
     result.constants.emplace_back("kFinishesAtOnce", tiles.finishesAtOnce(kernel));
   } else {

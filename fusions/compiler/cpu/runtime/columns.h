@@ -123,7 +123,9 @@ class Columns : public Worker<Plan> {
       (passes.enter(kernel, column, step.index), ...);
       Size run = 0;
       do {
-        prefetch<1>(kernel, ahead, passes...);
+        if constexpr (Plan::kPrefetchesFar) {
+          prefetch<1>(kernel, ahead, passes...);
+        }
         (passes.template visit<partial.kValue>(kernel, {run, column, lanes, serial}), ...);
         ++serial;
       } while (++run < step.runs);
@@ -162,7 +164,7 @@ class Columns : public Worker<Plan> {
     const Size visitsPerPrefetch = 2 * (Size{passes.active} + ...);
     Size visitsLeft = 0;
     const auto prefetchInTurn = [&] {
-      if (--visitsLeft < 0) {
+      if (Plan::kPrefetchesFar && --visitsLeft < 0) {
         visitsLeft = visitsPerPrefetch - 1;
         prefetch<2>(kernel, ahead, passes...);
       }
