@@ -8,6 +8,7 @@ nvfuser_library(nvfuser_compiler
   codegen/schedule.cpp
   codegen/spelling.cpp
   codegen/tiled_source.cpp
+  cpu/bands.cpp
   cpu/candidates.cpp
   cpu/choice.cpp
   cpu/description.cpp

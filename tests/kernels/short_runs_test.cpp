@@ -24,7 +24,7 @@ class ShortRuns : public testing::Test {
   }
 
   static std::string sourceOf(const compiler::Graph& graph, const Tensors& inputs) {
-    return compiler::Executor(graph, testBackend()).planFor(inputs).kernels[0].source;
+    return compiler::Executor(graph, testBackend()).planFor(inputs).kernels.back().source;
   }
 
   static std::string backwardLabelOf(const compiler::Graph& graph, const Tensors& inputs) {
@@ -92,6 +92,17 @@ TEST_F(ShortRuns, NarrowColumnsAreJoinedWhateverTheNumberOfRows) {
     EXPECT_THAT(sourceOf(graph, {x}), HasSubstr("kHasSpareRuns = 1"));
     EXPECT_TRUE(matchesReference(graph, {x})) << x.sizes();
   }
+}
+
+TEST_F(ShortRuns, JoinedColumnsMayBeLookedUp) {
+  const compiler::Graph graph = graphOf([](Fusion& fusion) {
+    const Value tables = fusion.input("tables", kFloat, {"table", "row", "column"});
+    const Value choice = fusion.input("choice", DataType::Int64, {"batch"});
+    fusion.output("y", sum(ops::gather(tables, "table", choice), {"row"}));
+  });
+  const Tensors inputs{randomTensor({3, 287, 5}), integersOf({2, 0}, {2})};
+  EXPECT_THAT(sourceOf(graph, inputs), HasSubstr("kHasSpareRuns = 1"));
+  EXPECT_TRUE(matchesReference(graph, inputs));
 }
 
 TEST_F(ShortRuns, AGroupNormSumsItsChannelsOnTheWay) {

@@ -18,6 +18,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "fusions/compiler/cpu/bands.h"
 #include "fusions/compiler/cpu/packed_rows.h"
 #include "fusions/compiler/cpu/scheduler.h"
 #include "fusions/compiler/cpu/transposed_rows.h"
@@ -28,13 +29,7 @@ namespace {
 
 // Each step is summed apart and then added to the total, so its length bounds the rounding error.
 constexpr int64_t kMaxRowStep = 2048;
-constexpr int64_t kMinRunsPerStep = 2;
-// A band that only reads takes more runs at once. Memory serves several streams faster than one,
-// and each total is then loaded and stored less often.
-constexpr int64_t kMinRunsPerReadingStep = 8;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
-// A band of up to this many runs is narrowed until it is one step, and so keeps no running totals.
-constexpr int64_t kFewRuns = 16;
 // The prefetch distance: about what memory delivers to one core within its latency.
 constexpr int64_t kPrefetchBytes = 8192;
 constexpr int64_t kShortRowPrefetchElements = 2048;
@@ -43,24 +38,9 @@ constexpr int64_t kShortRowPrefetchElements = 2048;
 constexpr int64_t kRowLeadBytes = 1024;
 constexpr int64_t kBandLeadBytes = 128;
 constexpr int64_t kReadingBandLeadBytes = 512;
-// Folded columns must be merged at the end of each sweep, which only this many runs repay.
-constexpr int64_t kMinRunsToFold = 8;
-// Widths of a band. Memory streams best from long runs, but a narrower band pays if a cache can
-// then hold it. "Near" is the core's own cache, and "far" the shared one.
-constexpr int64_t kBestBandBytes = 16384;
-constexpr int64_t kMinUnalignedBandBytes = 1024;
-constexpr int64_t kMinBandBytes = 512;
-constexpr int64_t kMinCostlyBandBytes = 128;
-constexpr int64_t kMostJoinedRunBytes = 1024;
-// An unaligned band streams its stores only from this width on. The partial cache lines at both
-// ends of each run need ordinary stores, which would outweigh the gain on a narrower one.
-constexpr int64_t kMinRealignedBytes = 2048;
 // The buffer that held inputs are copied to starts outside the cache. A worker's first tile pays
 // for that in memory traffic, so copying needs this many tiles per worker.
 constexpr int64_t kMinTilesToCopy = 3;
-// A run this short would leave most lanes empty. Gathering one element from each of many runs is
-// faster.
-constexpr int64_t kMaxGatheredRun = 8;
 // Each part of a partial sum writes a row that is read again later. This many slices must share a
 // part to repay that, or fewer if the row fits the core's cache.
 constexpr int64_t kMinSlicesPerPart = 8;
@@ -114,7 +94,8 @@ class CpuRules {
  private:
   // Lists the tiles that sweeps go along: one row, or a band of columns.
   void listSweptTiles() {
-    const std::optional<CpuTiles> columns = columnsIfPossible();
+    const std::optional<CpuTiles> columns =
+        bandIfPossible(kernel_, loops_, cpu_, holdLimit_, width_.columnStepBytes);
     const bool takesColumns = columns && prefersColumns(*columns);
     const CpuTiles best = completed(takesColumns ? *columns : rows(), workers_);
     if (kernel_.heldBytes() > 0 && best.holding == Holding::No) {
@@ -186,7 +167,7 @@ class CpuRules {
   const char* whyItWouldNotPay(const CpuTiles& tiles) const {
     if (!kernel_.kept.empty() &&
         (tiles.holding == Holding::No ||
-         (tiles.isColumns() && isFarAway(tiles) && !keepsValuesFarAway()))) {
+         (tiles.isColumns() && isFarAway(tiles) && !keepsValuesFarAway(kernel_)))) {
       return "values are not kept between sweeps, since no near cache would hold them";
     }
     if (!takesInnerSums(tiles)) {
@@ -214,94 +195,8 @@ class CpuRules {
     return tiles;
   }
 
-  // Tiles of neighbouring slices, if those lie side by side in memory, or if their runs are so
-  // short that gathering pays.
-  std::optional<CpuTiles> columnsIfPossible() const {
-    CpuChoice choice{.tile = TileKind::Columns, .folds = true};
-    std::optional<CpuTiles> tiles = tilesFor(kernel_, loops_, choice);
-    if (tiles && loops_.innermostIsKept &&
-        tiles->runLength() * elementBytes_ <= kMostJoinedRunBytes) {
-      // Narrow runs are joined until they fill whole Values.
-      choice.copies = kMostLanes / std::gcd(kMostLanes, tiles->runLength());
-      tiles = tilesFor(kernel_, loops_, choice);
-    }
-    const bool mayFold = tiles && tiles->nest.fold * elementBytes_ <= kBestBandBytes &&
-                         tripCount(tiles->nest.outer) >= kMinRunsToFold;
-    if (!(tiles && loops_.innermostIsKept) && !mayFold) {
-      const Loops sliced = withRunsAsSlices(loops_, kernel_);
-      const bool gathers = tripCount(sliced.reduced) <= kMaxGatheredRun && !sliced.kept.empty() &&
-                           sliced.kept.back().extent >= kMostLanes;
-      tiles = gathers ? tilesFor(kernel_, loops_, {.tile = TileKind::Columns}) : std::nullopt;
-    }
-    return tiles ? std::optional(withBand(*tiles, bestBandColumns(*tiles), width_.columnStepBytes))
-                 : std::nullopt;
-  }
-
   bool prefersColumns(const CpuTiles& columns) const {
     return columns.nest.fold * elementBytes_ < width_.foldRunsBelowBytes;
-  }
-
-  bool onlyReads() const { return kernel_.fullSizeOutputs() == 0 && kernel_.heldBytes() == 0; }
-
-  bool keepsCostlyValues() const {
-    return anyOf(kernel_.kept, [](const auto& entry) { return entry.second.isCostly; });
-  }
-
-  // Unlike a softmax, which has its online sums, such a kernel is worth holding in the shared
-  // cache.
-  bool keepsValuesFarAway() const { return keepsCostlyValues() && kernel_.stages.size() == 2; }
-
-  // The width of a band in elements: one that a core's cache can hold, or else the one that streams
-  // best. Memory serves narrow bands slowly, so only saved arithmetic repays the narrowest, and
-  // only in 16 bits. Unaligned bands must be wider, because neighbours share a cache line in each
-  // run.
-  int64_t bestBandColumns(const CpuTiles& tiles) const {
-    const int64_t best = kBestBandBytes / elementBytes_;
-    const int64_t bytesPerColumn =
-        std::max<int64_t>(1, tripCount(tiles.nest.outer) * kernel_.heldBytes());
-    const int64_t near = cpu_.coreCacheBytes / 2 / bytesPerColumn;
-    const int64_t far = holdLimit_ / bytesPerColumn;
-    const bool aligned = tiles.runsStartOnLines();
-    const int64_t leastBytes = !aligned                                   ? kMinUnalignedBandBytes
-                               : keepsCostlyValues() && elementBytes_ < 4 ? kMinCostlyBandBytes
-                                                                          : kMinBandBytes;
-    // Two tiles overlap, so half the width is better as long as its runs stay long.
-    if (near / 2 * elementBytes_ >= kMinRealignedBytes) {
-      return std::min(best, near / 2);
-    }
-    if (near * elementBytes_ >= leastBytes) {
-      return std::min(best, near);
-    }
-    const bool holdsFar = aligned && keepsValuesFarAway() && far * elementBytes_ >= kMinBandBytes;
-    return holdsFar ? std::min(best, far) : best;
-  }
-
-  // Cuts the slices into bands of equal width, of about `columns` elements at most, and sets the
-  // step to about `stepBytes`.
-  CpuTiles withBand(CpuTiles tiles, int64_t columns, int64_t stepBytes) const {
-    const LoopNest& nest = tiles.nest;
-    const int64_t runs = tripCount(nest.outer);
-    if (runs > 0 && runs <= kFewRuns && nest.fold == 1 && kernel_.heldBytes() == 0) {
-      columns = std::min(columns, stepBytes / elementBytes_ / runs);
-    }
-    // A multiple of this many slices fills whole Values, which keeps every band aligned.
-    const int64_t granule = nest.fold == 1 || tiles.runsStartOnLines()
-                                ? kMostLanes / std::gcd(kMostLanes, nest.fold)
-                                : 1;
-    const int64_t slices = nest.inner.extent;
-    const int64_t widest = std::max(granule, columns / nest.fold / granule * granule);
-    tiles.slicesPerTile =
-        nest.copies > 1
-            ? slices
-            : std::min(slices, roundUp(ceilDiv(slices, ceilDiv(slices, widest)), granule));
-    const int64_t least = onlySumsFloats() ? 2 * kMinRunsPerReadingStep
-                          : onlyReads()    ? kMinRunsPerReadingStep
-                                           : kMinRunsPerStep;
-    const int64_t fitting = stepBytes / (tiles.stretch() * elementBytes_);
-    tiles.stepLength = std::min(nest.outer.back().extent,
-                                std::clamp<int64_t>(runs <= fitting ? runs : fitting / 2 * 2, least,
-                                                    runtime::kMostRunsPerStep));
-    return tiles;
   }
 
   // The number of parts that each slice is cut into. Splitting costs a second read from memory, so
@@ -350,21 +245,6 @@ class CpuRules {
     return width_.copiesFarBands || !tiles.isColumns() || !isFarAway(tiles) || isCrowded;
   }
 
-  // True for a plain sum or a plain look-up. With no arithmetic in the way, the processor's own
-  // loads run far enough ahead, and a near prefetch only takes their place in its queue.
-  bool onlyMovesData() const {
-    const std::vector<NodeId>& nodes = kernel_.stages[0].perElement.nodes;
-    return kernel_.heldBytes() == 0 && nodes.size() == 1 &&
-           allOf(kernel_.stages[0].accumulators,
-                 [](const Accumulator& each) { return each.kind == Op::Sum; });
-  }
-
-  // True for a plain sum in fp32. Over a band's many long runs, the processor's own prefetcher then
-  // keeps more lines in flight than a far prefetch does.
-  bool onlySumsFloats() const {
-    return onlyMovesData() && onlyReads() && elementBytes_ == 4 && !kernel_.hasLookups();
-  }
-
   // Adds the choices that follow from the shape of a tile.
   CpuTiles completed(CpuTiles tiles, int64_t workers) const {
     tiles.workers = workers;
@@ -380,12 +260,12 @@ class CpuRules {
     tiles.streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_) &&
                           (tiles.runsStartOnLines() || hasLongStretches);
     tiles.prefetchBytes = kPrefetchBytes;
-    const int64_t bandLead = onlyReads() ? kReadingBandLeadBytes : width_.bandLeadBytes;
-    tiles.nearPrefetchBytes = tiles.isColumns() ? (hasLongStretches ? bandLead : 0)
-                              : onlyMovesData() ? 0
+    const int64_t bandLead = onlyReads(kernel_) ? kReadingBandLeadBytes : width_.bandLeadBytes;
+    tiles.nearPrefetchBytes = tiles.isColumns()        ? (hasLongStretches ? bandLead : 0)
+                              : onlyMovesData(kernel_) ? 0
                               : isOneRun(tiles) || !kernel_.reduces() ? kRowLeadBytes
                                                                       : 0;
-    if (tiles.isColumns() && hasLongStretches && onlySumsFloats() &&
+    if (tiles.isColumns() && hasLongStretches && onlySumsFloats(kernel_) &&
         !tiles.finishesAtOnce(kernel_)) {
       tiles.prefetchBytes = 0;
       tiles.nearPrefetchBytes = kReadingBandLeadBytes / 2;
@@ -401,10 +281,14 @@ class CpuRules {
 
   void offerOtherTiles(const CpuTiles& best) {
     if (best.isColumns()) {
-      offer(completed(withBand(best, best.stretch() / 4, width_.columnStepBytes), workers_));
-      offer(completed(withBand(best, best.stretch() * 4, width_.columnStepBytes), workers_));
-      offer(completed(withBand(best, best.stretch(), width_.columnStepBytes / 4), workers_));
-      offer(completed(withBand(best, best.stretch(), width_.columnStepBytes * 4), workers_));
+      offer(
+          completed(withBand(kernel_, best, best.stretch() / 4, width_.columnStepBytes), workers_));
+      offer(
+          completed(withBand(kernel_, best, best.stretch() * 4, width_.columnStepBytes), workers_));
+      offer(
+          completed(withBand(kernel_, best, best.stretch(), width_.columnStepBytes / 4), workers_));
+      offer(
+          completed(withBand(kernel_, best, best.stretch(), width_.columnStepBytes * 4), workers_));
     } else {
       offer(completed(rows(kMaxRowStep / 4), workers_));
     }

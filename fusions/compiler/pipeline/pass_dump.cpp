@@ -118,7 +118,7 @@ void dumpPasses(const Plan& plan, const std::filesystem::path& folder) {
   writeGraph("4_contract.ir", kContractHeading, history.contracted);
   const bool hasPartialSums =
       anyOf(program.graph.nodes, [](const Node& node) { return node.op == Op::PartialSum; });
-  const bool isRewritten = program.graph.size() != history.contracted.size();
+  const bool isRewritten = print(program.graph) != print(history.contracted);
   writeGraph("5_partial_sums.ir",
              hasPartialSums ? kPartialSumsHeading
              : isRewritten  ? kOtherFormHeading

@@ -168,10 +168,9 @@ class Lookup : public Operand {
   template <int kStage, class Place>
   void findRows(const Place& here) {
     const auto& arguments = table_.arguments;
-    const Size runs = kMostRuns == 1
-                          ? 1
-                          : smaller(arguments.tiling.stepLength,
-                                    arguments.extent[Tile::kRun] - here.index[Tile::kRun]);
+    // A step past the last run is that of a band's spare runs, which count as one.
+    const Size left = arguments.extent[Tile::kRun] - here.index[Tile::kRun];
+    const Size runs = kMostRuns == 1 || left == 0 ? 1 : smaller(arguments.tiling.stepLength, left);
     for (Size run = 0; run < runs; ++run) {
       const ElementAt<kStage, false> start{{run, 0, kLanes, 0}};
       const Size index = table_.indexAt(indices_.of(start));
