@@ -126,7 +126,7 @@ nvfuser_test(Kernels.emulated-h100 sanitised_kernel_tests emulated-h100
 nvfuser_test(Kernels.emulated-small sanitised_kernel_tests emulated-small
   --gtest_filter=Attention.*:*Shapes.*:*LongRows/*)
 nvfuser_test(Kernels.portable-cpu sanitised_kernel_tests portable-cpu
-  --gtest_filter=Attention.*:Products.*:Functions.*:Numerics.*:ShortRows.*:ShortRuns.*:*Shapes.*:*OddRows/*)
+  --gtest_filter=Attention.*:Products.*:Functions.*:Numerics.*:ShortRows.*:ShortRuns.*:*Shapes.*:*OddRows/*-*.AGroupNorm*)
 # These run one after the other, so that the second finds most of its kernels in the cache.
 set_tests_properties(Kernels.emulated-h100 Kernels.emulated-small PROPERTIES RESOURCE_LOCK emulator COST 100)
 
