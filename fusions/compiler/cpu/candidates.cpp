@@ -281,14 +281,13 @@ class CpuRules {
 
   void offerOtherTiles(const CpuTiles& best) {
     if (best.isColumns()) {
-      offer(
-          completed(withBand(kernel_, best, best.stretch() / 4, width_.columnStepBytes), workers_));
-      offer(
-          completed(withBand(kernel_, best, best.stretch() * 4, width_.columnStepBytes), workers_));
-      offer(
-          completed(withBand(kernel_, best, best.stretch(), width_.columnStepBytes / 4), workers_));
-      offer(
-          completed(withBand(kernel_, best, best.stretch(), width_.columnStepBytes * 4), workers_));
+      const auto offerBand = [&](int64_t columns, int64_t stepBytes) {
+        offer(completed(withBand(kernel_, best, columns, stepBytes), workers_));
+      };
+      offerBand(best.stretch() / 4, width_.columnStepBytes);
+      offerBand(best.stretch() * 4, width_.columnStepBytes);
+      offerBand(best.stretch(), width_.columnStepBytes / 4);
+      offerBand(best.stretch(), width_.columnStepBytes * 4);
     } else {
       offer(completed(rows(kMaxRowStep / 4), workers_));
     }

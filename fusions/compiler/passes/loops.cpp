@@ -187,8 +187,7 @@ std::optional<LoopNest> asColumns(const Loops& loops, const StagedKernel& kernel
       kernel.partialSums() > 0) {
     return std::nullopt;
   }
-  LoopNest nest{loops.kept, loops.reduced, {}};
-  nest.inner = takeInnermost(nest.kept, loops);
+  LoopNest nest = acrossSlices(loops);
   if (folds && !loops.innermostIsKept) {
     const Loop folded = takeInnermost(nest.outer, loops);
     for (size_t tensor = 0; tensor < kernel.tensors.size(); ++tensor) {

@@ -324,8 +324,7 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
     anchored_ = step > 0;
   }
 
-  template <class At>
-  void add(At at, Value x) {
+  void add(const Cursor& at, Value x) {
     lanes_ = at.lanes;
     if (__builtin_expect(!anchored_, false)) {
       block_.anchor(x);
@@ -339,7 +338,7 @@ class Reduction<Columns<Plan>, State> : public Totals<Columns<Plan>, State> {
   void leave(Size column) {
     block_.recount(splat(static_cast<float>(values_)));
     State& total = columns_[valueAt(column)];
-    // Otherwise the other lanes of a partial Value belong to no slice, and need no mask.
+    // Only in the step of spare runs do the lanes past a partial Value's end belong to a slice.
     if (Plan::kHasSpareRuns && lanes_ < kLanes) {
       block_ = selectLanes(0, lanes_, block_, total.emptied());
     }

@@ -144,13 +144,7 @@ struct Strided {
 
   // Rows are short and far apart, which the hardware's prefetcher cannot follow, so we prefetch.
   void prefetch(Size row, Size column) const {
-    const auto address =
-        reinterpret_cast<unsigned long>(data) + sizeof(T) * (row * rowStride + column);
-#pragma GCC unroll 2
-    for (unsigned line = 0; line < sizeof(Packet<T>); line += kCacheLine) {
-      prefetchLine(
-          reinterpret_cast<const void*>(address + line));  // NOLINT(performance-no-int-to-ptr)
-    }
+    Packet<T>::prefetchFar(data, sizeof(T) * (row * rowStride + column));
   }
 };
 
