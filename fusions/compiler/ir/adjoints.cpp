@@ -155,11 +155,50 @@ class Adjoints {
     }
   }
 
+  // Whether `view` shares an element of its operand with an output, or with another user.
+  bool overlapsAnotherUser(NodeId view) const {
+    const NodeId whole = node(view).operands[0];
+    const auto isOtherPart = [&](const Node& other) {
+      if (!other.isView() || other.op == Op::Rename || node(view).op == Op::Rename) {
+        return false;
+      }
+      const InverseJoin ours = inverseOf(*graph_, node(view));
+      const InverseJoin theirs = inverseOf(*graph_, other);
+      return ours.join.attributes == theirs.join.attributes && ours.index != theirs.index;
+    };
+    for (NodeId id = whole + 1; id < std::ssize(varies_); ++id) {
+      if (id != view && contains((*graph_)[id].operands, whole) && !isOtherPart(node(id))) {
+        return true;
+      }
+    }
+    return adjoints_.contains(whole);
+  }
+
+  // Whether a joined gradient of `id` may be rounded to the type of `id`, which saves memory
+  // traffic. A product and a cast ask for that rounding. An input's gradient must be complete
+  // first, because a term that is added later could cancel all but the rounding error.
+  bool mayRoundGradientOf(NodeId id) const {
+    bool getsOtherTerms = adjoints_.contains(id) || pendingJoins_.at(id).size() > 1;
+    for (; node(id).isView(); id = node(id).operands[0]) {
+      getsOtherTerms = getsOtherTerms || overlapsAnotherUser(id);
+    }
+    const Op source = node(id).op;
+    return source == Op::Product || source == Op::Cast || (source == Op::Input && !getsOtherTerms);
+  }
+
   // Joins the gradients of the views that were taken of `id`, with zeros for unused parts. The
   // gradients of q, k and v then go through their joint projection as one matrix product.
   void joinParts(NodeId id) {
-    for (const auto& [attributes, pending] : std::exchange(pendingJoins_[id], {})) {
-      const auto& [join, gradients] = pending;
+    if (!pendingJoins_.contains(id)) {
+      return;
+    }
+    const bool mayRound = mayRoundGradientOf(id);
+    for (auto& [attributes, pending] : pendingJoins_.at(id)) {
+      auto& [join, gradients] = pending;
+      const auto isWider = [&](const auto& part) { return part.second.dtype() != node(id).dtype; };
+      if (!mayRound && anyOf(gradients, isWider)) {
+        join.dtype = DataType::Float;
+      }
       const Value zero = value(GraphAccess::node(graph_, 0));
       const int partCount = operandCount(*graph_, join);
       std::vector<Value> parts;
