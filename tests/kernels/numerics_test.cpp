@@ -236,6 +236,42 @@ TEST(Numerics, ASumOverManyShortRuns) {
   EXPECT_THAT(valuesOf(runFused(graph, {x})[0]), near({9000}, 0.05));
 }
 
+TEST(Numerics, AMeanAndAVarianceOverManyShortRuns) {
+  const auto graph = graphOf([](Fusion& fusion) {
+    const Value x = fusion.input("x", DataType::BFloat16, {"row", "hidden"});
+    const auto [mean, variance] = meanAndVariance(x, {"row", "hidden"});
+    fusion.output("mean", mean);
+    fusion.output("variance", variance);
+  });
+  // Each value comes with its negative, so the mean is exactly 0.
+  const at::Tensor half =
+      randomTensor({testEmulator() != nullptr ? 20'000 : 200'000, 4}, DataType::BFloat16);
+  const at::Tensor x = half.repeat({2, 1}).slice(1, 0, 3);
+  x.narrow(0, 0, half.size(0)).neg_();
+  const Tensors results = runFused(graph, {x});
+  EXPECT_THAT(valuesOf(results[0]), near({0}, 2e-9));
+  EXPECT_THAT(valuesOf(results[1]), near(valuesOf(x.to(c10::kDouble).square().mean()), 2e-6));
+}
+
+// The two terms of the gradient are 1 + 2^-10 and -1, and bf16 would round the first to 1.
+TEST(Numerics, TheGradientOfAViewIsNotRoundedBeforeItCancels) {
+  const auto cancelling = [](const std::function<Value(const Value&)>& sumOfViews) {
+    const Operation backward(
+        unary([&](const Value& x) { return sumOfViews(x) * (1 + 0x1p-10) - sum(x, {"hidden"}); },
+              DataType::BFloat16),
+        /*isBackward=*/true);
+    return valuesOf(runFused(backward, {row({3, 5}, DataType::BFloat16), tensorOf({1}, {1})})[0]);
+  };
+  const auto bothParts = [](const Value& x, const std::string& axis) {
+    const std::vector<Value> parts = unbind(x, axis, 2);
+    return parts[0] + parts[1];
+  };
+  EXPECT_THAT(cancelling([&](const Value& x) { return bothParts(x, "hidden"); }), Each(0x1p-10));
+  EXPECT_THAT(
+      cancelling([&](const Value& x) { return bothParts(renamed(x, "hidden", "pair"), "pair"); }),
+      Each(0x1p-10));
+}
+
 TEST(Numerics, TiesShareTheGradientOfAMaximum) {
   const Operation backward(unary([](const Value& x) { return max(x, {"hidden"}); }), true);
   EXPECT_THAT(valuesOf(runFused(backward, {row({3, 1, 3}), tensorOf({1}, {1})})[0]),

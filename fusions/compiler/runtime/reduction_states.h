@@ -151,7 +151,9 @@ struct Moments {
     pivot = newPivot;
   }
 
-  void recentre() { moveTo(pivot + offsets * roughInverse(count)); }
+  // The step has few bits. Otherwise x - pivot would drop the same low bits of the pivot for each
+  // x, and that error does not average out of the mean.
+  void recentre() { moveTo(pivot + roundTo<BFloat16>(offsets * roughInverse(count))); }
 
   void merge(Moments other) {
     // Stepping from one pivot keeps the new one within the spread, however rough the inverse.

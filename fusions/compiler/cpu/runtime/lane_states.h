@@ -2,7 +2,8 @@
 #pragma once
 
 #include "fusions/compiler/cpu/runtime/functions.h"
-// This header uses Value, so it must come second.
+#include "fusions/compiler/cpu/runtime/packet.h"
+// This header uses Value and its functions, so it must come last.
 #include "fusions/compiler/runtime/reduction_states.h"
 
 namespace nvfuser_bench::runtime {

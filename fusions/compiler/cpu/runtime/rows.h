@@ -135,18 +135,23 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
   using Totals<Rows<Plan>, State>::Totals;
 
   void open() {
-    lanes_.total = settled_ = State{};
+    lanes_.total = State{};
+    hasSettled_ = false;
     if constexpr (__is_same(State, Exponentials)) {
       lanes_.block = State{};  // which still has the pivot of the last slice
     }
   }
 
   void enter(Size /*column*/, Size step) {
-    if (kSettles && step % kStepsPerStretch == kStepsPerStretch - 1) {
-      settled_.merge(lanes_.total);
+    if (kSettles && step > 0 && step % kStepsPerStretch == 0) {
+      if (hasSettled_) {
+        lanes_.total.merge(settled_);
+      }
+      settled_ = lanes_.total;
+      hasSettled_ = true;
       lanes_.total = State{};
     }
-    if (recentresAt(step)) {
+    if (recentresAt(step % kStepsPerStretch)) {
       lanes_.total.recentre();
     }
   }
@@ -163,7 +168,7 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
   void leave(Size /*column*/) { lanes_.endBlock(); }
 
   void close() {
-    if constexpr (kSettles) {
+    if (kSettles && hasSettled_) {
       lanes_.total.merge(settled_);
     }
     *this->totals() = mergeLanes(lanes_.total);
@@ -172,15 +177,16 @@ class Reduction<Rows<Plan>, State> : public Totals<Rows<Plan>, State> {
  private:
   // A sum has a third level: every kStepsPerStretch steps its total moves to `settled_`. Short runs
   // make many steps, and one long chain of additions would lose the last digits.
-  static constexpr bool kSettles =
-      (__is_same(State, Sum) || __is_same(State, Exponentials)) && !Plan::kOneStep;
-  static constexpr int kStepsPerStretch = 64;
+  static constexpr bool kSettles = !__is_same(State, Max) && !Plan::kOneStep;
+  // A variance finds a new pivot in each stretch, which a longer one pays for.
+  static constexpr int kStepsPerStretch = __is_same(State, Moments) ? 256 : 64;
   // With AVX-512 a step has at most this many Values. Narrower Values make longer steps, which are
   // cut into blocks of this length, so that a variance does not keep a poor pivot for long.
   static constexpr int kValuesPerBlock = 64;
   static constexpr int kWidestLanes = 32;
 
   State settled_;
+  bool hasSettled_ = false;
   Accumulator<State> lanes_;
 };
 
