@@ -27,6 +27,7 @@ namespace nvfuser_bench::compiler {
 
 namespace {
 
+constexpr int64_t kLineBytes = 64;
 // Each step is summed apart and then added to the total, so its length bounds the rounding error.
 constexpr int64_t kMaxRowStep = 2048;
 constexpr int64_t kMaxStepsPerSplit = 1 << 16;
@@ -245,6 +246,22 @@ class CpuRules {
     return width_.copiesFarBands || !tiles.isColumns() || !isFarAway(tiles) || isCrowded;
   }
 
+  // True if an output's runs have other data between them, as the two halves of a rotated head do.
+  // Streaming short runs of that kind is up to twice as slow, since their partial lines never join.
+  bool writesWithGaps() const {
+    if (loops_.reduced.empty() || loops_.kept.size() + loops_.reduced.size() < 2) {
+      return false;
+    }
+    const Loop& next = loops_.reduced.size() > 1 ? loops_.reduced.end()[-2] : loops_.kept.back();
+    for (size_t i = 0; i < kernel_.tensors.size(); ++i) {
+      const KernelTensor& tensor = kernel_.tensors[i];
+      if (tensor.isLarge() && tensor.written && next.strides[i] > loops_.reduced.back().extent) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   // Adds the choices that follow from the shape of a tile.
   CpuTiles completed(CpuTiles tiles, int64_t workers) const {
     tiles.workers = workers;
@@ -254,9 +271,12 @@ class CpuRules {
                     : repaysCopy(tiles)                                          ? Holding::Copied
                                                                                  : Holding::InPlace;
     tiles.pipelined = canPipeline(tiles) && !isFarAway(tiles);
+    const int64_t runBytes = tiles.runLength() * elementBytes_;
     const bool hasLongStretches =
-        !tiles.isColumns() ||
-        tiles.slicesPerTile * tiles.nest.fold * elementBytes_ >= kMinRealignedBytes;
+        tiles.isColumns()
+            ? tiles.slicesPerTile * tiles.nest.fold * elementBytes_ >= kMinRealignedBytes
+            : runBytes >= kMinRealignedBytes ||
+                  (runBytes > kLineBytes && runBytes % kLineBytes == 0) || !writesWithGaps();
     tiles.streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_) &&
                           (tiles.runsStartOnLines() || hasLongStretches);
     tiles.prefetchBytes = kPrefetchBytes;
