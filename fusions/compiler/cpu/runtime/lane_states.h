@@ -18,10 +18,16 @@ State selectLanes(int first, int end, State inside, const State& outside) {
 
 inline Sum mergeLanes(const Sum& state) { return {sumAcrossLanes(state.total)}; }
 
-inline Max mergeLanes(const Max& state) { return {acrossLanes(state.largest, maximumFloats)}; }
+// The test for NaN runs beside the merge, which keeps it out of each step of that serial chain.
+inline Value largestOfLanes(Value x) {
+  const Value ordered = acrossLanes(x, native::larger);
+  return __builtin_expect(anyNotANumber(x), false) ? splat(notANumber()) : ordered;
+}
+
+inline Max mergeLanes(const Max& state) { return {largestOfLanes(state.largest)}; }
 
 inline Exponentials mergeLanes(Exponentials state) {
-  const Value largest = acrossLanes(state.largest, maximumFloats);
+  const Value largest = largestOfLanes(state.largest);
   state.moveTo(Exponentials::nearestFinite(largest));
   return {largest, state.pivot, sumAcrossLanes(state.total)};
 }

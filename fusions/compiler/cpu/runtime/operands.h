@@ -282,7 +282,11 @@ class SliceTensor {
         Packet<T>::prefetchFar(address(at), kStoreLeadBytes);
       }
       streams() ? packet.streamIfAligned(address(at)) : packet.store(address(at));
-    } else if (!Tile::kSliceInEachLane || stride() == 1) {
+    } else if (!Tile::kSliceInEachLane) {
+      // A masked store would wait for every line that its whole vector touches.
+      const auto first = Packet<T>::encode(x).low[0];
+      __builtin_memcpy(address(at), &first, sizeof(T));
+    } else if (stride() == 1) {
       Packet<T>::encode(x).storeFirst(address(at), at.lanes);
     } else {
       Packet<T>::encode(x).scatter(address(at), stride(), at.lanes);

@@ -78,6 +78,12 @@ inline bool anyGreater(Value a, Value b) {
   return native::anyGreater(a.low, b.low) || native::anyGreater(a.high, b.high);
 }
 
+inline bool anyNotANumber(Value x) {
+  // NOLINTNEXTLINE(misc-redundant-expression)
+  return native::anyGreater((x.low != x.low) | (x.high != x.high) ? splatFloats(1) : Floats{},
+                            Floats{});
+}
+
 inline Value equal(Value a, Value b) {
   return map([](Floats x, Floats y) { return x == y ? splatFloats(1) : Floats{}; }, a, b);
 }
