@@ -272,6 +272,13 @@ TEST(Numerics, TheGradientOfAViewIsNotRoundedBeforeItCancels) {
       Each(0x1p-10));
 }
 
+TEST(Numerics, AMaximumFindsANanInAnyLane) {
+  const at::Tensor x = randomTensor({160, 160});
+  x.diagonal().fill_(NAN);
+  EXPECT_THAT(valuesOf(runFused(unary([](const Value& v) { return max(v, {"hidden"}); }), {x})[0]),
+              Each(IsNan()));
+}
+
 TEST(Numerics, TiesShareTheGradientOfAMaximum) {
   const Operation backward(unary([](const Value& x) { return max(x, {"hidden"}); }), true);
   EXPECT_THAT(valuesOf(runFused(backward, {row({3, 1, 3}), tensorOf({1}, {1})})[0]),

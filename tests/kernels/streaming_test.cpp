@@ -3,6 +3,7 @@
 
 #include "fusions/compiler/executor/cpu_backend.h"
 #include "fusions/compiler/executor/executor.h"
+#include "fusions/rope.h"
 #include "tests/support/kernel_test.h"
 
 namespace nvfuser_bench {
@@ -42,6 +43,20 @@ TEST_P(UnalignedRuns, OfRowsAreWrittenWhole) {
 }
 
 TEST_P(UnalignedRuns, OfColumnsAreWrittenWhole) { expectExact("row", {1025, 1040, 9001}, 1, 75); }
+
+TEST_P(UnalignedRuns, WithGapsBetweenThemAreStreamedOnlyInWholeLines) {
+  const compiler::Graph graph = graphOf(setupRope, GetParam());
+  for (const int64_t half : {16, 40, 48}) {
+    const Tensors inputs{randomTensor({8, 99, 8, 2 * half}, GetParam()),
+                         randomTensor({8, 99, 8, 2 * half}, GetParam()),
+                         randomTensor({99, half}, GetParam()),
+                         randomTensor({99, half}, GetParam())};
+    const bool hasWholeLines = half == 48 && GetParam() == DataType::Float;
+    EXPECT_THAT(compiler::Executor(graph, testBackend()).planFor(inputs).kernels[0].source,
+                testing::HasSubstr(hasWholeLines ? "kRealignsStores = 1" : "kRealignsStores = 0"));
+    EXPECT_TRUE(matchesReference(graph, inputs)) << half;
+  }
+}
 
 // The rules for AVX2 stream these, although the line between two runs then has two writers.
 TEST_P(UnalignedRuns, ThatStartOnHalfALineAreWrittenWhole) {
