@@ -262,6 +262,16 @@ class CpuRules {
     return false;
   }
 
+  // True if a tile's stores fill enough whole cache lines to repay the partial ones at their ends.
+  bool writesLongStretches(const CpuTiles& tiles) const {
+    if (tiles.isColumns()) {
+      return tiles.slicesPerTile * tiles.nest.fold * elementBytes_ >= kMinRealignedBytes;
+    }
+    const int64_t runBytes = tiles.runLength() * elementBytes_;
+    const bool hasWholeLines = runBytes > kLineBytes && runBytes % kLineBytes == 0;
+    return runBytes >= kMinRealignedBytes || hasWholeLines || !writesWithGaps();
+  }
+
   // Adds the choices that follow from the shape of a tile.
   CpuTiles completed(CpuTiles tiles, int64_t workers) const {
     tiles.workers = workers;
@@ -271,12 +281,7 @@ class CpuRules {
                     : repaysCopy(tiles)                                          ? Holding::Copied
                                                                                  : Holding::InPlace;
     tiles.pipelined = canPipeline(tiles) && !isFarAway(tiles);
-    const int64_t runBytes = tiles.runLength() * elementBytes_;
-    const bool hasLongStretches =
-        tiles.isColumns()
-            ? tiles.slicesPerTile * tiles.nest.fold * elementBytes_ >= kMinRealignedBytes
-            : runBytes >= kMinRealignedBytes ||
-                  (runBytes > kLineBytes && runBytes % kLineBytes == 0) || !writesWithGaps();
+    const bool hasLongStretches = writesLongStretches(tiles);
     tiles.streamsStores = outputOutgrowsCaches(kernel_, elements_, workers_, cpu_) &&
                           (tiles.runsStartOnLines() || hasLongStretches);
     tiles.prefetchBytes = kPrefetchBytes;
