@@ -38,5 +38,7 @@ TEST(RandomGraphs, ValuesAndGradientsMatchFloat64) {
 
 TEST(RandomGraphs, AMeanThatADropoutCancelsIsNoFault) { expectRight(200'084); }
 
+TEST(RandomGraphs, TheRoundedMeanInAVariancesGradientIsNoFault) { expectRight(1620); }
+
 }  // namespace
 }  // namespace nvfuser_bench

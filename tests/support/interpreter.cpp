@@ -245,7 +245,9 @@ class Interpreter {
         return termsOf(node).mean(-1);
       case Op::Variance: {
         const at::Tensor x = termsOf(node);
-        return x.sub(x.mean(-1, true)).square().mean(-1);
+        // The gradient through the mean is zero, and kernels leave it out, as ATen does. In a trial
+        // it would cancel the mean's rounding error, which every such kernel has.
+        return x.sub(x.mean(-1, true).detach()).square().mean(-1);
       }
       case Op::Gather:
         return gathered(node);
