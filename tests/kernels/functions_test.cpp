@@ -45,6 +45,24 @@ TEST_F(Functions, SineCosineAndErfKeepTheirRelativeAccuracy) {
   }
 }
 
+// An inexact value here would break a tie in a maximum, and so change a gradient.
+TEST_F(Functions, AreExactAtZero) {
+  const auto graph = graphOf([](Fusion& fusion) {
+    const Value x = fusion.input("x", kFloat, {"i"});
+    const std::vector<Value> ones{ops::cos(x),    ops::sin(x + M_PI_2), -ops::cos(x + M_PI), exp(x),
+                                  2 * sigmoid(x), rsqrt(x + 1),         ops::pow(x + 3, x)};
+    const std::vector<Value> zeros{ops::sin(x), tanh(x), log(x + 1), gelu(x), ops::erf(x)};
+    for (size_t i = 0; i < ones.size() + zeros.size(); ++i) {
+      fusion.output("y" + std::to_string(i),
+                    i < ones.size() ? ones[i] - 1 : zeros[i - ones.size()]);
+    }
+  });
+  const Tensors results = runFused(graph, {tensorOf({0}, {1})});
+  for (size_t i = 0; i < results.size(); ++i) {
+    EXPECT_EQ(valuesOf(results[i])[0], 0) << "output " << i;
+  }
+}
+
 TEST_F(Functions, PowerAndMinimumHaveTheSpecialCasesOfC) {
   const auto graph = graphOf([](Fusion& fusion) {
     const Value a = fusion.input("a", kFloat, {"i"});

@@ -78,7 +78,10 @@ Floats sineFloats(Floats x) {
   const Floats series = rest * polynomial(rest * rest, -1 / 39916800.0f, 1 / 362880.0f,
                                           -1 / 5040.0f, 1 / 120.0f, -1 / 6.0f, 1.0f);
   const auto sign = (native::Words) __builtin_convertvector(halfTurns, native::Ints) << 31;
-  auto result = (Floats)((native::Words)series ^ sign);
+  // The series stops just short of 1 at a crest, but cos(0) must be exact.
+  constexpr auto kCrest = static_cast<float>(kPi / 2 - 0x1p-12);
+  const Floats sine = rest > kCrest ? splatFloats(1) : rest < -kCrest ? splatFloats(-1) : series;
+  auto result = (Floats)((native::Words)sine ^ sign);
   // The C library takes the rare lanes that are too large for that, or not finite.
   if (native::acrossLanes(bounded == x ? Floats{} : splatFloats(1), native::larger)[0] != 0) {
     for (int lane = 0; lane < native::kWidth; ++lane) {
