@@ -40,5 +40,7 @@ TEST(RandomGraphs, AMeanThatADropoutCancelsIsNoFault) { expectRight(200'084); }
 
 TEST(RandomGraphs, TheRoundedMeanInAVariancesGradientIsNoFault) { expectRight(1620); }
 
+TEST(RandomGraphs, AMaximumThatTiesOnlyInFloat32IsNoFault) { expectRight(3538); }
+
 }  // namespace
 }  // namespace nvfuser_bench

@@ -47,8 +47,13 @@ void ChunkComparison::checkSizes(size_t index, const at::Tensor& expected, const
 }
 
 Judging ChunkComparison::judgingOf(const TensorForm& form, size_t index, const Part& part) {
-  return {form.name, [=, this](int trial) { return reference.movementIn(part, index, trial); },
-          mostTrialsFor(chunking), isLoose, part.originIn(form.axes)};
+  const int trials = mostTrialsFor(chunking);
+  const std::vector<DataType> types = reference.trialTypes();
+  const Movement movement = [=, this](int trial) {
+    return reference.movementIn(part, index, types[trial / trials], trial % trials);
+  };
+  return {form.name, movement, trials * static_cast<int>(types.size()), isLoose,
+          part.originIn(form.axes)};
 }
 
 void ChunkComparison::compare(size_t index, const Expectation& expectation, const Part& part,
@@ -71,8 +76,8 @@ void ChunkComparison::compareWhole(size_t index, const at::Tensor& expected) {
   if (isSummed(index)) {
     // The chunks' errors are independent, so one chunk's movement predicts that of their sum.
     Judging judging = judgingOf(form, index, all);
-    judging.movement = [&](int trial) {
-      return reference.movementIn(parts[0], index, trial).mul(std::sqrt(parts.size()));
+    judging.movement = [&, inFirst = judgingOf(form, index, parts[0]).movement](int trial) {
+      return inFirst(trial).mul(std::sqrt(parts.size()));
     };
     return compare(index, expectation, all, judging);
   }

@@ -1,5 +1,6 @@
 #include "utils/check/reference.h"
 
+#include "base/algorithms.h"
 #include "base/errors.h"
 #include "utils/check/rounding_noise.h"
 #include "utils/operation/binding.h"
@@ -104,14 +105,18 @@ const Tensors& Reference::expectedIn(const Part& part) {
   return expected_;
 }
 
-at::Tensor Reference::movementIn(const Part& part, size_t index, int trial) {
+std::vector<DataType> Reference::trialTypes() const {
+  return unionOf(std::vector{noiseType_}, {DataType::Float});
+}
+
+at::Tensor Reference::movementIn(const Part& part, size_t index, DataType type, int trial) {
   const Tensors& expected = expectedIn(part);
-  if (const auto kept = movements_.find(trial); kept != movements_.end()) {
+  if (const auto kept = movements_.find({type, trial}); kept != movements_.end()) {
     return kept->second[index];
   }
   const Tensors inputs = inputsIn(part);
   Tensors moved;
-  runWithRoundingNoise(noiseType_, trial, [&] { moved = run(inputs); });
+  runWithRoundingNoise(type, trial, [&] { moved = run(inputs); });
   weigh(moved, operation_.results().size(), weightOf(part));
   int64_t elements = 0;
   for (size_t i = 0; i < moved.size(); ++i) {
@@ -119,7 +124,7 @@ at::Tensor Reference::movementIn(const Part& part, size_t index, int trial) {
     elements += moved[i].numel();
   }
   if (std::ssize(movements_) * elements < kKeptTrialElements) {
-    movements_[trial] = moved;
+    movements_[{type, trial}] = moved;
   }
   return moved[index];
 }

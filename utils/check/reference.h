@@ -25,8 +25,12 @@ class Reference {
   // weighted, so that those of the parts add up.
   const Tensors& expectedIn(const Part& part);
 
-  // Returns how far rounding noise moves one of those tensors.
-  at::Tensor movementIn(const Part& part, size_t index, int trial);
+  // The types that trials round to, coarsest first. A kernel may keep in float32 what the fusion
+  // lets it round, and near a tie that can move a result in a way that no coarser trial does.
+  std::vector<DataType> trialTypes() const;
+
+  // Returns how far rounding noise moves one of the expected tensors.
+  at::Tensor movementIn(const Part& part, size_t index, DataType type, int trial);
 
  private:
   Tensors inputsIn(const Part& part) const;
@@ -44,7 +48,7 @@ class Reference {
   // The latest part's results, and its first trials, which most results and variants share.
   std::optional<int64_t> start_;
   Tensors expected_;
-  std::map<int, Tensors> movements_;
+  std::map<std::pair<DataType, int>, Tensors> movements_;
 };
 
 }  // namespace nvfuser_bench
