@@ -23,6 +23,22 @@ Tensors linearInputs(int64_t rows, int64_t in, int64_t out, DataType dtype = kFl
           randomTensor({out}, dtype)};
 }
 
+TEST(Products, ASmallResultOfTheLibraryIsAccurateOverManyTerms) {
+  if (testsCudaSource()) {
+    GTEST_SKIP() << "for the CPU";
+  }
+  // The operands disagree about the order of the summed axes, which only the library can take.
+  const auto graph = graphOf([](Fusion& fusion) {
+    const Value a = fusion.input("a", kFloat, {"row", "i", "j"});
+    const Value b = fusion.input("b", kFloat, {"j", "i", "out"});
+    fusion.output("y", matmul(a, b, fusion.input("bias", kFloat, {"out"}), {"row", "out"}));
+  });
+  const Tensors x{randomTensor({2, 160, 160}).fill_(0.1), randomTensor({160, 160, 3}).fill_(1),
+                  randomTensor({3}).fill_(7)};
+  EXPECT_EQ(labelOf(graph, x), "product (ATen)");
+  EXPECT_THAT(valuesOf(runFused(graph, x)[0]), Each(testing::FloatNear(2567, 0.01)));
+}
+
 TEST(Products, AnEpilogueIsFusedOnTheCpu) {
   EXPECT_EQ(labelOf(linearGelu(kFloat), linearInputs(203, 301, 70)),
             testsCudaSource() ? "product (cuBLAS) + pointwise" : "tiled product");

@@ -41,13 +41,27 @@ class Operands {
 
   // The same with one dimension for each group. It is a view, unless the strides force a copy.
   at::Tensor grouped(size_t index, const std::vector<Axes>& groups) const {
-    return ordered(index, groups).reshape(mapped(groups, [&](const Axes& group) {
-      return c10::multiply_integers(
-          mapped(group, [&](const auto& axis) { return sizes_.at(axis); }));
-    }));
+    const Sizes sizes = mapped(groups, [&](const Axes& group) { return count(group); });
+    const at::Tensor result = ordered(index, groups).reshape(sizes);
+    return needsFloat64() ? result.to(c10::kDouble) : result;
   }
 
  private:
+  int64_t count(const Axes& axes) const {
+    return c10::multiply_integers(mapped(axes, [&](const auto& axis) { return sizes_.at(axis); }));
+  }
+
+  // For a result that is smaller than its register block, MKL adds all terms in one chain. Over
+  // 25,000 terms that has ten times the usual error, which then spreads to all users of the result.
+  bool needsFloat64() const {
+    constexpr int64_t kLeastBlock = 16;
+    constexpr int64_t kLongestChain = 1024;
+    const auto& product = kernel_.libraryProduct.value();
+    return tensors_[0].is_cpu() && tensors_[0].scalar_type() == c10::kFloat &&
+           std::max(count(product.rows), count(product.columns)) < kLeastBlock &&
+           count(product.depth) > kLongestChain;
+  }
+
   const Program& program_;
   const KernelPlan& kernel_;
   const std::vector<at::Tensor>& tensors_;
