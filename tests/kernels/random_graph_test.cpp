@@ -42,5 +42,7 @@ TEST(RandomGraphs, TheRoundedMeanInAVariancesGradientIsNoFault) { expectRight(16
 
 TEST(RandomGraphs, AMaximumThatTiesOnlyInFloat32IsNoFault) { expectRight(3538); }
 
+TEST(RandomGraphs, ASigmoidWhoseExponentialOverflowsHasAGradient) { expectRight(6255); }
+
 }  // namespace
 }  // namespace nvfuser_bench

@@ -118,6 +118,20 @@ class Interpreter {
     return mapped(node.operands, [&](NodeId operand) { return aligned(operand, axes); });
   }
 
+  // 1 / (1 + exp(x)) is taken as a sigmoid. Step by step, its gradient is NaN once exp overflows.
+  at::Tensor pointwise(const Node& node) const {
+    const auto isOneAnd = [&](const Node& each, PointwiseOp function) {
+      return each.is(function) && graph_[each.operands[0]].isConstant(1);
+    };
+    if (isOneAnd(node, PointwiseOp::Div) && isOneAnd(graph_[node.operands[1]], PointwiseOp::Add)) {
+      if (const Node& term = graph_[graph_[node.operands[1]].operands[1]];
+          term.is(PointwiseOp::Exp)) {
+        return aligned(term.operands[0], node.axes).neg().sigmoid();
+      }
+    }
+    return evaluatePointwise(node.get<PointwiseOp>(), operandsWith(node, node.axes));
+  }
+
   // Rounds the value, but not its gradient.
   at::Tensor rounded(const Node& cast) const {
     const at::Tensor x = aligned(cast.operands[0], cast.axes);
@@ -200,7 +214,7 @@ class Interpreter {
       case Op::Cast:
         return rounded(node);
       case Op::Pointwise:
-        return evaluatePointwise(node.get<PointwiseOp>(), operandsWith(node, node.axes));
+        return pointwise(node);
       case Op::Broadcast:
         return aligned(node.operands[0], node.axes);
       case Op::Rename:
