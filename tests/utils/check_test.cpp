@@ -231,7 +231,7 @@ TEST(CheckOnCuda, TakesEveryStepOnTheDevice) {
   EXPECT_EQ(checker.judge({results}, forward, 64, SecondPass{"row", {Verdict()}}).size(), 1);
 
   Reference reference(operation, forward, inputs, {results.back()}, DataType::Half);
-  const at::Tensor movement = reference.movementIn({}, 0, 0);
+  const at::Tensor movement = reference.movementIn({}, 0, DataType::Half, 0);
   EXPECT_TRUE(movement.is_cuda());
   EXPECT_EQ(movement.sizes(), inputs[0].sizes());
 }
