@@ -269,7 +269,7 @@ class CpuRules {
     }
     const int64_t runBytes = tiles.runLength() * elementBytes_;
     const bool hasWholeLines = runBytes > kLineBytes && runBytes % kLineBytes == 0;
-    return runBytes >= kMinRealignedBytes || hasWholeLines || !writesWithGaps();
+    return runBytes >= kMinLongRunBytes || hasWholeLines || !writesWithGaps();
   }
 
   // Adds the choices that follow from the shape of a tile.

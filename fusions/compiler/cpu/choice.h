@@ -13,6 +13,9 @@
 
 namespace nvfuser_bench::compiler {
 
+// From this length on, streaming a row repays a partial cache line at each of its ends.
+constexpr int64_t kMinLongRunBytes = 768;
+
 // Where later sweeps find what the first one read.
 enum class Holding {
   No,       // in memory

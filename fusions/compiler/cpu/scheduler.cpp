@@ -10,7 +10,6 @@ namespace {
 
 // The length of a part of partial sums bounds its rounding error.
 constexpr int64_t kMaxSlicesPerPart = 2048;
-constexpr int64_t kMinHalfAlignedBytes = 768;
 constexpr int64_t kMinNarrowRealignedBytes = 2048;
 
 int64_t partsFor(int64_t slices, int64_t workers) {
@@ -24,7 +23,7 @@ int64_t partsFor(int64_t slices, int64_t workers) {
 bool rowsStartOnVectors(const CpuTiles& tiles, const StagedKernel& kernel,
                         const CpuDescription& cpu) {
   const int64_t runBytes = tiles.runLength() * widestElementBytes(kernel);
-  return !cpu.vectorFillsLine() && !tiles.isColumns() && runBytes >= kMinHalfAlignedBytes &&
+  return !cpu.vectorFillsLine() && !tiles.isColumns() && runBytes >= kMinLongRunBytes &&
          tiles.runLength() % (kMostLanes / 2) == 0;
 }
 
