@@ -112,7 +112,8 @@ TEST_F(ShortRuns, AGroupNormSumsItsChannelsOnTheWay) {
                    randomTensor({sizes[1]})};
   };
   for (const auto format : {c10::MemoryFormat::Contiguous, c10::MemoryFormat::ChannelsLast}) {
-    for (const Shape& sizes : {Shape{12, 96, 5, 5}, {12, 32, 9, 9}, {12, 64, 47, 47}}) {
+    for (const Shape& sizes :
+         {Shape{12, 96, 5, 5}, {12, 32, 9, 9}, {12, 64, 47, 47}, {4, 2048, 4, 4}}) {
       const Tensors inputs = inputsOf(sizes, format);
       EXPECT_THAT(backwardLabelOf(graph, inputs), HasSubstr("inner sums"));
       EXPECT_TRUE(matchesBothWays(graph, inputs, references::groupNorm)) << inputs[0].sizes();

@@ -49,9 +49,23 @@ int64_t bestBandColumns(const StagedKernel& kernel, const CpuTiles& tiles,
   if (near * elementBytes >= leastBytes) {
     return std::min(best, near);
   }
-  const bool holdsFar =
+  const bool keepsFar =
       aligned && keepsValuesFarAway(kernel) && far * elementBytes >= kMinBandBytes;
-  return holdsFar ? std::min(best, far) : best;
+  // With AVX2, reading a folded band from memory again is faster than holding it far away.
+  const bool foldsFar =
+      tiles.nest.fold > 1 && cpu.vectorFillsLine() && far * elementBytes >= kMinRealignedBytes;
+  return keepsFar || foldsFar ? std::min(best, far) : best;
+}
+
+int64_t leastRunsPerStep(const StagedKernel& kernel, const CpuTiles& band,
+                         const CpuDescription& cpu) {
+  if (onlySumsFloats(kernel)) {
+    return 2 * kMinRunsPerReadingStep;
+  }
+  // A folded band has a total for each column, and those outgrow the first-level cache. AVX2's
+  // sweep goes in blocks, which longer steps would push out of that cache.
+  const bool hasManyTotals = band.nest.fold > 1 && kernel.reduces() && cpu.vectorFillsLine();
+  return onlyReads(kernel) || hasManyTotals ? kMinRunsPerReadingStep : kMinRunsPerStep;
 }
 
 }  // namespace
@@ -75,12 +89,13 @@ std::optional<CpuTiles> bandIfPossible(const StagedKernel& kernel, const Loops& 
                          sliced.kept.back().extent >= kMostLanes;
     tiles = gathers ? tilesFor(kernel, loops, {.tile = TileKind::Columns}) : std::nullopt;
   }
-  return tiles ? std::optional(withBand(kernel, *tiles,
+  return tiles ? std::optional(withBand(kernel, *tiles, cpu,
                                         bestBandColumns(kernel, *tiles, cpu, holdLimit), stepBytes))
                : std::nullopt;
 }
 
-CpuTiles withBand(const StagedKernel& kernel, CpuTiles tiles, int64_t columns, int64_t stepBytes) {
+CpuTiles withBand(const StagedKernel& kernel, CpuTiles tiles, const CpuDescription& cpu,
+                  int64_t columns, int64_t stepBytes) {
   const int64_t elementBytes = widestElementBytes(kernel);
   const LoopNest& nest = tiles.nest;
   const int64_t runs = tripCount(nest.outer);
@@ -96,9 +111,7 @@ CpuTiles withBand(const StagedKernel& kernel, CpuTiles tiles, int64_t columns, i
       nest.copies > 1
           ? slices
           : std::min(slices, roundUp(ceilDiv(slices, ceilDiv(slices, widest)), granule));
-  const int64_t least = onlySumsFloats(kernel) ? 2 * kMinRunsPerReadingStep
-                        : onlyReads(kernel)    ? kMinRunsPerReadingStep
-                                               : kMinRunsPerStep;
+  const int64_t least = leastRunsPerStep(kernel, tiles, cpu);
   const int64_t fitting = stepBytes / (tiles.stretch() * elementBytes);
   tiles.stepLength = std::min(nest.outer.back().extent,
                               std::clamp<int64_t>(runs <= fitting ? runs : fitting / 2 * 2, least,

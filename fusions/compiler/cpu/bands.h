@@ -20,7 +20,8 @@ std::optional<CpuTiles> bandIfPossible(const StagedKernel& kernel, const Loops& 
 
 // Cuts the slices into bands of equal width, of about `columns` elements at most, and sets the step
 // to about `stepBytes`.
-CpuTiles withBand(const StagedKernel& kernel, CpuTiles tiles, int64_t columns, int64_t stepBytes);
+CpuTiles withBand(const StagedKernel& kernel, CpuTiles tiles, const CpuDescription& cpu,
+                  int64_t columns, int64_t stepBytes);
 
 // True for a kernel of one sweep that writes no full-size tensor.
 bool onlyReads(const StagedKernel& kernel);

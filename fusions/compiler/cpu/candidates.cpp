@@ -46,6 +46,8 @@ constexpr int64_t kMinTilesToCopy = 3;
 // part to repay that, or fewer if the row fits the core's cache.
 constexpr int64_t kMinSlicesPerPart = 8;
 constexpr int64_t kMinSlicesPerCachedPart = 2;
+// A run of whole cache lines wastes no lanes, so a reduction folds it only if it is this short.
+constexpr int64_t kFoldWholeLinesBelowBytes = 256;
 
 // The rules that depend on whether one vector fills a cache line, as with AVX-512 but not AVX2.
 struct WidthRules {
@@ -58,7 +60,7 @@ struct WidthRules {
   bool copiesFarBands;
 };
 
-constexpr WidthRules kWideVectors{2048, 32768, kBandLeadBytes, true};
+constexpr WidthRules kWideVectors{1024, 32768, kBandLeadBytes, true};
 constexpr WidthRules kNarrowVectors{768, 20480, 0, false};
 
 class CpuRules {
@@ -197,7 +199,12 @@ class CpuRules {
   }
 
   bool prefersColumns(const CpuTiles& columns) const {
-    return columns.nest.fold * elementBytes_ < width_.foldRunsBelowBytes;
+    if (takesInnerSums(columns) && !takesInnerSums(rows())) {
+      return true;
+    }
+    const int64_t runBytes = columns.nest.fold * elementBytes_;
+    const bool hasWholeLines = kernel_.reduces() && runBytes % kLineBytes == 0;
+    return runBytes < (hasWholeLines ? kFoldWholeLinesBelowBytes : width_.foldRunsBelowBytes);
   }
 
   // The number of parts that each slice is cut into. Splitting costs a second read from memory, so
@@ -307,7 +314,7 @@ class CpuRules {
   void offerOtherTiles(const CpuTiles& best) {
     if (best.isColumns()) {
       const auto offerBand = [&](int64_t columns, int64_t stepBytes) {
-        offer(completed(withBand(kernel_, best, columns, stepBytes), workers_));
+        offer(completed(withBand(kernel_, best, cpu_, columns, stepBytes), workers_));
       };
       offerBand(best.stretch() / 4, width_.columnStepBytes);
       offerBand(best.stretch() * 4, width_.columnStepBytes);

@@ -77,16 +77,28 @@ TEST(Source, DependsOnSizesOnlyThroughWhatAThreadHolds) {
 }
 
 TEST(Schedule, FoldsOnlySmallerPlanesWithNarrowVectors) {
-  EXPECT_EQ(planBatchNorm(256, 128, 28, kCpu).schedule.label, "columns, fold 784, held");
-  const KernelPlan narrow = planBatchNorm(256, 128, 28, kAvx2Cpu);
+  EXPECT_EQ(planBatchNorm(256, 128, 20, kCpu).schedule.label, "columns, fold 400, held");
+  const KernelPlan narrow = planBatchNorm(256, 128, 20, kAvx2Cpu);
   EXPECT_EQ(narrow.schedule.label, "channels, held");
   EXPECT_THAT(narrow.source, HasSubstr("kStreamsStores = 1"));
   EXPECT_EQ(planBatchNorm(256, 512, 14, kAvx2Cpu).schedule.label, "columns, fold 196, held");
 }
 
+TEST(Schedule, FoldsPlanesOfWholeCacheLinesOnlyIfTheyAreTiny) {
+  for (const CpuDescription& cpu : {kCpu, kAvx2Cpu}) {
+    EXPECT_EQ(planBatchNorm(256, 512, 8, cpu).schedule.label, "columns, fold 64, held");
+    EXPECT_EQ(planBatchNorm(256, 512, 16, cpu).schedule.label, "channels, held");
+  }
+}
+
+TEST(Schedule, NarrowsAFoldedBandToHoldALargeBatchOnlyWithWideVectors) {
+  EXPECT_EQ(planBatchNorm(2048, 512, 14, kCpu).schedule.label, "columns, fold 196, held");
+  EXPECT_EQ(planBatchNorm(2048, 512, 14, kAvx2Cpu).schedule.label, "columns, fold 196");
+}
+
 TEST(Schedule, CopiesABandWithNarrowVectorsOnlyIfItWouldCrowdTheCache) {
   EXPECT_THAT(planBatchNorm(256, 512, 14, kAvx2Cpu).source, HasSubstr("kHeldInPlace = 1"));
-  EXPECT_THAT(planBatchNorm(256, 1024, 16, kAvx2Cpu).source, HasSubstr("kHeldInPlace = 0"));
+  EXPECT_THAT(planBatchNorm(256, 4096, 8, kAvx2Cpu).source, HasSubstr("kHeldInPlace = 0"));
 }
 
 TEST(Schedule, GivesEachSliceABlockToMergeManyPartials) {
